@@ -1,0 +1,117 @@
+/** The settings as the rest of the program sees them: files and environment merged, defaults filled in. */
+
+export type Role = "cheap" | "worker" | "auditor";
+
+/** USD per million tokens. */
+export interface Price {
+  input: number;
+  output: number;
+  cache_read?: number;
+  cache_write?: number;
+}
+
+export interface ModelChoice {
+  /** `ollama/NAME`, `anthropic/ID` or `openai/ID`. */
+  model: string;
+  base_url?: string;
+  local?: boolean;
+  price?: Price;
+  context_window?: number;
+  max_tokens?: number;
+  temperature?: number;
+}
+
+export interface Providers {
+  anthropic: { apiKey?: string; baseUrl?: string };
+  /** `host` is OLLAMA_HOST as the user wrote it. */
+  ollama: { host?: string };
+  openai: {
+    apiKey?: string;
+    baseUrl?: string;
+    model?: string;
+    timeoutSeconds?: number;
+    extraHeaders: Record<string, string>;
+    disableToolChoice: boolean;
+    chatCompletionsPath?: string;
+  };
+}
+
+export type Backend = "bubblewrap" | "seatbelt" | "docker" | "deno";
+
+export interface SandboxSettings {
+  backend: "auto" | Backend;
+  /** Absolute paths that commands may read. */
+  read_paths: string[];
+  /** Names of the host's variables that commands may see. */
+  passthrough_env: string[];
+  /** When set, generated code may import only these modules. */
+  allowed_imports?: string[];
+  memory_mb: number;
+  cpus: number;
+  processes: number;
+  /** A ready Docker image to use instead of building ours. */
+  image?: string;
+  /** The image that our Dockerfile builds on. */
+  base_image?: string;
+  /** A Docker runtime, such as runsc (gVisor) or kata. */
+  runtime?: string;
+}
+
+export interface SnapshotSettings {
+  enabled: boolean;
+  max_file_mb: number;
+  max_total_mb: number;
+  keep_days: number;
+  /** Names of files and folders to leave out, at any depth. */
+  exclude: string[];
+}
+
+export type SearchSettings = { provider: "searxng"; url: string } | { provider: "brave"; apiKey: string; url?: string };
+
+export interface Settings {
+  /** AGENTCORE_HOME, absolute. */
+  home: string;
+  /** The process's environment over the home folder's .env. */
+  env: Record<string, string>;
+  providers: Providers;
+  models: Partial<Record<Role, ModelChoice>>;
+  local_only: boolean;
+  budget: { per_run: number; per_day: number; per_month: number };
+  sandbox: SandboxSettings;
+  snapshots: SnapshotSettings;
+  search?: SearchSettings;
+  mode: "auto" | "direct" | "deep";
+  workspace?: string;
+  /** Seconds that one node may take. */
+  timeout: number;
+  /** How many nodes run at once. */
+  parallel: number;
+  /** The next three bound the loop inside one prompt node. */
+  max_steps: number;
+  max_tool_calls: number;
+  max_model_calls: number;
+  /** How much of a tool's output a model sees. */
+  max_tool_output_chars: number;
+  /** The next two default to what the model's window allows. */
+  max_message_chars?: number;
+  max_turns?: number;
+}
+
+/** An entry of projects.yaml. A field that is left out sets no limit. */
+export interface Project {
+  name: string;
+  /** Absolute. */
+  path: string;
+  description?: string;
+  triggers: string[];
+  commands: Record<string, string>;
+  run_instructions?: string;
+  requires_file: boolean;
+  timeout?: number;
+  /** Absolute. */
+  venv?: string;
+  network?: string[];
+  secrets: string[];
+  budget?: number;
+  local_only: boolean;
+}

@@ -1,0 +1,68 @@
+import type { Price } from "../config/settings.ts";
+import type { Message, Reply, ToolSpec } from "../protocol/conversation.ts";
+import type { Usage } from "../protocol/cost.ts";
+
+export interface ModelInfo {
+  /** Such as `ollama/qwen3.5:4b`. */
+  spec: string;
+  /** Who sees the content, in words for the plan card: "Ollama on this machine", "Anthropic", a host name. */
+  provider: string;
+  /** The content stays with the user, and calls are free. */
+  local: boolean;
+  contextWindow: number;
+  /** The output limit of a call that sets none. */
+  maxTokens: number;
+  price: Price;
+  /** The price is a high guess. */
+  priceEstimated: boolean;
+}
+
+export type ModelProgress =
+  | { type: "text" | "thinking"; text: string }
+  | { type: "loading" }
+  | { type: "retry"; reason: string; delayMs: number };
+
+export interface ModelRequest {
+  system: string;
+  messages: Message[];
+  tools: ToolSpec[];
+  /** A JSON Schema that the reply's text should follow. Never set together with tools; the caller still validates. */
+  schema?: Record<string, unknown>;
+  maxTokens?: number;
+  signal: AbortSignal;
+  onProgress?: (progress: ModelProgress) => void;
+}
+
+export interface Completion {
+  reply: Reply;
+  /** Absent when the server reported none. */
+  usage?: Usage;
+}
+
+/** Providers implement this, and every wrapper takes one and returns one. */
+export interface Model {
+  info: ModelInfo;
+  /** Throws `ModelError`, or the signal's reason once it aborts. A metered model also throws `BudgetError`. */
+  complete(request: ModelRequest): Promise<Completion>;
+}
+
+export type ModelFailure =
+  /** A wrong key, an unknown model, no credit: the user must change something. */
+  | "settings"
+  /** Nothing answers at the address. */
+  | "unreachable"
+  /** A rate limit, an overload, a time-out or a broken stream: another try may work. */
+  | "transient"
+  /** The prompt does not fit the window. */
+  | "overflow"
+  /** The model refused, said nothing, or the server rejected the request. */
+  | "unusable";
+
+/** The message names the model and the remedy. */
+export class ModelError extends Error {
+  override name = "ModelError";
+
+  constructor(readonly failure: ModelFailure, message: string, options?: ErrorOptions) {
+    super(message, options);
+  }
+}

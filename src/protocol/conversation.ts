@@ -1,0 +1,37 @@
+import * as z from "zod";
+
+export const Args = z.record(z.string(), z.unknown());
+export type Args = z.infer<typeof Args>;
+
+export const ToolCall = z.object({
+  id: z.string(),
+  name: z.string(),
+  args: Args,
+  /** Why the arguments could not be read. Such a call is answered with an error and never run. */
+  invalid: z.string().optional(),
+});
+export type ToolCall = z.infer<typeof ToolCall>;
+
+/** What a model said in one turn. */
+export const Reply = z.object({
+  text: z.string(),
+  calls: z.array(ToolCall),
+  /** The output limit ended the reply. Calls that it cut off are left out. */
+  cutOff: z.boolean().optional(),
+  /** The provider's own blocks, such as signed thinking. Only the model that wrote them gets them back. */
+  raw: z.object({ model: z.string(), blocks: z.unknown() }).optional(),
+});
+export type Reply = z.infer<typeof Reply>;
+
+export type Message =
+  | { role: "user"; text: string }
+  | ({ role: "assistant" } & Reply)
+  | { role: "tool"; callId: string; name: string; text: string; failed: boolean };
+
+/** A tool as a model sees it. */
+export interface ToolSpec {
+  name: string;
+  description: string;
+  /** JSON Schema of the arguments. */
+  parameters: Record<string, unknown>;
+}

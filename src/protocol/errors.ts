@@ -1,0 +1,25 @@
+/** Failures, sorted by who can act on them. Anything else that is thrown is a bug. */
+
+/** The user can act: wrong usage, input or settings. The message names the place or the remedy. */
+export class InputError extends Error {
+  override name = "InputError";
+}
+
+/** A model call does not fit under a cap. The message names the cap and how to raise it. */
+export class BudgetError extends Error {
+  override name = "BudgetError";
+}
+
+/** The caller of a tool can act. It becomes a failed tool result. */
+export class ToolError extends Error {
+  override name = "ToolError";
+}
+
+/** A tool call that a rule forbids, so trying again cannot help. */
+export class DeniedError extends ToolError {
+  override name = "DeniedError";
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

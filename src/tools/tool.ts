@@ -1,0 +1,51 @@
+import type * as z from "zod";
+import type { Egress } from "../../sandbox/egress/egress.ts";
+import type { Sandbox } from "../../sandbox/sandbox.ts";
+import type { Settings } from "../config/settings.ts";
+import type { Workspace } from "../workspace/workspace.ts";
+
+/** The most that a tool can do. The grant, the snapshots and resume all go by it. */
+export type Effect =
+  | "none"
+  | "read"
+  /** Reaches a host. It changes nothing there unless the call is high risk. */
+  | "network"
+  | "write"
+  /** Runs code in the sandbox, which may write and reach granted hosts. */
+  | "execute";
+
+export interface ToolContext {
+  workspace: Workspace;
+  settings: Settings;
+  signal: AbortSignal;
+  /** The time that the call gets unless its arguments ask for another. */
+  timeoutMs: number;
+  /** The run's sandbox, opened on first use. */
+  sandbox(): Promise<Sandbox>;
+  /** Decides this call's connections. */
+  egress: Egress;
+  /** Secrets that this call's command gets as variables. */
+  secrets: Record<string, string>;
+  /** Adds to the output as it is made. What was written is kept if the tool then throws. */
+  stdout(bytes: Uint8Array): void;
+  stderr(bytes: Uint8Array): void;
+}
+
+export interface Tool<Args = unknown> {
+  name: string;
+  /** For the model, in every request that offers the tool: keep it short. */
+  description: string;
+  parameters: z.ZodType<Args>;
+  effect: Effect;
+  /** Whether this call needs a person's approval. */
+  highRisk?(args: Args): boolean;
+  /** The output is a stranger's text. */
+  untrusted?: boolean;
+  /** Returns the output, or writes it to `context.stdout`. Throws `ToolError` with what would help the caller. */
+  run(args: Args, context: ToolContext): Promise<string | void> | string;
+}
+
+/** Infers the arguments' type from the schema. */
+export function defineTool<Args>(tool: Tool<Args>): Tool<Args> {
+  return tool;
+}

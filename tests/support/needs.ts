@@ -1,0 +1,27 @@
+/** `.ci/run` sets this, so that a missing program fails its tests there instead of skipping them. */
+const required = Deno.env.get("AGENTCORE_TEST_REQUIRE") === "all";
+
+/** Whether a command exists and exits with 0. */
+export function works(command, ...args) {
+  try {
+    return new Deno.Command(command, { args, stdout: "null", stderr: "null" }).outputSync().success;
+  } catch {
+    return false;
+  }
+}
+
+/** A `Deno.test` for tests that need something which a fresh machine lacks. */
+export function testNeeding(what, present) {
+  return (name, fn) => {
+    if (present) return Deno.test(name, fn);
+    Deno.test({
+      name: `${name} (needs ${what})`,
+      ignore: !required,
+      fn() {
+        throw new Error(`This test needs ${what}`);
+      },
+    });
+  };
+}
+
+export const hasBubblewrap = () => works("bwrap", "--unshare-all", "--ro-bind", "/", "/", "true");
