@@ -1,0 +1,23 @@
+/** Text from tools and models must not move the cursor, retitle the window, set the clipboard or reorder a line. */
+
+const CONTROL_SEQUENCE = String.raw`(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]`;
+const CONTROL_STRING = String.raw`(?:\x1b[\]PX^_]|[\x90\x98\x9d-\x9f])\P{Cc}*(?:\x07|\x9c|\x1b\\)`;
+const SHORT_ESCAPE = String.raw`\x1b[ -/]*[0-~]`;
+const CONTROL = String.raw`[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]`;
+
+const UNPRINTABLE = new RegExp([CONTROL_SEQUENCE, CONTROL_STRING, SHORT_ESCAPE, CONTROL].join("|"), "gu");
+const INVISIBLE = new RegExp(String.raw`${CONTROL}|[\p{Cf}\p{Zl}\p{Zp}]`, "gu");
+
+/** Removes escape sequences, bidirectional overrides, and every control character but newline and tab. */
+export function printable(text: string): string {
+  return text.replace(UNPRINTABLE, "");
+}
+
+/** Spells out what `printable` removes, and characters of no width, for when a person must see exactly what is there. */
+export function visible(text: string): string {
+  return text.replace(INVISIBLE, (character) => {
+    if (character === "\r") return "\\r";
+    const code = character.codePointAt(0)!;
+    return code < 0x100 ? `\\x${code.toString(16).padStart(2, "0")}` : `\\u{${code.toString(16)}}`;
+  });
+}
