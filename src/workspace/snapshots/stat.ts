@@ -1,0 +1,38 @@
+/** What a file's times prove. Deno reports ctime in whole seconds, and mtime in milliseconds. */
+
+export interface Stat {
+  mode: number;
+  size: number;
+  mtimeMs: number;
+  ctimeMs: number;
+  inode: number;
+}
+
+/** File systems take their time from a clock that lags by a tick. */
+export const CLOCK_TICK_MS = 20;
+
+export function statOf(info: Deno.FileInfo): Stat {
+  return {
+    mode: info.mode! & 0o7777,
+    size: info.size,
+    mtimeMs: info.mtime?.getTime() ?? 0,
+    ctimeMs: info.ctime?.getTime() ?? 0,
+    inode: info.ino ?? 0,
+  };
+}
+
+/** It holds ctime, which no program can set back. */
+export function stampOf(stat: Stat): string {
+  return `${stat.size} ${stat.mtimeMs} ${stat.ctimeMs} ${stat.inode}`;
+}
+
+/** Whether any change from now on must alter the stamp. Until then, an edit could hide in the same tick. */
+export function isSettled(stat: Stat): boolean {
+  const mayBeFat = stat.mtimeMs % 2000 === 0; // FAT counts in steps of two seconds.
+  return Date.now() > stat.ctimeMs + (mayBeFat ? 2000 : 1000) + CLOCK_TICK_MS;
+}
+
+/** ctime, made finer by mtime where the last change was a write. */
+export function changedMs({ mtimeMs, ctimeMs }: Stat): number {
+  return mtimeMs > ctimeMs && mtimeMs < ctimeMs + 1000 ? mtimeMs : ctimeMs;
+}
