@@ -1,0 +1,78 @@
+/** What config.yaml may hold. The AGENTCORE_* variables are derived from it. */
+
+import * as z from "zod";
+import { Count, HttpUrl, Seconds, Text, Usd, VariableName } from "./fields.ts";
+
+const Model = z.preprocess(
+  (value) => typeof value === "string" ? { model: value } : value,
+  z.object({
+    model: Text.regex(/^(ollama|anthropic|openai)\/\S+$/, "must be ollama/NAME, anthropic/ID or openai/ID"),
+    base_url: HttpUrl.optional(),
+    local: z.boolean().optional(),
+    price: z.object({ input: Usd, output: Usd, cache_read: Usd.optional(), cache_write: Usd.optional() }).optional(),
+    context_window: Count.optional(),
+    max_tokens: Count.optional(),
+    temperature: z.number().min(0).max(2).optional(),
+  }),
+);
+
+const Sandbox = z.object({
+  backend: z.enum(["auto", "bubblewrap", "seatbelt", "docker", "deno"]),
+  read_paths: z.array(Text),
+  passthrough_env: z.array(VariableName),
+  allowed_imports: z.array(Text),
+  memory_mb: Count,
+  cpus: z.number().positive(),
+  processes: Count,
+  image: Text,
+  base_image: Text,
+  runtime: Text,
+});
+
+const Snapshots = z.object({
+  enabled: z.boolean(),
+  max_file_mb: z.number().positive(),
+  max_total_mb: z.number().positive(),
+  keep_days: z.number().positive(),
+  exclude: z.array(
+    Text.overwrite((name) => name.replace(/\/$/, "")).regex(
+      /^[^/*]+$/,
+      "must be a file's or folder's name, not a path or a pattern",
+    ),
+  ),
+});
+
+const TextMap = z.record(z.string(), z.string());
+
+const McpServer = z.object({
+  command: Text,
+  args: z.array(z.string()),
+  env: TextMap,
+  url: HttpUrl,
+  headers: TextMap,
+  trust: z.array(Text),
+}).partial().refine((server) => !server.command !== !server.url, "must have either a command or a url");
+
+const User = z.object({ id: Text, name: Text.optional(), role: Text.optional(), platforms: TextMap.optional() });
+
+export const Config = z.object({
+  models: z.object({ cheap: Model, worker: Model, auditor: Model }).partial(),
+  local_only: z.boolean(),
+  budget: z.object({ per_run: Usd, per_day: Usd, per_month: Usd }).partial(),
+  sandbox: Sandbox.partial(),
+  snapshots: Snapshots.partial(),
+  search: z.object({ provider: z.enum(["searxng", "brave"]), url: HttpUrl }).partial(),
+  mode: z.enum(["auto", "direct", "deep"]),
+  workspace: Text,
+  timeout: Seconds,
+  parallel: Count,
+  max_steps: Count,
+  max_tool_calls: Count,
+  max_model_calls: Count,
+  max_tool_output_chars: Count,
+  max_message_chars: Count,
+  max_turns: Count,
+  mcp_servers: z.record(z.string(), McpServer),
+  users: z.array(User),
+}).partial();
+export type Config = z.infer<typeof Config>;

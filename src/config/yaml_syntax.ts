@@ -1,0 +1,58 @@
+/** Turns text into the yaml package's tree, or into an error of our own wording: the package's can quote a secret. */
+
+import { Composer, type CST, type ErrorCode, Lexer, type ParsedNode, Parser, type YAMLError } from "yaml";
+
+export const MAX_DEPTH = 100;
+export const TOO_DEEP = `The nesting is deeper than the limit of ${MAX_DEPTH} levels.`;
+export const QUOTE_IT = "Put the whole value in quotes.";
+const NOT_A_PAIR = 'Expected "key: value", with a space after the colon.';
+const NOT_YAML =
+  "This is not valid YAML. Check the indentation, and quote any text that starts with a quote or a bracket.";
+
+export type Fail = (offset: number, problem: string) => never;
+
+const PROBLEMS: Partial<Record<ErrorCode, string>> = {
+  TAB_AS_INDENT: "YAML does not allow a tab as indentation. Use spaces.",
+  BAD_INDENT: "The indentation is uneven, or a bracket is not closed.",
+  BLOCK_AS_IMPLICIT_KEY: 'A value that holds ": " needs quotes; or else this line or the next is indented too far.',
+  MULTILINE_IMPLICIT_KEY: NOT_A_PAIR,
+  BAD_DQ_ESCAPE: "In double quotes a backslash starts an escape. Write it twice, or use single quotes.",
+  BAD_SCALAR_START: `A value cannot start with this character. ${QUOTE_IT}`,
+  TAG_RESOLVE_FAILED: `A value cannot start with "!". ${QUOTE_IT}`,
+  BAD_ALIAS: `A value cannot start with "*" or "&". ${QUOTE_IT}`,
+};
+
+export function parseSyntax(text: string, fail: Fail): ParsedNode | null {
+  // The package's own check for duplicate keys is quadratic.
+  const composer = new Composer({ uniqueKeys: false, prettyErrors: false, logLevel: "silent" });
+  const documents = [...composer.compose(tokenize(text, fail))];
+  for (const { errors: [error] } of documents) if (error) fail(...explain(error, text));
+  const [first, second] = documents.filter(({ contents }) => contents && contents.range[1] > contents.range[0]);
+  if (second) fail(second.range[0], 'Only one YAML document is allowed. Remove the "---".');
+  return first?.contents ?? null;
+}
+
+/** Watches the depth while parsing, since composing the tree is recursive. */
+function* tokenize(text: string, fail: Fail): Generator<CST.Token> {
+  const parser = new Parser();
+  for (const lexeme of new Lexer().lex(text)) {
+    for (const token of parser.next(lexeme)) {
+      if (token.type === "error") fail(token.offset, NOT_YAML);
+      yield token;
+    }
+    // The stack also holds the document and the current scalar.
+    if (parser.stack.length > MAX_DEPTH + 2) fail(parser.offset, TOO_DEEP);
+    const top = parser.stack.at(-1);
+    if (top?.type === "double-quoted-scalar" || top?.type === "single-quoted-scalar") {
+      // The package would report it at the end of the text.
+      if (top.source.length < 2 || top.source.at(-1) !== top.source[0]) fail(top.offset, "This quote is never closed.");
+    }
+  }
+  yield* parser.end();
+}
+
+function explain({ code, message, pos: [offset] }: YAMLError, text: string): [offset: number, problem: string] {
+  // These messages name the missing character and quote nothing.
+  const missing = code === "MISSING_CHAR" ? message.startsWith("Implicit") ? NOT_A_PAIR : `${message}.` : undefined;
+  return [Math.min(offset, text.trimEnd().length), missing ?? PROBLEMS[code] ?? NOT_YAML];
+}
