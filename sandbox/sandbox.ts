@@ -59,5 +59,13 @@ export interface Sandbox {
    * once. Throws `DeniedError` for a language that the backend cannot run, and the signal's reason once it aborts.
    */
   exec(program: Program, options: ExecOptions): Promise<Exit>;
+  /**
+   * Installs packages where later commands find them. This step has the host's network, but no workspace, and takes
+   * neither `env` nor `egress` from the options.
+   */
+  install(packages: Packages, options: ExecOptions): Promise<Exit>;
+  /** If a failed command's stderr shows the sandbox at work: what it refused, and what would allow it. */
+  explain(stderr: string): Promise<string | undefined>;
+  /** Ends the commands that still run. */
   close(): Promise<void>;
 }

@@ -1,0 +1,110 @@
+import { release } from "node:os";
+import { join } from "node:path";
+import relay from "../guest/relay.pl" with { type: "text" };
+import { listenOnSocket } from "../listen.ts";
+import { entriesOf, entryAt, findProgram, isWithin, realPath, searchPath } from "../paths.ts";
+import { runProcess } from "../process.ts";
+import { type Rule, toMounts } from "../rules.ts";
+import type { Exit } from "../sandbox.ts";
+import { SYSTEM_FOLDERS } from "../toolchains.ts";
+import type { Command, Driver, RunOptions } from "./driver.ts";
+import { hostAbilities, hostPrograms } from "./host.ts";
+
+// Without --cap-drop, root would keep the right to remount what is read-only.
+const ISOLATION = ["--unshare-all", "--die-with-parent", "--cap-drop", "ALL", "--proc", "/proc", "--dev", "/dev"];
+const SYSTEM_PATH = ["/usr/bin", "/bin", "/usr/local/bin"];
+
+/** System-wide settings that everyone may read, yet often hold a password. */
+const CREDENTIALS = ["/etc/environment", "/etc/pip.conf", "/etc/xdg/pip", "/etc/uv", "/etc/npmrc", "/usr/etc/npmrc"]
+  .concat("/usr/local/etc/npmrc");
+
+export const bubblewrap: Driver = {
+  inspect(_settings, hostEnv) {
+    if (Deno.build.os !== "linux") throw new Error("it exists only on Linux");
+    if (!findProgram("bwrap", searchPath(hostEnv))) throw new Error("bwrap is not on PATH; install bubblewrap");
+    return { ...hostAbilities(hostEnv), network: findPerl(hostEnv) !== undefined };
+  },
+
+  open(policy, folders) {
+    const bwrap = findProgram("bwrap", searchPath(policy.hostEnv))!;
+    const perl = findPerl(policy.hostEnv);
+    const enclosure = hostPrograms(policy);
+    const links = systemLinks();
+    const masks = [...CREDENTIALS, ...(Deno.uid() === 0 ? onlyForRoot("/etc", 2) : [])].flatMap(mask);
+    const capProcesses = processCap(policy.settings.processes);
+    // Shared memory in a file system of its own would escape the memory limit.
+    const sharedMemory: Rule = { path: "/dev/shm", access: "write", source: folders.tmp };
+
+    function start(command: Command, flags: string[], extra: Rule[], options: RunOptions): Promise<Exit> {
+      const shown = [...enclosure.shown, ...extra, ...command.rules];
+      // What a linked system folder such as /bin leads to is there already.
+      const mounts = toMounts(shown).filter(({ path }) => !links.some(([link]) => isWithin(path, link)));
+      const sealed = ["/", "/dev", ...mounts.filter((rule) => rule.access === "hidden").map((rule) => rule.path)];
+      const argv = [
+        ...[bwrap, ...ISOLATION, ...flags],
+        ...links.flatMap(([link, target]) => ["--symlink", target, link]),
+        ...mounts.flatMap(mountFlags),
+        ...sealed.flatMap((path) => ["--remount-ro", path]),
+        ...["--chdir", command.cwd, "--", ...capProcesses, ...command.argv],
+      ];
+      return runProcess({ argv, cwd: "/", env: command.env }, policy.settings, options);
+    }
+
+    return {
+      ...enclosure,
+      tmp: "/tmp",
+      async run(command, options) {
+        const extra = [...masks, sharedMemory];
+        if (!options.egress || !perl) return await start(command, [], extra, options);
+        using _proxy = listenOnSocket(command.folder, "proxy.sock", options.egress);
+        const argv = [perl, "-e", relay, join(command.folder, "proxy.sock"), ...command.argv];
+        return await start({ ...command, argv }, [], extra, options);
+      },
+      runOnline(command, options) {
+        // Often a link into /run, which is not shown.
+        const resolver = realPath("/etc/resolv.conf");
+        return start(command, ["--share-net"], resolver ? [{ path: resolver, access: "read" }] : [], options);
+      },
+      close: () => Promise.resolve(),
+    };
+  },
+};
+
+function findPerl(hostEnv: Record<string, string>): string | undefined {
+  return findProgram("perl", [...SYSTEM_PATH, ...searchPath(hostEnv)]);
+}
+
+function mountFlags({ path, access, source }: Rule): string[] {
+  if (access === "hidden") return ["--tmpfs", path];
+  return [access === "write" ? "--bind" : "--ro-bind", source ?? path, path];
+}
+
+function systemLinks(): [link: string, target: string][] {
+  return SYSTEM_FOLDERS.filter((path) => entryAt(path)?.isSymbolicLink() && realPath(path)?.startsWith("/usr/"))
+    .map((path) => [path, Deno.readLinkSync(path)]);
+}
+
+/** Root needs no capability to read its own files, such as /etc/shadow. */
+function onlyForRoot(folder: string, depth: number): string[] {
+  return entriesOf(folder).filter((entry) => !entry.isSymlink).flatMap((entry) => {
+    const path = join(folder, entry.name);
+    if (((entryAt(path)?.mode ?? 0o004) & 0o004) === 0) return [path];
+    return entry.isDirectory && depth > 1 ? onlyForRoot(path, depth - 1) : [];
+  });
+}
+
+function mask(path: string): Rule[] {
+  const entry = entryAt(path);
+  if (entry?.isDirectory()) return [{ path, access: "hidden" }];
+  return entry?.isFile() && entry.size > 0 ? [{ path, access: "read", source: "/dev/null" }] : [];
+}
+
+/**
+ * A hard stop for a fork bomb between two measurements, above the limit so that the measurement still names the cause.
+ * Root is exempt, and before Linux 5.14 the count took in all of the user's processes.
+ */
+function processCap(processes: number): string[] {
+  const prlimit = findProgram("prlimit", SYSTEM_PATH);
+  const [major = 0, minor = 0] = release().split(".").map((part) => parseInt(part));
+  return prlimit && Deno.uid() !== 0 && major * 100 + minor >= 514 ? [prlimit, `--nproc=${2 * processes + 64}`] : [];
+}

@@ -1,0 +1,40 @@
+import { lstatSync, realpathSync, type Stats, statSync } from "node:fs";
+import { isAbsolute, join, resolve } from "node:path";
+
+/** Whether `path` is `folder` or lies under it. Both are absolute and normalised. */
+export function isWithin(path: string, folder: string): boolean {
+  return path === folder || path.startsWith(folder === "/" ? "/" : `${folder}/`);
+}
+
+function attempt<T>(look: () => T): T | undefined {
+  try {
+    return look();
+  } catch {
+    return undefined;
+  }
+}
+
+// Each of these treats what cannot be reached as absent.
+export const realPath = (path: string): string | undefined => attempt(() => realpathSync(path));
+export const entryAt = (path: string): Stats | undefined => attempt(() => lstatSync(path, { throwIfNoEntry: false }));
+export const targetAt = (path: string): Stats | undefined => attempt(() => statSync(path, { throwIfNoEntry: false }));
+export const entriesOf = (folder: string): Deno.DirEntry[] => attempt(() => [...Deno.readDirSync(folder)]) ?? [];
+
+/** The text of a small regular file. Anything else, such as a pipe that would block, counts as empty. */
+export function smallText(path: string): string {
+  const file = targetAt(path);
+  return (file?.isFile() && file.size < 1_000_000 && attempt(() => Deno.readTextFileSync(path))) || "";
+}
+
+/** The absolute folders on PATH. */
+export function searchPath(hostEnv: Record<string, string>): string[] {
+  const folders = (hostEnv.PATH ?? "/usr/local/bin:/usr/bin:/bin").split(":").filter((folder) => isAbsolute(folder));
+  return [...new Set(folders.map((folder) => resolve(folder)))];
+}
+
+export function findProgram(name: string, folders: string[]): string | undefined {
+  return folders.map((folder) => join(folder, name)).find((path) => {
+    const file = targetAt(path);
+    return file?.isFile() && (file.mode & 0o111) !== 0;
+  });
+}

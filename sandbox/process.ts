@@ -1,0 +1,90 @@
+import type { SandboxSettings } from "../src/config/settings.ts";
+import type { RunOptions } from "./backends/driver.ts";
+import type { Exit } from "./sandbox.ts";
+import { measure } from "./usage.ts";
+
+const MEASURE_EVERY_MS = 100;
+/** How long output may still arrive after the exit, if something that got away holds the pipe. */
+const DRAIN_MS = 500;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+export interface Launch {
+  argv: string[];
+  cwd: string;
+  env: Record<string, string>;
+  /** Ties the process group to agentcore's life, for backends that have no such means of their own. */
+  tether?: boolean;
+}
+
+/** A watcher reads a pipe that only agentcore writes to. However agentcore ends, the read returns. */
+const TETHER = `exec 3<&0 </dev/null
+( (trap '' HUP INT TERM; read -r _ <&3; kill -KILL 0) >/dev/null 2>&1 & )
+exec "$@" 3<&-`;
+
+/** Runs a process in a group of its own, with no terminal, and ends the group when it exits or passes a limit. */
+export async function runProcess(launch: Launch, settings: SandboxSettings, options: RunOptions): Promise<Exit> {
+  options.signal.throwIfAborted();
+  const [program, ...args] = launch.tether ? ["/bin/sh", "-c", TETHER, "sh", ...launch.argv] : launch.argv;
+  const child = new Deno.Command(program!, {
+    args,
+    cwd: launch.cwd,
+    env: launch.env,
+    clearEnv: true,
+    detached: true,
+    stdin: launch.tether ? "piped" : "null",
+    stdout: "piped",
+    stderr: "piped",
+  }).spawn();
+
+  let limit: Exit["limit"];
+  let exited = false;
+  const end = (): void => killGroup(child.pid);
+  const exceed = (which: Exit["limit"]): void => {
+    if (exited) return;
+    limit ??= which;
+    end();
+  };
+  const timer = startTimer(() => exceed("time"), options.timeoutMs);
+  const meter = setInterval(async () => {
+    const usage = await measure(child.pid, settings.processes).catch(() => undefined);
+    if (usage && usage.processes > settings.processes) exceed("processes");
+    else if (usage && usage.memoryMb > settings.memory_mb) exceed("memory");
+  }, MEASURE_EVERY_MS);
+  options.signal.addEventListener("abort", end);
+
+  const readers = [child.stdout.getReader(), child.stderr.getReader()] as const;
+  const output = Promise.all([pump(readers[0], options.onStdout), pump(readers[1], options.onStderr)]);
+  output.catch(end);
+  const { code } = await child.status;
+  exited = true;
+  end();
+  clearTimeout(timer);
+  clearInterval(meter);
+  options.signal.removeEventListener("abort", end);
+  if (launch.tether) await child.stdin.close();
+
+  const drain = setTimeout(() => readers.forEach((reader) => reader.cancel()), DRAIN_MS);
+  await output.finally(() => clearTimeout(drain));
+  options.signal.throwIfAborted();
+  return limit ? { code, limit } : { code };
+}
+
+/** `setTimeout` fires at once when the delay does not fit in 32 bits. */
+export function startTimer(expire: () => void, ms: number): ReturnType<typeof setTimeout> {
+  return setTimeout(expire, Math.min(ms, LONGEST_TIMER_MS));
+}
+
+export async function pump(
+  reader: ReadableStreamDefaultReader<Uint8Array>,
+  take: (bytes: Uint8Array) => void,
+): Promise<void> {
+  for (let read = await reader.read(); !read.done; read = await reader.read()) take(read.value);
+}
+
+function killGroup(pid: number): void {
+  try {
+    Deno.kill(-pid, "SIGKILL");
+  } catch {
+    // Nothing of it is left.
+  }
+}
