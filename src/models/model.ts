@@ -15,6 +15,8 @@ export interface ModelInfo {
   price: Price;
   /** The price is a high guess. */
   priceEstimated: boolean;
+  /** A prompt of more than `aboveTokens` multiplies the whole call's rates by these factors. */
+  surcharge?: { aboveTokens: number; input: number; output: number };
 }
 
 export type ModelProgress =
@@ -58,11 +60,20 @@ export type ModelFailure =
   /** The model refused, said nothing, or the server rejected the request. */
   | "unusable";
 
+export interface ModelErrorOptions extends ErrorOptions {
+  /** The provider never took the request, so it bills nothing. */
+  rejected?: boolean;
+  /** What the failed call used, when the provider said. */
+  usage?: Usage;
+  /** How long the provider asked us to wait. */
+  retryAfterMs?: number;
+}
+
 /** The message names the model and the remedy. */
 export class ModelError extends Error {
   override name = "ModelError";
 
-  constructor(readonly failure: ModelFailure, message: string, options?: ErrorOptions) {
+  constructor(readonly failure: ModelFailure, message: string, readonly options: ModelErrorOptions = {}) {
     super(message, options);
   }
 }

@@ -1,0 +1,60 @@
+import type { Account, Charge, Usage } from "../protocol/cost.ts";
+import type { Clock } from "../protocol/wait.ts";
+import { type Completion, type Model, ModelError, type ModelProgress, type ModelRequest } from "./model.ts";
+import { costUsd, worstCostUsd } from "./prices.ts";
+import { countTokens, overestimateTokens } from "./tokens.ts";
+
+/** With a lower output limit, a model that thinks may never get to its answer. */
+const MIN_OUTPUT_TOKENS = 2_000;
+/** How fast a hosted model may be thinking while it shows nothing. */
+const UNSEEN_TOKENS_PER_SECOND = 200;
+
+/** Reserves the most that a call can cost before it starts, and settles what it did cost, however it ends. */
+export function withMeter(model: Model, account: Account, clock: Clock): Model {
+  const { info } = model;
+
+  async function complete(request: ModelRequest): Promise<Completion> {
+    request.signal.throwIfAborted();
+    const input = overestimateTokens(request);
+    const wanted = request.maxTokens ?? info.maxTokens;
+    const least = Math.min(wanted, MIN_OUTPUT_TOKENS);
+    const [minUsd, maxUsd] = [worstCostUsd(info, input, least), worstCostUsd(info, input, wanted)];
+    const reservation = await account.reserve({ model: info.spec, minUsd, maxUsd }, request.signal);
+    if (request.signal.aborted) {
+      await reservation.release();
+      throw request.signal.reason;
+    }
+    const share = reservation.usd >= maxUsd ? 1 : (reservation.usd - minUsd) / (maxUsd - minUsd);
+    const maxTokens = least + Math.floor(share * (wanted - least));
+
+    const startedAt = clock.now();
+    let streamed = "";
+    const onProgress = (progress: ModelProgress): void => {
+      if ("text" in progress) streamed += progress.text;
+      request.onProgress?.(progress);
+    };
+    const charge = (reported: Usage | undefined, writtenTokens: number): Charge => {
+      if (reported) return { usd: costUsd(info, reported), usage: reported, estimated: info.priceEstimated };
+      const unseen = info.local ? 0 : Math.ceil((clock.now() - startedAt) / 1000 * UNSEEN_TOKENS_PER_SECOND);
+      const output = Math.min(maxTokens, 2 * writtenTokens + unseen);
+      const usage = { input, output, cacheRead: 0, cacheWrite: 0 };
+      return { usd: worstCostUsd(info, input, output), usage, estimated: true };
+    };
+
+    let completion: Completion;
+    try {
+      completion = await model.complete({ ...request, maxTokens, onProgress });
+    } catch (error) {
+      const { rejected, usage } = error instanceof ModelError ? error.options : {};
+      await (rejected ? reservation.release() : reservation.settle(charge(usage, countTokens(streamed))));
+      throw error;
+    }
+    const { reply, usage } = completion;
+    // What a cut-off reply left out was written, and billed, all the same.
+    const written = reply.cutOff ? maxTokens : countTokens((streamed || reply.text) + JSON.stringify(reply.calls));
+    await reservation.settle(charge(usage, written));
+    return completion;
+  }
+
+  return { info, complete };
+}

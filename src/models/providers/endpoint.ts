@@ -1,0 +1,56 @@
+import { InputError } from "../../protocol/errors.ts";
+import type { Clock } from "../../protocol/wait.ts";
+import type { ModelInfo } from "../model.ts";
+
+/** A server, and all that is needed to talk to it and to explain its failures. */
+export interface Endpoint {
+  /** What messages call it: a model's spec, or "Ollama". */
+  name: string;
+  url: URL;
+  /** Sent in place of the SDK's own, which can come from the process's environment. Never shown. */
+  headers: Record<string, string>;
+  /** How long the server may take to begin, and then how long it may pause. */
+  firstByteMs: number;
+  idleMs: number;
+  clock: Clock;
+  /** What the user can do when the server is not there, refuses the key, or lacks the model. */
+  remedies: { unreachable: string; key: string; missing: string };
+}
+
+/** `source` names the setting. The text itself is not shown, since a URL can hold a password. */
+export function parseUrl(text: string, source: string): URL {
+  const url = URL.parse(text.trim());
+  if (url && ["http:", "https:"].includes(url.protocol)) return url;
+  throw new InputError(`${source} is not an http or https address. Write it like http://localhost:8000`);
+}
+
+export function isLoopback({ hostname }: URL): boolean {
+  return hostname === "localhost" || hostname === "[::1]" || /^127\.\d+\.\d+\.\d+$/.test(hostname);
+}
+
+/** The address without its password, query and last slash. */
+export function showUrl(url: URL): string {
+  return url.origin + url.pathname.replace(/\/+$/, "");
+}
+
+/** `source` names the setting. Left to `fetch`, a bad header would be quoted in its error. */
+export function checkHeaders(headers: Record<string, string>, source: string): Record<string, string> {
+  try {
+    return Object.fromEntries(new Headers(headers));
+  } catch {
+    throw new InputError(`${source} has a character that cannot be sent, such as a line break. Set it again.`);
+  }
+}
+
+export function bearer(key: string | undefined, source: string): Record<string, string> {
+  return key ? checkHeaders({ authorization: `Bearer ${key}` }, source) : {};
+}
+
+/** The model that a chat goes to. */
+export interface Target {
+  /** The provider's own name for it. */
+  id: string;
+  info: ModelInfo;
+  endpoint: Endpoint;
+  temperature?: number;
+}

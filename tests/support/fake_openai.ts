@@ -1,0 +1,115 @@
+import { argumentText, demand, demandKnownKeys, pieces, serveScript, subschemas } from "./script.ts";
+
+const FIELDS =
+  "model messages stream stream_options max_tokens max_completion_tokens temperature tools tool_choice response_format";
+
+/** An OpenAI-compatible server. With `key: null` it takes no key, which makes it local and free. */
+export function fakeOpenAi(script, options = {}) {
+  const { key = "sk-proj-fake0123456789abcdefghij", model = "gpt-4.1-mini", path = "/v1/chat/completions" } = options;
+  const server = serveScript(script, {
+    errorBody: ({ message, code }) => ({ error: { message, type: "invalid_request_error", code: code ?? null } }),
+    async handle(request, { play, stream }) {
+      const { headers } = request;
+      demand(request.method === "POST" && new URL(request.url).pathname === path, "Unknown request URL", 404);
+      const given = headers.get("authorization")?.replace("Bearer ", "");
+      demand(!key || given === key, `Incorrect API key provided: ${given}`, 401);
+      const body = await request.json();
+      demand([model, ...options.models ?? []].includes(body.model), `The model ${body.model} does not exist`, 404);
+      checkParameters(body);
+      checkMessages(body.messages);
+      const turn = await play({ ...neutral(body), body, headers: Object.fromEntries(headers) });
+      const lines = [...turn.chunks ?? chunks(turn, body)].map((chunk) => `data: ${JSON.stringify(chunk)}\n\n`);
+      const done = turn.ending ? [] : ["data: [DONE]\n\n"];
+      return stream("text/event-stream", [": keep-alive\n\n", ...lines, ...done], turn.ending === "stall");
+    },
+  });
+  const env = { OPENAI_BASE_URL: `${server.url}/v1`, OPENAI_MODEL: model, ...(key && { OPENAI_API_KEY: key }) };
+  return { ...server, env };
+}
+
+function checkParameters(body) {
+  demandKnownKeys(body, FIELDS.split(" "));
+  demand(body.stream === true, "This fake only streams");
+  const limit = body.max_tokens ?? body.max_completion_tokens ?? 1;
+  demand(Number.isInteger(limit) && limit >= 1, "max_tokens: must be a positive integer");
+  demand(body.tools?.length !== 0, "tools: empty array");
+  demand(body.tools || !body.tool_choice, "tool_choice is only allowed when tools are specified");
+  for (const { function: { name, parameters } } of body.tools ?? []) {
+    demand(/^[\w-]{1,64}$/.test(name), "tools.function.name: does not match the pattern");
+    demand(parameters.type === "object" && parameters.properties, "parameters: must be an object with properties");
+    demand(!parameters.anyOf && !parameters.oneOf && !parameters.allOf, "parameters: no union at the top level");
+  }
+  const format = body.response_format?.json_schema;
+  demand(!format || format.name, "response_format.json_schema.name is required");
+  for (const schema of format?.strict ? subschemas(format.schema) : []) {
+    demand(!schema.oneOf, "oneOf is not permitted");
+    if (schema.type !== "object") continue;
+    demand(schema.additionalProperties === false, "additionalProperties must be false");
+    demand(
+      Object.keys(schema.properties).every((name) => schema.required?.includes(name)),
+      "required must list every key",
+    );
+  }
+}
+
+function checkMessages(messages) {
+  demand(messages.length > 0, "messages: empty array");
+  const unanswered = new Set();
+  for (const { role, content, tool_calls: calls, tool_call_id: id } of messages) {
+    demand(typeof content === "string" || calls, "content: expected a string");
+    if (role === "tool") demand(unanswered.delete(id), "A tool message must answer a preceding tool call");
+    else demand(unanswered.size === 0, "Each tool call must be followed by its tool message");
+    demand(calls?.length !== 0, "tool_calls: empty array");
+    for (const call of calls ?? []) {
+      demand(
+        call.id && typeof call.function.arguments === "string",
+        "tool_calls: needs an id, and arguments as a string",
+      );
+      unanswered.add(call.id);
+    }
+  }
+  demand(unanswered.size === 0, "Each tool call must be followed by its tool message");
+}
+
+function neutral(body) {
+  const toCall = ({ function: call }) => ({ name: call.name, args: JSON.parse(call.arguments) });
+  return {
+    model: body.model,
+    system: body.messages.find(({ role }) => role === "system")?.content ?? "",
+    messages: body.messages.filter(({ role }) => role !== "system").map(({ role, content, tool_calls }) => ({
+      role,
+      text: content ?? "",
+      ...(tool_calls && { calls: tool_calls.map(toCall) }),
+    })),
+    tools: (body.tools ?? []).map((tool) => tool.function.name),
+    schema: body.response_format?.json_schema.schema,
+    maxTokens: body.max_tokens ?? body.max_completion_tokens,
+  };
+}
+
+function* chunks(turn, body) {
+  const chunk = (delta, finish_reason = null) => ({ model: body.model, choices: [{ index: 0, delta, finish_reason }] });
+  const { usage, calls } = turn;
+  yield chunk({ role: "assistant", content: "" });
+  for (const reasoning_content of pieces(turn.thinking)) yield chunk({ reasoning_content });
+  for (const content of pieces(turn.text)) yield chunk({ content });
+  for (const [index, call] of calls.entries()) {
+    const id = `call_${crypto.randomUUID().slice(0, 8)}`;
+    yield chunk({ tool_calls: [{ index, id, type: "function", function: { name: call.name, arguments: "" } }] });
+    for (const piece of pieces(argumentText(turn, call))) {
+      yield chunk({ tool_calls: [{ index, function: { arguments: piece } }] });
+    }
+  }
+  if (turn.ending === "error") yield { error: { message: turn.error ?? "Overloaded", code: 502 } };
+  if (turn.ending) return;
+  yield chunk({}, turn.stop ?? (turn.cutOff ? "length" : calls.length > 0 ? "tool_calls" : "stop"));
+  if (!usage || !body.stream_options?.include_usage) return;
+  yield {
+    choices: [],
+    usage: {
+      prompt_tokens: usage.input + usage.cacheRead + usage.cacheWrite,
+      completion_tokens: usage.output,
+      prompt_tokens_details: { cached_tokens: usage.cacheRead, cache_write_tokens: usage.cacheWrite },
+    },
+  };
+}
