@@ -27,8 +27,10 @@ const BASE64 = "[A-Za-z0-9+/=]";
 const LINE_BREAK = r`(?:\s|\\[nr]){1,20}`;
 const IN_BLOCK = "(?:(?!-----)[^])";
 const KEY_LABEL = "[A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----";
+/** A whole line of a key, which a hash in hex is not. */
+const KEY_LINE = `(?=${BASE64}{0,30}?[G-Z])${BASE64}{60}`;
 /** Code that only names the header has no key material after it. */
-const KEY_MATERIAL = `(?:${LINE_BREAK}${BASE64}{16}|${IN_BLOCK}{0,200}?${BASE64}{40})`;
+const KEY_MATERIAL = `(?:${LINE_BREAK}${BASE64}{16}|(?:(?!redacted:)${IN_BLOCK}){0,200}?${KEY_LINE})`;
 const KEY_BODY = `${IN_BLOCK}{0,16000}`;
 const CUT_OFF_KEY_BODY = `${BASE64}{0,8000}(?:${LINE_BREAK}${BASE64}{16,80}){0,200}`;
 
@@ -95,7 +97,7 @@ function listShapes(): Shape[] {
       openers: ["-----BEGIN "],
       before: "",
       rest: `${KEY_LABEL}${KEY_MATERIAL}(?:${KEY_BODY}-----END ${KEY_LABEL}|${CUT_OFF_KEY_BODY})`,
-      unfinished: `[A-Z0-9 ]{0,40}-{0,4}|${KEY_LABEL}(?:${IN_BLOCK}{0,240}|` +
+      unfinished: `[A-Z0-9 ]{0,40}-{0,4}|${KEY_LABEL}(?:${IN_BLOCK}{0,260}|` +
         `(?=${KEY_MATERIAL})${KEY_BODY}(?:-----[A-Z0-9 ]{0,44}-{0,4})?)`,
     },
   ];
