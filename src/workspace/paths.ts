@@ -49,7 +49,11 @@ export function followLinks(from: string, path: string): string {
   return here;
 }
 
+export function isSystemError(error: unknown): error is Error {
+  return error instanceof Error && error.message.includes("(os error ");
+}
+
 /** The system's words for a failure, such as "permission denied", without the call and its absolute paths. */
 export function systemReason(error: Error): string {
-  return error.message.replace(/ \(os error .*/s, "").replace(/^E[A-Z]+: ([^,]*),.*/s, "$1").toLowerCase();
+  return error.message.replace(/ \(os error .*/s, "").toLowerCase();
 }

@@ -3,7 +3,7 @@
 import { basename, dirname, join, relative } from "node:path";
 import * as z from "zod";
 import { ToolError } from "../../protocol/errors.ts";
-import { inspect, isInside, systemReason } from "../../workspace/paths.ts";
+import { inspect, isInside, isSystemError, systemReason } from "../../workspace/paths.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 
 export const pathParameter = z.string().min(1).describe("Relative to the workspace");
@@ -39,8 +39,7 @@ export async function withTarget<T>(
       if (await workspace.resolve(path, ACCESS[verb]) !== real) throw fail("it was moved meanwhile. Try again.");
       return await work({ real, info: inspect(real), fail, missing });
     } catch (error) {
-      const fromSystem = error instanceof Error && error.message.includes("(os error ");
-      throw fromSystem ? fail(`${systemReason(error)}.`) : error;
+      throw isSystemError(error) ? fail(`${systemReason(error)}.`) : error;
     }
   }
 

@@ -3,6 +3,8 @@
 interface Base {
   /** When it last changed in any way. This may be early by up to a second, but is never late. */
   changedMs: number;
+  /** When it was created, where the file system records that. */
+  bornMs?: number;
   /** Why its content is not stored. */
   omitted?: string;
 }

@@ -15,10 +15,11 @@ export async function prune(store: Store, keepDays: number, nowMs: number): Prom
   if (!await lock.tryLock(true)) return; // In use. The next call tries again.
 
   const pause = pacer();
+  const oldestMs = nowMs - Math.max(keepDays, 1) * DAY_MS; // A run under way needs its first snapshot.
   const roots: string[] = [];
   for (const records of pathsIn(join(store.folder, "workspaces"))) {
     await pause();
-    roots.push(...dropOldRecords(store, records, nowMs - keepDays * DAY_MS));
+    roots.push(...dropOldRecords(store, records, oldestMs));
   }
   const needed = await reachable(store, roots, pause);
   const objects = join(store.folder, "objects");

@@ -4,8 +4,9 @@ import { setTimeout } from "node:timers/promises";
 import { isMissing } from "../paths.ts";
 import { type Entry, type FileEntry, identity } from "./entry.ts";
 import { chunksOf, drain, hashOf, type Pause } from "./io.ts";
-import { type CachedNames, type Found, type Inside, type Scope, unreadable } from "./scan.ts";
-import { changedMs, CLOCK_TICK_MS, isSettled, stampOf, type Stat, statOf } from "./stat.ts";
+import { type Scope, unreadable } from "./scan.ts";
+import type { CachedNames, Found, ScannedFolder } from "./scanned_folder.ts";
+import { CLOCK_TICK_MS, isSettled, stampOf, type Stat, statOf, timesOf } from "./stat.ts";
 import type { Listing, Store } from "./store.ts";
 
 export const TURNED_OFF = "snapshots.enabled is false";
@@ -20,12 +21,12 @@ export interface Recorded {
 }
 
 export class Recorder {
-  readonly recorded = new Map<Inside, Recorded>();
+  readonly recorded = new Map<ScannedFolder, Recorded>();
 
   constructor(private scope: Scope, private store: Store, private pause: Pause) {}
 
   /** Its subfolders must be recorded first. A file that turns out unreadable is marked so in `folder`. */
-  async record(folder: Inside, cached: Recorded | undefined): Promise<void> {
+  async record(folder: ScannedFolder, cached: Recorded | undefined): Promise<void> {
     const { names } = folder;
     const signature = this.#signature(folder);
     if (cached?.signature === signature) {
@@ -35,7 +36,7 @@ export class Recorder {
     const previous = cached && this.store.findListing(cached.listing);
     const listing: Listing = new Map();
     let settled = true;
-    for (const item of folder.items) {
+    for (const item of folder.items()) {
       const mustRead = item.kind === "file" && !item.omitted;
       const entry = mustRead ? await this.#read(folder, item, previous?.get(item.name)) : this.describe(item);
       if (mustRead && !(entry?.kind === "file" && entry.stamp)) settled = false;
@@ -52,37 +53,31 @@ export class Recorder {
   }
 
   describe({ kind, stat, omitted, target, inside }: Found): Entry {
-    const base = { changedMs: changedMs(stat), omitted };
+    const base = { ...timesOf(stat), omitted };
     switch (kind) {
       case "file":
         return fileEntry(stat, omitted);
       case "link":
         return { ...base, kind, target: target! };
       case "other":
-        // No time: the data folder and .git change constantly, which would spoil the cache.
         return { kind, changedMs: 0, omitted: omitted! };
       case "folder": {
         const { listing, digest } = (inside && this.recorded.get(inside)) ?? {};
-        return { ...base, kind, mode: stat.mode, listing, digest, empty: inside?.items.length === 0 || undefined };
+        return { ...base, kind, mode: stat.mode, listing, digest, empty: inside?.empty || undefined };
       }
     }
   }
 
-  #signature({ items, names }: Inside): string {
-    const numbers = new Float64Array(items.length * 5);
+  #signature({ names, stats, notable }: ScannedFolder): string {
     let text = `${this.scope.settings.enabled}\0${names.joined}`;
-    for (let index = 0; index < items.length; index++) {
-      const { kind, stat, omitted, target, inside } = items[index]!;
-      if (kind !== "file" || omitted) {
-        text += `\0${index} ${kind} ${omitted ?? target ?? this.recorded.get(inside!)!.listing}`;
-      }
-      if (kind !== "other") numbers.set([stat.mode, stat.size, stat.mtimeMs, stat.ctimeMs, stat.inode], index * 5);
+    for (const { name, kind, omitted, target, inside } of notable.values()) {
+      text += `\0${name}/${kind} ${omitted ?? target ?? this.recorded.get(inside!)!.listing}`;
     }
-    return hashOf(new Uint8Array(numbers.buffer), text);
+    return hashOf(new Uint8Array(stats.buffer), text);
   }
 
   /** Undefined if the file has vanished since the scan. */
-  async #read(folder: Inside, item: Found, previous: Entry | undefined): Promise<Entry | undefined> {
+  async #read(folder: ScannedFolder, item: Found, previous: Entry | undefined): Promise<Entry | undefined> {
     const { enabled } = this.scope.settings;
     const omitted = enabled ? undefined : TURNED_OFF;
     if (previous?.kind === "file" && previous.stamp === stampOf(item.stat) && previous.omitted === omitted) {
@@ -96,7 +91,7 @@ export class Recorder {
       opened = Deno.openSync(path);
     } catch (error) {
       if (isMissing(error)) return undefined;
-      item.omitted = unreadable(error);
+      folder.omit(item, unreadable(error));
       return this.describe(item);
     }
     using file = opened;
@@ -110,5 +105,5 @@ export class Recorder {
 }
 
 function fileEntry(stat: Stat, omitted: string | undefined): FileEntry {
-  return { kind: "file", mode: stat.mode, size: stat.size, mtimeMs: stat.mtimeMs, changedMs: changedMs(stat), omitted };
+  return { kind: "file", mode: stat.mode, size: stat.size, mtimeMs: stat.mtimeMs, ...timesOf(stat), omitted };
 }

@@ -9,9 +9,6 @@ import { changesOnlyMode, isClosed, type Step } from "./restore_plan.ts";
 import { statOf } from "./stat.ts";
 import type { Store } from "./store.ts";
 
-/** Fixed, so that one left by a kill can be found again. */
-const DRAFT_NAME = ".agentcore-undo.tmp";
-
 /** Throws unless the store holds everything that the steps will write, and everything that they will destroy. */
 export async function checkContents(store: Store, steps: Step[]): Promise<void> {
   const pause = pacer();
@@ -27,7 +24,8 @@ export async function checkContents(store: Store, steps: Step[]): Promise<void> 
   }
 }
 
-export async function restore(root: string, store: Store, steps: Step[]): Promise<void> {
+/** Each file is first written beside its place, as `draftName`. */
+export async function restore(root: string, store: Store, steps: Step[], draftName: string): Promise<void> {
   const pause = pacer();
 
   async function each(ordered: Step[], act: (absolute: string, step: Step) => Promise<void> | void): Promise<void> {
@@ -53,15 +51,15 @@ export async function restore(root: string, store: Store, steps: Step[]): Promis
     requireUnchanged(absolute, now);
     Deno.removeSync(absolute);
   });
-  await each(steps.filter(({ wanted }) => wanted), (absolute, step) => create(absolute, step, store, pause));
+  await each(steps.filter(({ wanted }) => wanted), (absolute, step) => create(absolute, draftName, step, store, pause));
   await each(steps.filter(({ wanted }) => wanted?.kind === "folder").reverse(), (absolute, { wanted }) => {
     if (wanted?.kind === "folder") changeMode(absolute, wanted.mode);
   });
 }
 
-export function removeDrafts(root: string, steps: Step[]): void {
+export function removeDrafts(root: string, steps: Step[], draftName: string): void {
   for (const folder of new Set(steps.map(({ path }) => join(root, dirname(path))))) {
-    const draft = join(folder, DRAFT_NAME);
+    const draft = join(folder, draftName);
     if (inspect(draft) && !passesLink(folder)) Deno.removeSync(draft);
   }
 }
@@ -71,14 +69,14 @@ function needsRemoval({ now, wanted }: Step): boolean {
   return now !== undefined && (!wanted || (now.kind === "folder") !== (wanted.kind === "folder"));
 }
 
-async function create(absolute: string, step: Step, store: Store, pause: Pause): Promise<void> {
+async function create(absolute: string, draftName: string, step: Step, store: Store, pause: Pause): Promise<void> {
   const { now, wanted } = step;
   if (wanted?.kind === "folder") {
     if (now?.kind !== "folder") Deno.mkdirSync(absolute, { mode: 0o700 });
     return;
   }
   if (wanted?.kind === "file" && changesOnlyMode(now, wanted)) return changeMode(absolute, wanted.mode);
-  const draft = join(dirname(absolute), DRAFT_NAME);
+  const draft = join(dirname(absolute), draftName);
   try {
     if (wanted?.kind === "link") Deno.symlinkSync(wanted.target, draft);
     if (wanted?.kind === "file") {

@@ -21,7 +21,7 @@ export async function revert(
   spans: Span[],
   force: boolean,
 ): Promise<{ span: Span; unrestorable: Omission[] }> {
-  const starts = spans.map(({ before }) => store.snapshot(before));
+  const starts = spans.map((span) => store.ends(span).start);
   if (starts.some(({ stored }) => !stored)) {
     throw new InputError("Cannot restore files: no copies were kept, because snapshots.enabled was false.");
   }
@@ -29,7 +29,7 @@ export async function revert(
     throw new InputError(`Cannot restore files while ${TURNED_OFF}: what they replace could not be kept.`);
   }
   const edits = spans.flatMap((span) => editsIn(store, span));
-  const intent = INTENT_PREFIX + hashOf(spans.map(({ before, after }) => before + after).join());
+  const intent = INTENT_PREFIX + hashOf(spans.map(({ before, after }) => before + after).join()).slice(0, 16);
   await rollBack(scope, store, intent);
 
   const before = await take(scope, store);
@@ -44,12 +44,17 @@ export async function revert(
   await checkContents(store, steps);
 
   store.writeRecord(intent, steps);
-  await restore(scope.root, store, steps);
+  await restore(scope.root, store, steps, draftName(intent));
   const after = await take(scope, store);
   store.removeRecord(intent);
 
   for (const { path, doubtful } of edits) if (doubtful && !force) unrestorable.push({ path, reason: DOUBTFUL });
   return { span: { before: before.id, after: after.id }, unrestorable: unrestorable.sort(byPath) };
+}
+
+/** The same in each attempt, so that a draft left by a kill can be found again. */
+function draftName(intent: string): string {
+  return `.agentcore-${intent}.tmp`;
 }
 
 /**
@@ -59,7 +64,7 @@ export async function revert(
 async function rollBack(scope: Scope, store: Store, intent: string): Promise<void> {
   const begun = store.readRecord<Step[]>(intent);
   if (!begun) return;
-  removeDrafts(scope.root, begun);
+  removeDrafts(scope.root, begun, draftName(intent));
   const current = new Tree(store, (await take(scope, store)).root);
   const history = begun.flatMap(({ path, now: from, wanted }) => {
     const to = current.at(path);
@@ -74,6 +79,6 @@ async function rollBack(scope: Scope, store: Store, intent: string): Promise<voi
   // Folders that only these steps open must be closed again too, if this is interrupted in turn.
   const known = new Set(begun.map(({ path }) => path));
   store.writeRecord(intent, [...begun, ...steps.filter(({ path }) => !known.has(path))].sort(byPath));
-  await restore(scope.root, store, steps);
+  await restore(scope.root, store, steps, draftName(intent));
   store.removeRecord(intent);
 }

@@ -3,38 +3,15 @@
 import type { SnapshotSettings } from "../../config/settings.ts";
 import { InputError } from "../../protocol/errors.ts";
 import { inspect, isMissing, systemReason } from "../paths.ts";
-import { childPath, type Entry, ROOT } from "./entry.ts";
-import { namesIn, type Pause } from "./io.ts";
+import { childPath, ROOT } from "./entry.ts";
+import { namesIn, type Pause, unlessMissing } from "./io.ts";
+import { type CachedNames, type Found, ScannedFolder } from "./scanned_folder.ts";
 import { isSettled, stampOf, type Stat, statOf } from "./stat.ts";
 
 export interface Scope {
   root: string;
   home: string;
   settings: SnapshotSettings;
-}
-
-export interface Found {
-  name: string;
-  kind: Entry["kind"];
-  stat: Stat;
-  omitted?: string;
-  /** Of a link. */
-  target?: string;
-  /** Of a folder that could be read. */
-  inside?: Inside;
-}
-
-export interface Inside {
-  path: string;
-  items: Found[];
-  names: CachedNames;
-}
-
-export interface CachedNames {
-  /** Sorted, and joined by the one character that no name holds: "/". */
-  joined: string;
-  /** While the folder has this stamp, it has these names. */
-  stamp?: string;
 }
 
 const NO_STAT: Stat = { mode: 0, size: 0, mtimeMs: 0, ctimeMs: 0, inode: 0 };
@@ -49,8 +26,10 @@ export async function scan(
   { root, home, settings }: Scope,
   cached: Map<string, { names: CachedNames }>,
   pause: Pause,
-): Promise<{ top: Found; folders: Inside[] }> {
+): Promise<{ top: Found; folders: ScannedFolder[] }> {
   const excluded = new Set(settings.exclude.map((name) => name.replace(/\/+$/, "")));
+  const maxFileBytes = settings.max_file_mb * MB;
+  const tooLarge = `it is larger than snapshots.max_file_mb (${settings.max_file_mb})`;
 
   function look(folder: string, absolute: string, name: string): Found | undefined {
     let info: Deno.FileInfo;
@@ -64,8 +43,8 @@ export async function scan(
     }
     const stat = statOf(info);
     if (folder === ROOT && name === ".git") return other(name, stat, "undo never touches your git state");
-    if (excluded.has(name)) return other(name, stat, "it is in snapshots.exclude");
-    if (info.isFile) return { name, kind: "file", stat };
+    if (excluded.size > 0 && excluded.has(name)) return other(name, stat, "it is in snapshots.exclude");
+    if (info.isFile) return { name, kind: "file", stat, omitted: stat.size > maxFileBytes ? tooLarge : undefined };
     if (absolute === home) return other(name, stat, "it is agentcore's own data");
     if (info.isDirectory) return { name, kind: "folder", stat };
     if (!info.isSymlink) return other(name, stat, "it is a pipe, socket or device");
@@ -77,25 +56,20 @@ export async function scan(
     }
   }
 
-  function enter(path: string, stat: Stat): Inside {
+  function enter(path: string, stat: Stat): ScannedFolder {
     const absolute = path === ROOT ? root : `${root}/${path}`;
     let names = cached.get(path)?.names;
     if (names?.stamp !== stampOf(stat)) {
       const stamp = isSettled(stat) ? stampOf(stat) : undefined;
-      names = { stamp, joined: [...new Set(namesIn(absolute))].sort().join("/") };
+      names = { stamp, joined: [...new Set(unlessMissing(() => namesIn(absolute)))].sort().join("/") };
     }
-    const items = [];
-    for (const name of names.joined ? names.joined.split("/") : []) {
-      const found = look(path, `${absolute}/${name}`, name);
-      if (found) items.push(found);
-    }
-    return { path, items, names };
+    return new ScannedFolder(path, names, (name) => look(path, `${absolute}/${name}`, name));
   }
 
   const info = inspect(root);
   if (!info?.isDirectory) throw new InputError(`Cannot take a snapshot of ${root}: there is no such folder.`);
   const top: Found = { name: ROOT, kind: "folder", stat: statOf(info) };
-  const folders: Inside[] = [];
+  const folders: ScannedFolder[] = [];
   const queue = [{ path: ROOT, folder: top }];
   for (const { path, folder } of queue) {
     await pause();
@@ -106,11 +80,11 @@ export async function scan(
       continue;
     }
     folders.push(folder.inside);
-    for (const item of folder.inside.items) {
+    for (const item of folder.inside.notable.values()) {
       if (item.kind === "folder") queue.push({ path: childPath(path, item.name), folder: item });
     }
   }
-  applyCaps(folders, settings);
+  applyTotalCap(folders, settings.max_total_mb);
   return { top, folders };
 }
 
@@ -119,23 +93,14 @@ function other(name: string, stat: Stat, omitted: string): Found {
 }
 
 /** Past the total, the largest files go first, which keeps as many files as possible. */
-function applyCaps(folders: Inside[], { max_file_mb, max_total_mb }: SnapshotSettings): void {
-  const kept: Found[] = [];
-  let excess = -max_total_mb * MB;
-  for (const { items } of folders) {
-    for (const item of items) {
-      if (item.kind !== "file") continue;
-      if (item.stat.size > max_file_mb * MB) {
-        item.omitted = `it is larger than snapshots.max_file_mb (${max_file_mb})`;
-      } else {
-        kept.push(item);
-        excess += item.stat.size;
-      }
-    }
-  }
+function applyTotalCap(folders: ScannedFolder[], totalMb: number): void {
+  let excess = folders.reduce((sum, { bytes }) => sum + bytes, 0) - totalMb * MB;
   if (excess <= 0) return;
-  for (const item of kept.sort((a, b) => b.stat.size - a.stat.size)) {
-    item.omitted = `it does not fit in snapshots.max_total_mb (${max_total_mb})`;
+  const files = folders.flatMap((folder) =>
+    folder.items().filter(({ kind, omitted }) => kind === "file" && !omitted).map((item) => ({ folder, item }))
+  );
+  for (const { folder, item } of files.sort((a, b) => b.item.stat.size - a.item.stat.size)) {
+    folder.omit(item, `it does not fit in snapshots.max_total_mb (${totalMb})`);
     excess -= item.stat.size;
     if (excess <= 0) return;
   }

@@ -6,6 +6,7 @@ export interface Stat {
   mtimeMs: number;
   ctimeMs: number;
   inode: number;
+  bornMs?: number;
 }
 
 /** File systems take their time from a clock that lags by a tick. */
@@ -18,6 +19,7 @@ export function statOf(info: Deno.FileInfo): Stat {
     mtimeMs: info.mtime?.getTime() ?? 0,
     ctimeMs: info.ctime?.getTime() ?? 0,
     inode: info.ino ?? 0,
+    bornMs: info.birthtime?.getTime(),
   };
 }
 
@@ -32,7 +34,8 @@ export function isSettled(stat: Stat): boolean {
   return Date.now() > stat.ctimeMs + (mayBeFat ? 2000 : 1000) + CLOCK_TICK_MS;
 }
 
-/** ctime, made finer by mtime where the last change was a write. */
-export function changedMs({ mtimeMs, ctimeMs }: Stat): number {
-  return mtimeMs > ctimeMs && mtimeMs < ctimeMs + 1000 ? mtimeMs : ctimeMs;
+/** The time of the last change is ctime, made finer by any other time in the same second. */
+export function timesOf({ mtimeMs, ctimeMs, bornMs }: Stat): { changedMs: number; bornMs?: number } {
+  const finer = [mtimeMs, bornMs ?? 0].filter((timeMs) => timeMs < ctimeMs + 1000);
+  return { changedMs: Math.max(ctimeMs, ...finer), bornMs };
 }

@@ -12,7 +12,8 @@
 
 import { dirname, join } from "node:path";
 import { InputError } from "../../protocol/errors.ts";
-import { inspect } from "../paths.ts";
+import { inspect, isSystemError, systemReason } from "../paths.ts";
+import type { Span } from "../snapshot_types.ts";
 import type { Entry, FolderEntry } from "./entry.ts";
 import { CHUNK_BYTES, chunksOf, drain, hashOf, parseJson, type Pause, unlessMissing } from "./io.ts";
 
@@ -51,9 +52,14 @@ export class Store {
 
   /** Any number of processes may use the store at once, but never while it is pruned. */
   async use<T>(work: () => T | Promise<T>): Promise<T> {
-    using lock = this.openLock();
-    await lock.lock(false);
-    return await work();
+    try {
+      using lock = this.openLock();
+      await lock.lock(false);
+      return await work();
+    } catch (cause) {
+      if (!isSystemError(cause)) throw cause;
+      throw new InputError(`Cannot keep snapshots in ${this.folder}: ${systemReason(cause)}.`, { cause });
+    }
   }
 
   saveSnapshot(id: string, snapshot: Snapshot): void {
@@ -61,11 +67,18 @@ export class Store {
     Deno.writeTextFileSync(join(this.records, "taken", id), takeLine(snapshot), { append: true, mode: 0o600 });
   }
 
-  /** The takes of one id differ only in their times. This is the first since `sinceMs`, else the latest. */
-  snapshot(id: string, sinceMs = Infinity): Snapshot {
+  /** The takes of one id differ only in their times, so each end of a span is the take nearest to `untilMs`. */
+  ends({ before, after, untilMs = Infinity }: Span): { start: Snapshot; end: Snapshot } {
+    const [starts, ends] = [this.#takes(before), this.#takes(after)];
+    return {
+      start: starts.findLast(({ takenMs }) => takenMs <= untilMs) ?? starts[0]!,
+      end: ends.find(({ takenMs }) => takenMs >= untilMs) ?? ends.at(-1)!,
+    };
+  }
+
+  #takes(id: string): Snapshot[] {
     const takes = /^[0-9a-f]+$/.test(id) ? readTakes(join(this.records, "taken", id)) : [];
-    const snapshot = takes.find(({ takenMs }) => takenMs >= sinceMs) ?? takes.at(-1);
-    if (snapshot) return snapshot;
+    if (takes.length > 0) return takes;
     throw new InputError(`Snapshot ${id} is missing. Snapshots are dropped after snapshots.keep_days days.`);
   }
 

@@ -3,7 +3,8 @@ import type { Omission } from "../snapshot_types.ts";
 import { byPath, childPath, type FolderEntry, identity, ROOT } from "./entry.ts";
 import { hashOf, pacer, unlessMissing } from "./io.ts";
 import { type Recorded, Recorder, TURNED_OFF } from "./record.ts";
-import { type Found, type Inside, scan, type Scope, unreadable } from "./scan.ts";
+import { scan, type Scope, unreadable } from "./scan.ts";
+import type { Found, ScannedFolder } from "./scanned_folder.ts";
 import type { Store } from "./store.ts";
 
 /** The folders of the latest snapshot, by path, the root first. */
@@ -37,15 +38,15 @@ export async function take(scope: Scope, store: Store, signal?: AbortSignal): Pr
 export async function survey(scope: Scope, store: Store): Promise<Omission[]> {
   const pause = pacer();
   const { top, folders } = await scan(scope, loadCache(store), pause);
-  for (const { path, items } of folders) {
+  for (const folder of folders) {
     await pause();
-    for (const item of items) {
+    for (const item of folder.items()) {
       const readableByAll = (item.stat.mode & 0o444) === 0o444;
       if (item.kind !== "file" || item.omitted || readableByAll) continue;
       try {
-        unlessMissing(() => Deno.openSync(`${scope.root}/${path}/${item.name}`).close());
+        unlessMissing(() => Deno.openSync(`${scope.root}/${folder.path}/${item.name}`).close());
       } catch (error) {
-        item.omitted = unreadable(error);
+        folder.omit(item, unreadable(error));
       }
     }
   }
@@ -59,12 +60,12 @@ function loadCache(store: Store): Map<string, Recorded> {
   return root && inspect(store.objectPath(root.listing)) ? cache : new Map();
 }
 
-function omissions({ settings }: Scope, top: Found, folders: Inside[]): Omission[] {
+function omissions({ settings }: Scope, top: Found, folders: ScannedFolder[]): Omission[] {
   const whole = settings.enabled ? top.omitted : TURNED_OFF;
   if (whole) return [{ path: ROOT, reason: whole }];
   const omitted: Omission[] = [];
-  for (const { path, items } of folders) {
-    for (const item of items) {
+  for (const { path, notable } of folders) {
+    for (const item of notable.values()) {
       if (item.omitted) omitted.push({ path: childPath(path, item.name), reason: item.omitted });
     }
   }
