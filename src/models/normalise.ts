@@ -1,5 +1,4 @@
 import type { Reply, ToolSpec } from "../protocol/conversation.ts";
-import { parseJson } from "./json.ts";
 import { type Completion, type Model, ModelError, type ModelRequest } from "./model.ts";
 import { rescueCalls } from "./rescue.ts";
 
@@ -36,8 +35,15 @@ function stripReasoning(text: string): string {
   }
   // Some templates put the opening tag in the prompt. An answer that only quotes a tag is left alone.
   const closing = CLOSING_TAG.exec(text);
-  if (!closing || parseJson(text) !== undefined) return text;
+  if (!closing) return text;
   const before = text.slice(0, closing.index);
-  const quoted = before.includes(`<${closing[1]}>`) || before.split("`").length % 2 === 0;
+  const inCode = before.split("`").length % 2 === 0;
+  const quoted = before.includes(`<${closing[1]}>`) || inCode || endsInJsonString(before);
   return quoted ? text : text.slice(closing.index + closing[0].length);
+}
+
+/** A JSON string has no line breaks, so it is enough to count the quotes on the last line. */
+function endsInJsonString(text: string): boolean {
+  const line = text.slice(text.lastIndexOf("\n") + 1).replace(/\\./g, "");
+  return /[{[]\s*"/.test(text) && line.split('"').length % 2 === 0;
 }

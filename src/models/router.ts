@@ -108,12 +108,12 @@ export function createRouter(options: RouterOptions): Router {
 /** The models that the user named: flags first, then the settings. */
 function chosenModels({ settings, model, auditModel, baseUrl }: RouterOptions): Partial<Record<Role, ModelChoice>> {
   const configured = settings.models;
-  const served = model ? parseSpec(model).provider : "openai";
+  const served = model !== undefined ? parseSpec(model).provider : "openai";
   const isServed = (spec: string): boolean => parseSpec(spec).provider === served;
   const named = (spec: string): ModelChoice => {
     const choice = Object.values(configured).find((choice) => choice?.model === spec) ?? { model: spec };
     // What the settings say about one server, such as that it is local, does not hold for another.
-    const moved = baseUrl && baseUrl !== choice.base_url && isServed(spec);
+    const moved = isServed(spec) && baseUrl && baseUrl !== choice.base_url;
     return moved ? { ...choice, base_url: baseUrl, local: undefined } : choice;
   };
   const working = (choice: ModelChoice | undefined): ModelChoice | undefined => {
@@ -125,7 +125,7 @@ function chosenModels({ settings, model, auditModel, baseUrl }: RouterOptions): 
   return {
     cheap: working(configured.cheap),
     worker: working(configured.worker),
-    auditor: auditModel ? named(auditModel) : configured.auditor,
+    auditor: auditModel !== undefined ? named(auditModel) : configured.auditor,
   };
 }
 

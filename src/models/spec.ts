@@ -1,4 +1,5 @@
 import { InputError } from "../protocol/errors.ts";
+import { findMisspelt } from "../protocol/suggest.ts";
 
 const PROVIDERS = ["ollama", "anthropic", "openai"] as const;
 
@@ -21,9 +22,7 @@ export function parseSpec(text: string): Spec {
 }
 
 function guessSpec(prefix: string, id: string): string {
-  const sharedLetters = (name: string): number =>
-    [...name].filter((letter) => prefix.toLowerCase().includes(letter)).length;
-  const misspelt = PROVIDERS.find((name) => sharedLetters(name) >= name.length - 1 && prefix.length <= name.length + 1);
+  const misspelt = findMisspelt(prefix.toLowerCase(), PROVIDERS);
   if (id && misspelt) return `${misspelt}/${id}`;
   const name = id ? `${prefix}/${id}` : prefix;
   if (/^claude/i.test(prefix)) return `anthropic/${id || prefix}`;

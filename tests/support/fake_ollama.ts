@@ -11,6 +11,7 @@ export function fakeOllama(script, { models = ["qwen3.5:4b"] } = {}) {
   const loaded = new Set();
   const pulls = [];
   const routes = [];
+  const install = (model) => installed.push(describe(model));
 
   function find(name) {
     const model = installed.find((model) => model.name === tagged(name));
@@ -34,7 +35,7 @@ export function fakeOllama(script, { models = ["qwen3.5:4b"] } = {}) {
         pulls.push(name);
         const manifest = { status: "pulling manifest" };
         if (name.startsWith("missing")) return lines([manifest, { error: "pull model manifest: file does not exist" }]);
-        installed.push(describe(name));
+        install(name);
         const layer = [0, 1.7e9, 3.4e9].map((completed) => ({
           status: "pulling 5f2a",
           digest: "sha256:5f2a",
@@ -51,7 +52,7 @@ export function fakeOllama(script, { models = ["qwen3.5:4b"] } = {}) {
       return lines([...turn.chunks ?? chunks(turn, body)], turn.ending === "stall");
     },
   });
-  return { ...server, pulls, routes, env: { OLLAMA_HOST: server.url } };
+  return { ...server, install, pulls, routes, env: { OLLAMA_HOST: server.url } };
 }
 
 const tagged = (name) => name.includes(":") ? name : `${name}:latest`;

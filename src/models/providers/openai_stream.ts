@@ -80,7 +80,7 @@ export function toCompletion(spec: string, streamed: Streamed): Completion {
     });
   }
   const cutOff = finishReason === "length";
-  const whole = (cutOff ? drafts.slice(0, -1) : drafts).filter(({ name }) => name);
+  const whole = (cutOff ? drafts.slice(0, -1).filter(hasWholeArguments) : drafts).filter(({ name }) => name);
   const calls = whole.map(({ name, json, id }, position) => {
     const repeated = whole.findIndex((draft) => draft.id === id) < position;
     return toolCall(name, json, repeated ? undefined : id);
@@ -93,7 +93,7 @@ function addPiece(drafts: Draft[], { index, id, function: part }: CallPiece): vo
   const sameIndex = drafts.filter((draft) => index === undefined || draft.index === index);
   let draft = sameIndex.findLast((draft) => !id || !draft.id || draft.id === id);
   // With no ids at all, only a second name after whole arguments shows that another call has begun.
-  if (!draft || (!id && part?.name && draft.name && isObject(parseJson(draft.json)))) {
+  if (!draft || (!id && part?.name && draft.name && hasWholeArguments(draft))) {
     draft = { index, name: "", json: "" };
     drafts.push(draft);
   }
@@ -101,6 +101,10 @@ function addPiece(drafts: Draft[], { index, id, function: part }: CallPiece): vo
   draft.name ||= part?.name ?? "";
   const args = part?.arguments ?? "";
   draft.json += typeof args === "string" ? args : JSON.stringify(args);
+}
+
+function hasWholeArguments({ json }: Draft): boolean {
+  return isObject(parseJson(json));
 }
 
 /** The prompt's count includes its cached tokens here, and must not in ours. */
