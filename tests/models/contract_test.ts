@@ -99,7 +99,7 @@ for (const { fake, spec, address, tooLong } of PROVIDERS) {
       assistant({ text: "", calls: [call], raw: { model: "other/model", blocks: { reasoning_content: "private" } } }),
       result(call, ""),
       assistant({ text: "", calls: [], cutOff: true }),
-      user("Go on"),
+      user("Go on 🌍".slice(0, -1)),
     ];
     await model.complete(ask({ system: "", tools: [READ_FILE], messages }));
     assert.doesNotMatch(JSON.stringify(requests[0].body), /private|object Object/);

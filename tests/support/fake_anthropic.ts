@@ -87,6 +87,7 @@ function checkMessages(body) {
       ofType(content, "text")
     )
   ) {
+    demand(text.isWellFormed(), "The request body is not valid JSON: no low surrogate in string");
     demand(text.trim() !== "", "text content blocks must contain non-whitespace text");
   }
   for (const [index, { content }] of messages.entries()) {

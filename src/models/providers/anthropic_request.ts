@@ -35,7 +35,9 @@ export function toParams(
     max_tokens: request.maxTokens ?? info.maxTokens,
     // One mark follows the conversation as it grows; the one on the system prompt serves the other nodes of a run.
     cache_control: { type: "ephemeral" },
-    system: system.trim() ? [{ type: "text", text: system, cache_control: { type: "ephemeral" } }] : undefined,
+    system: system.trim()
+      ? [{ type: "text", text: system.toWellFormed(), cache_control: { type: "ephemeral" } }]
+      : undefined,
     tools: tools.length > 0 ? tools : undefined,
     messages: toMessages(request.messages, info.spec, fresh),
     output_config: format && { format: { type: "json_schema", schema: format } },
@@ -73,7 +75,8 @@ function rawTurnOf({ raw, calls }: Reply, spec: string): RawTurn | undefined {
 }
 
 function toBlocks(message: Message): Anthropic.ContentBlockParam[] {
-  const text = message.text.trim() ? message.text : "(empty)";
+  // Claude rejects a blank text, and one in which trimming has split an emoji.
+  const text = message.text.trim() ? message.text.toWellFormed() : "(empty)";
   if (message.role === "tool") {
     return [{ type: "tool_result", tool_use_id: safeId(message.callId), content: text, is_error: message.failed }];
   }
