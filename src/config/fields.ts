@@ -22,6 +22,6 @@ export const HttpUrl = Text.refine(
 export const Host = Text.refine(
   (text) =>
     /^((\*\.)?[\p{L}\p{N}_][\p{L}\p{N}_.-]*|\[[\da-f:.]+\])(:[1-9]\d*)?$/iu.test(text) &&
-    !text.includes("..") && URL.canParse(`http://${text.replace(/^\*\./, "")}`),
+    !/\.\.|^\*\.[\d.:]+$/.test(text) && URL.canParse(`http://${text.replace(/^\*\./, "")}`),
   "must be a host with no scheme or path, such as api.example.com or localhost:8080",
 );

@@ -4,6 +4,7 @@ import { Buffer } from "node:buffer";
 import { isAlias, isScalar, isSeq, type ParsedNode, stringify, type YAMLMap } from "yaml";
 import { InputError } from "../protocol/errors.ts";
 import { type Input, isMap, type Path, quote, valueAt } from "./input.ts";
+import { locateInJson, parsePlainJson } from "./json.ts";
 import { checkSize, lineAt } from "./text_file.ts";
 import { type Fail, MAX_DEPTH, parseSyntax, QUOTE_IT, TOO_DEEP } from "./yaml_syntax.ts";
 
@@ -16,43 +17,17 @@ interface Origin {
 const MAX_ALIAS_VALUES = 200_000;
 const MAX_ALIAS_CHARS = 5_000_000;
 
-export const JSON_TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|[{}[\]:]|-?\d[\d.eE+-]*/g;
-
 /** `name` is the file's name in errors. */
 export function parseYaml(source: string, name: string): Input {
   checkSize(Buffer.byteLength(source), name);
   const text = source.replace(/^\ufeff/, "").replace(/\r\n?/g, "\n");
-  const data = parsePlainJson(text);
+  const data = parsePlainJson(text, MAX_DEPTH);
   if (data === undefined) return parseWithOrigins(text, name);
-  return { data, where: (path) => parseWithOrigins(text, name).where(path), spelling: () => undefined };
+  return { data, where: (path) => `${name}:${lineAt(text, locateInJson(text, path))}`, spelling: () => undefined };
 }
 
 export function formatYaml(data: unknown): string {
   return stringify(data, { lineWidth: 0, aliasDuplicateObjects: false, compat: "yaml-1.1" });
-}
-
-/** JSON.parse is many times faster, but is blind to depth, duplicate keys and how a number was spelt. */
-function parsePlainJson(text: string): unknown {
-  if (!/^\s*\{/.test(text)) return undefined;
-  const keys: Set<string>[] = [];
-  let previous = "";
-  try {
-    const data = JSON.parse(text);
-    for (const [token] of text.matchAll(JSON_TOKEN)) {
-      if (token === "{" || token === "[") {
-        if (keys.push(new Set()) > MAX_DEPTH) return undefined;
-      } else if (token === "}" || token === "]") keys.pop();
-      else if (token === ":") {
-        const key = JSON.parse(previous);
-        if (keys.at(-1)!.has(key)) return undefined;
-        keys.at(-1)!.add(key);
-      } else if (token[0] !== '"' && String(Number(token)) !== token) return undefined;
-      previous = token;
-    }
-    return data;
-  } catch {
-    return undefined;
-  }
 }
 
 function parseWithOrigins(text: string, name: string): Input {

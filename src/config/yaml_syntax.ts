@@ -5,6 +5,9 @@ import { Composer, type CST, type ErrorCode, Lexer, type ParsedNode, Parser, typ
 export const MAX_DEPTH = 100;
 export const TOO_DEEP = `The nesting is deeper than the limit of ${MAX_DEPTH} levels.`;
 export const QUOTE_IT = "Put the whole value in quotes.";
+const MAX_ENTRIES = 10_000;
+const TOO_LONG = "There are too many nodes or entries here: the limit is 10,000.";
+const NO_BREAK_SPACE = "This line has a no-break space where YAML needs an ordinary one.";
 const NOT_A_PAIR = 'Expected "key: value", with a space after the colon.';
 const NOT_YAML =
   "This is not valid YAML. Check the indentation, and quote any text that starts with a quote or a bracket.";
@@ -22,7 +25,18 @@ const PROBLEMS: Partial<Record<ErrorCode, string>> = {
   BAD_ALIAS: `A value cannot start with "*" or "&". ${QUOTE_IT}`,
 };
 
+/** What comes along with text copied from a page or a chat. YAML would take each for part of a key. */
+const PASTED: [RegExp, string][] = [
+  [/^\s*```/, "This is a Markdown code fence. Remove the lines of backticks."],
+  [/^\s*\/[/*]/, 'Start a comment with "#" instead.'],
+  [/^(?:[\w-]+:|-)?\u00a0/m, NO_BREAK_SPACE],
+];
+
 export function parseSyntax(text: string, fail: Fail): ParsedNode | null {
+  for (const [pattern, problem] of PASTED) {
+    const found = pattern.exec(text);
+    if (found) fail(found.index + found[0].length, problem);
+  }
   // The package's own check for duplicate keys is quadratic.
   const composer = new Composer({ uniqueKeys: false, prettyErrors: false, logLevel: "silent" });
   const documents = [...composer.compose(tokenize(text, fail))];
@@ -42,6 +56,11 @@ function* tokenize(text: string, fail: Fail): Generator<CST.Token> {
     }
     // The stack also holds the document and the current scalar.
     if (parser.stack.length > MAX_DEPTH + 2) fail(parser.offset, TOO_DEEP);
+    // Parsing is slow, so a plan with far too many nodes is not read to its end. A trailing comment counts as an item.
+    const [, root, section] = parser.stack;
+    for (const outer of [root, section]) {
+      if (outer && "items" in outer && outer.items.length > MAX_ENTRIES + 2) fail(outer.offset, TOO_LONG);
+    }
     const top = parser.stack.at(-1);
     if (top?.type === "double-quoted-scalar" || top?.type === "single-quoted-scalar") {
       // The package would report it at the end of the text.
@@ -52,6 +71,7 @@ function* tokenize(text: string, fail: Fail): Generator<CST.Token> {
 }
 
 function explain({ code, message, pos: [offset] }: YAMLError, text: string): [offset: number, problem: string] {
+  if (/^ *(- )?[\w-]*:?\u00a0/.test(text.slice(text.lastIndexOf("\n", offset) + 1))) return [offset, NO_BREAK_SPACE];
   // These messages name the missing character and quote nothing.
   const missing = code === "MISSING_CHAR" ? message.startsWith("Implicit") ? NOT_A_PAIR : `${message}.` : undefined;
   return [Math.min(offset, text.trimEnd().length), missing ?? PROBLEMS[code] ?? NOT_YAML];

@@ -1,7 +1,7 @@
 /** The liberties that a model takes when it answers with a plan. */
 
 import { isMap } from "../config/input.ts";
-import { JSON_TOKEN } from "../config/yaml.ts";
+import { JSON_TOKEN } from "../config/json.ts";
 
 const JSON_START = /\{\s*["']?(?:goal|nodes|network|web|git)["']?\s*:/;
 const YAML_START = /^( *)(?:goal|nodes|network|web|git):/m;

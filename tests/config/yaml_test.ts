@@ -37,6 +37,12 @@ Deno.test("a fault is refused with its line, and without the text around it", ()
     ["a: 1\nb: {{total}} hunter2", /:2: .*quote/],
     ["a: 1\n---\nb: hunter2", /:2: Only one YAML document/],
     [`k0: &k0 hunter2\n${bomb}`, /:\d+: The aliases expand past the limit/],
+    ["\n```yaml\na: hunter2\n```", /:2: .*code fence/],
+    ['// note\n{"a": "hunter2"}', /:1: Start a comment with "#"/],
+    ["a: 1\nb:\u00a0hunter2", /:2: .*no-break space/],
+    ["a:\n\u00a0\u00a0b: hunter2", /:2: .*no-break space/],
+    ["a:\n  b: 1\n  c:\u00a0hunter2\n  d: 1", /:3: .*no-break space/],
+    [`a: [${"1,".repeat(1e6)}]`, /:1: .*the limit is 10,000/],
     ["a: &a [*a]", /:1: .*limit of 100 levels/],
     [nested(101), /:1: .*limit of 100 levels/],
     ["[".repeat(1e6), /:1: .*limit of 100 levels/],
@@ -46,5 +52,13 @@ Deno.test("a fault is refused with its line, and without the text around it", ()
   for (const [text, message] of faults) {
     assert.throws(() => read(text), { name: "InputError", message }, text.slice(0, 40));
     assert.throws(() => read(text), ({ message }) => message.includes("f.yaml") && !/hunter2|\n/.test(message));
+  }
+});
+
+Deno.test("a place has the same line whether the text is read as JSON or as YAML", () => {
+  const text = `\n${JSON.stringify({ a: [1, [], { b: null, a: "[,:" }, true], b: { c: {} } }, null, 2)}`;
+  const places = [[[], 2], [["a", 1], 5], [["a", 2, "a"], 8], [["a", 3], 10], [["b", "c"], 13], [["b", "no", 1], 12]];
+  for (const input of [parseYaml(text, "f"), parseYaml(`${text} # not JSON`, "f")]) {
+    for (const [path, line] of places) assert.equal(input.where(path), `f:${line}`);
   }
 });
