@@ -12,6 +12,6 @@ export const regexExtract = defineTool({
   effect: "none",
   async run({ text, pattern, flags }): Promise<string> {
     const { extractMatches } = await import("./text/patterns.ts");
-    return extractMatches(text, pattern, flags);
+    return await extractMatches(text, pattern, flags);
   },
 });

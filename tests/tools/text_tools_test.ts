@@ -3,6 +3,7 @@ import * as fc from "fast-check";
 import { ToolError } from "../../src/protocol/errors.ts";
 import { regexExtract } from "../../src/tools/regex_extract.ts";
 import { repairJson } from "../../src/tools/repair_json.ts";
+import { withTimeLimit } from "../../src/tools/text/time_limit.ts";
 import { think } from "../../src/tools/think.ts";
 import { call } from "./call.ts";
 
@@ -23,8 +24,30 @@ Deno.test("no pattern hangs or exhausts the process", async () => {
   await assert.rejects(extract("a".repeat(60) + "!", "(a+)+$"), /too costly/);
   await assert.rejects(extract("a".repeat(3e7), "^(a|b)*$"), /too costly/);
   await assert.rejects(extract("a", "(".repeat(5_000)), /limit of 2000/);
-  assert.equal(await extract("a", "(?:".repeat(250) + "b" + "){3}".repeat(250)), "No matches.");
+  await assert.rejects(extract("a", "(?:".repeat(250) + "b" + "){3}".repeat(250)), /counts above 1000/);
   assert.match((await extract("a".repeat(1e6), "(?=(.*))")).slice(-100), /Stopped after 10 matches/);
+});
+
+Deno.test("a pattern that would stall V8's compiler still gets an answer", async () => {
+  const units = ["(?:a?|b?)".repeat(40), "(?:\\b|\\B)".repeat(40), "a?".repeat(900), `(?:${"(?:||)".repeat(7)}c){3}`];
+  for (const unit of units) assert.match(await extract("é ccccc", `${unit}c+`, "i"), /^c+$/);
+  assert.equal(await extract("é", "\\p{L}".repeat(399), "i"), "No matches.");
+  await assert.rejects(extract("c", `${units[0]}(?=c)`), /cannot have lookarounds/);
+});
+
+Deno.test("an intricate pattern matches as a simple one does", async () => {
+  const never = "|#".repeat(20);
+  for (const pattern of ["(?<k>\\w+)=(\\d)?", "^b.+", "\\p{L}+", "[\\u00e0-\\u00ff/]\\s", "\\d*"]) {
+    const text = "a=1 😀 é /\nB=x\n22";
+    assert.equal(await extract(text, pattern + never, "ims"), await extract(text, pattern, "ims"), pattern);
+  }
+  assert.equal(await extract("$5 6 aa", "(?<=\\$)\\d(?= )"), "5");
+});
+
+Deno.test("work that ends after its time, unaware of the watchdog, fails alone", () => {
+  const block = Deno.Command.prototype.outputSync.bind(new Deno.Command("sleep", { args: ["0.6"] }));
+  assert.throws(() => withTimeLimit(1, "late", block), { name: "ToolError", message: "late" });
+  assert.equal(withTimeLimit(10_000, "late", () => 1), 1);
 });
 
 Deno.test("repair_json mends what models and people write", async () => {

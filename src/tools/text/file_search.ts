@@ -1,7 +1,7 @@
 import { join, relative, resolve } from "node:path";
 import { DeniedError, messageOf, ToolError } from "../../protocol/errors.ts";
 import type { ToolContext } from "../tool.ts";
-import { compilePattern, runPattern } from "./patterns.ts";
+import { compilePattern, parsePattern, type Pattern, runPattern } from "./patterns.ts";
 
 const MAX_MATCHES = 200;
 const MAX_FILE_MB = 20;
@@ -17,7 +17,7 @@ interface Found {
 }
 
 export async function search(pattern: string, path: string, context: ToolContext): Promise<string> {
-  const regex = searchPattern(pattern);
+  const compiled = await compilePattern(searchPattern(pattern));
   const deadline = performance.now() + context.timeoutMs;
   const lines: string[] = [];
   const notes: string[] = [];
@@ -31,7 +31,7 @@ export async function search(pattern: string, path: string, context: ToolContext
       continue;
     }
     const text = await readText(file.real);
-    if (text) lines.push(...runPattern(() => matchingLines(file.path, text, regex)));
+    if (text) lines.push(...runPattern(() => matchingLines(file.path, text, compiled)));
     if (lines.length > MAX_MATCHES) {
       notes.push(`[Stopped after ${MAX_MATCHES} matches. Narrow the pattern or the path]`);
       break;
@@ -44,9 +44,9 @@ export async function search(pattern: string, path: string, context: ToolContext
 function searchPattern(pattern: string): RegExp {
   const flags = /\p{Lu}/u.test(pattern.replace(/\\./g, "")) ? "" : "i";
   try {
-    return compilePattern(pattern, flags);
+    return parsePattern(pattern, flags);
   } catch {
-    return compilePattern(pattern.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), flags);
+    return parsePattern(pattern.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), flags);
   }
 }
 
@@ -89,13 +89,13 @@ async function readText(path: string): Promise<string | undefined> {
   return bytes.subarray(0, 8192).includes(0) ? undefined : new TextDecoder().decode(bytes);
 }
 
-function matchingLines(path: string, text: string, regex: RegExp): string[] {
+function matchingLines(path: string, text: string, pattern: Pattern): string[] {
   const found: string[] = [];
   for (let start = 0, number = 1; start < text.length && found.length <= MAX_MATCHES; number++) {
     const newline = text.indexOf("\n", start);
     const end = newline < 0 ? text.length : newline;
     const line = text.slice(start, text[end - 1] === "\r" ? end - 1 : end);
-    const column = line.search(regex);
+    const column = pattern.search(line);
     if (column >= 0) found.push(`${path}:${number}:${excerpt(line, column)}`);
     start = end + 1;
   }

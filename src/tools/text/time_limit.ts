@@ -1,17 +1,28 @@
 import { type Context, createContext, Script } from "node:vm";
 import { ToolError } from "../../protocol/errors.ts";
 
+/** The time between the last moment at which work may end by itself and the watchdog's strike. */
+const MARGIN_MS = 500;
+
 let runner: { script: Script; context: Context } | undefined;
 
 /**
- * Runs our own synchronous `work` on a stranger's input, and stops it after `limitMs`. node:vm serves only for its
+ * Runs our own synchronous `work` on a stranger's input, and fails it after `limitMs`. node:vm serves only for its
  * watchdog, which interrupts even a backtracking regular expression; terminating a Worker does not.
  */
 export function withTimeLimit<T>(limitMs: number, failure: string, work: () => T): T {
   runner ??= { script: new Script("work()"), context: createContext() };
-  runner.context.work = work;
+  const deadline = performance.now() + limitMs;
+  runner.context.work = (): T => {
+    try {
+      return work();
+    } finally {
+      // If work ends just as the watchdog strikes, Deno lets the blow fall on the whole process. So late work waits.
+      while (performance.now() > deadline);
+    }
+  };
   try {
-    return runner.script.runInContext(runner.context, { timeout: limitMs });
+    return runner.script.runInContext(runner.context, { timeout: limitMs + MARGIN_MS });
   } catch (error) {
     const { code, name } = error as NodeJS.ErrnoException;
     // A RangeError is the stack or a string running out of room.
