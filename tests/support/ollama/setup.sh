@@ -42,6 +42,8 @@ for repository in $candidates; do
   fi
   name=$(echo "$model" | tr '[:upper:]' '[:lower:]')
   cp "$modelfile" "$downloads/$repository/Modelfile"
+  # The smallest model serves the tests. While they keep the cores busy, its threads would only wait for each other.
+  case $model in *-135M-*) echo "PARAMETER num_thread 1" >>"$downloads/$repository/Modelfile" ;; esac
   if [ "$quantize" = none ]; then set --; else set -- --quantize "$quantize"; fi
   log=$(cd "$downloads/$repository" && ollama create "$name" "$@" 2>&1) || fail "Ollama could not import $repository: $log"
   echo "$name"
