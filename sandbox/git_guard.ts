@@ -54,7 +54,8 @@ export function guardGit(policy: Policy): () => Watch {
       end() {
         if (--running > 0) return [];
         const planted = [...survey().guarded].filter(([path, identity]) => isPlanted(path, identity));
-        return planted.filter(([path]) => entryAt(path)).map(([path]) => setAside(path, policy));
+        // What lay inside a folder has gone along with it.
+        return planted.flatMap(([path]) => entryAt(path) ? [setAside(path, policy)] : []);
       },
     };
   };

@@ -43,7 +43,7 @@ export function explainFailure(stderr: string, { policy, backend }: Parts, rules
   for (const line of stderr.split("\n").reverse()) {
     if (/Requires (run|ffi) access/.test(line)) return "TypeScript may not start programs here. Use the shell tool.";
     if (NO_NETWORK.test(line)) {
-      return "The sandbox has no direct network: only HTTP and HTTPS through its proxy, to hosts granted with --allow-host.";
+      return "The only network here is HTTP and HTTPS through a proxy, to hosts granted with --allow-host.";
     }
     const writing = WRITE_REFUSED.test(line);
     if (!writing && !READ_REFUSED.test(line)) continue;

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { InputError } from "../src/protocol/errors.ts";
-import { entryAt, isWithin, realPath } from "./paths.ts";
+import { entryAt, isWithin, realPath, smallText } from "./paths.ts";
 import type { Rule } from "./rules.ts";
 import type { Policy } from "./sandbox.ts";
 
@@ -40,6 +40,16 @@ export function makeFolders(scratch: string): Folders {
   const [home, tmp, packages] = [make("home"), make("tmp"), make("packages")];
   for (const name of ["packages/python", "packages/node_modules"]) make(name);
   return { home, tmp, packages, commands: make("commands"), backend: make("backend") };
+}
+
+/** A commit needs the user's name and address. Their other git settings may hold credentials. */
+export function copyGitIdentity({ HOME = "/nonexistent" }: Record<string, string>, folders: Folders): void {
+  const settings = [".config/git/config", ".gitconfig"].map((name) => smallText(join(HOME, name))).join("\n");
+  const lines = settings.split(/^\s*\[/m).filter((section) => section.startsWith("user]"))
+    .flatMap((section) => section.match(/^\s*(name|email)\s*=.*$/gm) ?? []);
+  // On a resumed run, a command may have left a link there.
+  const path = join(folders.home, ".gitconfig");
+  if (!entryAt(path)) Deno.writeTextFileSync(path, ["[user]", ...lines, ""].join("\n"), { createNew: true });
 }
 
 /** Read-only rules for those of `paths` that exist outside the workspace and agentcore's data. */

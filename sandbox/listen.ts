@@ -1,10 +1,6 @@
 import { closeSync, openSync } from "node:fs";
 import type { Egress } from "./egress/egress.ts";
-
-export interface Connection {
-  readable: ReadableStream<Uint8Array>;
-  writable: WritableStream<Uint8Array>;
-}
+import { type Connection, streamsOf } from "./guest/wire.ts";
 
 /** Each connection holds descriptors of agentcore's, which a command must not be able to use up. */
 export const MAX_CONNECTIONS = 128;
@@ -17,11 +13,14 @@ export async function serve(connection: Connection, egress: Egress, signal: Abor
 }
 
 /** A proxy for one command, on a unix socket in `folder`. Linux only. */
-export function listenOnSocket(folder: string, name: string, egress: Egress): Disposable {
+export function listenOnSocket(folder: string, egress: Egress): Disposable & { path: string } {
+  // Deno removes the socket a little after closing it, by which time the descriptor may be another command's.
+  const name = `${crypto.randomUUID()}.sock`;
   // The folder's own path may be longer than the 107 bytes that a socket's can be.
   const descriptor = openSync(folder, "r");
   const proxy = accept(Deno.listen({ transport: "unix", path: `/proc/self/fd/${descriptor}/${name}` }), egress);
   return {
+    path: `${folder}/${name}`,
     [Symbol.dispose]() {
       proxy[Symbol.dispose]();
       closeSync(descriptor);
@@ -43,18 +42,14 @@ function accept(listener: Deno.Listener, egress: Egress): Disposable {
 
   function drop(connection: Deno.Conn): void {
     open.delete(connection);
-    try {
-      connection.close();
-    } catch {
-      // Its streams closed it first.
-    }
+    connection[Symbol.dispose]();
   }
 
   (async () => {
     for await (const connection of listener) {
       open.add(connection);
       if (open.size > MAX_CONNECTIONS) drop(connection);
-      else serve(connection, egress, ended.signal).finally(() => drop(connection));
+      else serve(streamsOf(connection), egress, ended.signal).finally(() => drop(connection));
     }
   })().catch(() => {});
 

@@ -3,7 +3,7 @@ import type { Backend, SandboxSettings } from "../src/config/settings.ts";
 import { InputError, messageOf } from "../src/protocol/errors.ts";
 import type { Abilities, Driver } from "./backends/driver.ts";
 import { confine, type Parts } from "./confine.ts";
-import { makeFolders, settle } from "./layout.ts";
+import { copyGitIdentity, makeFolders, settle } from "./layout.ts";
 import { probe } from "./probe.ts";
 import type { Policy, Program, Sandbox } from "./sandbox.ts";
 
@@ -35,7 +35,11 @@ export function chooseBackend(
 export function openSandbox(policy: Policy, signal: AbortSignal): Promise<Sandbox> {
   return firstThatWorks(policy.settings, policy.hostEnv, async (backend, { languages }) => {
     const driver = await DRIVERS[backend]();
-    return await open(backend, languages, policy, driver.slowToOpen === true, signal);
+    return await open(backend, languages, policy, driver.slowToOpen === true, signal).catch((error) => {
+      // `chooseBackend` may have promised this one, so moving on to the next must not be silent.
+      if (!signal.aborted) policy.onProgress?.(`Cannot use the ${backend} sandbox: ${messageOf(error)}`);
+      throw error;
+    });
   }, signal);
 }
 
@@ -130,6 +134,7 @@ async function open(
   signal.throwIfAborted();
   const policy = settle(given);
   const folders = makeFolders(policy.scratch);
+  if (policy.git) copyGitIdentity(policy.hostEnv, folders);
   const enclosure = await (await DRIVERS[backend]()).open(policy, folders, signal);
   const parts: Parts = { backend, languages, policy, folders, enclosure };
   const sandbox = confine(parts);

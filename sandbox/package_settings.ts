@@ -7,8 +7,7 @@ const CONNECTION =
 
 /** Only what says where packages come from: npx, for one, also exports the folder that it ran in. */
 const VARIABLES = {
-  pip:
-    /^(PIP_((EXTRA_)?INDEX_URL|NO_INDEX|FIND_LINKS|TRUSTED_HOST|(CLIENT_)?CERT|PROXY|CONFIG_FILE|(DEFAULT_)?TIMEOUT|RETRIES)|NETRC|XDG_CONFIG_HOME)$/,
+  pip: /^(PIP_.*(INDEX|LINKS|TRUSTED_HOST|CERT|PROXY|CONFIG_FILE|TIMEOUT|RETRIES).*|NETRC|XDG_CONFIG_HOME)$/,
   npm: /^npm_config_(.*registry|.*_auth.*|.*proxy|ca|cafile|strict.ssl|userconfig|globalconfig|fetch.*)$/i,
 };
 

@@ -8,7 +8,7 @@ import { plainEnvironment } from "./program.ts";
 import type { Rule } from "./rules.ts";
 import type { ExecOptions, Exit, Packages } from "./sandbox.ts";
 
-/** A name with an optional version. Never an option, a path or a URL, each of which could run code or change the index. */
+/** A name with an optional version. An option, a path or a URL could run code or change the index. */
 const NAMES = {
   pip: /^[a-z\d][\w.-]*(\[[\w.,-]+\])?((==|~=|!=|<=|>=|<|>)[\w.*+!]+(,(==|~=|!=|<=|>=|<|>)[\w.*+!]+)*)?$/i,
   npm: /^(@[a-z\d][\w.-]*\/)?[a-z\d][\w.-]*(@(\^|~|<=|>=|<|>)?[\w*][\w.*+-]*)?$/i,
@@ -17,8 +17,11 @@ const ARCHIVE = /\.(whl|zip|tar|tgz|tbz|txz|tlz|tar\.\w+)(\[|$)/i;
 
 /** The image, and a machine with Deno alone, have no npm. Deno's installer reads the same settings. */
 const NPM_OR_DENO = `deno=$1; shift
-command -v npm >/dev/null || { for name; do set -- "$@" "npm:$name"; shift; done; exec "$deno" install --quiet --no-lock "$@"; }
-exec npm install --ignore-scripts --git=false --no-audit --no-fund --no-update-notifier --prefix . -- "$@"`;
+if command -v npm >/dev/null; then
+  exec npm install --ignore-scripts --git=false --no-audit --no-fund --no-update-notifier --prefix . -- "$@"
+fi
+for name; do set -- "$@" "npm:$name"; shift; done
+exec "$deno" install --quiet --no-lock "$@"`;
 
 /**
  * This step has the network and the index's credentials, so no package's own code may run in it: pip takes only wheels,
@@ -42,7 +45,14 @@ export async function install(packages: Packages, parts: Parts, folder: string, 
     { path: folders.packages, access: "write" },
   ];
   const tmp = enclosure.tmp === "/tmp" ? "/tmp" : folder;
-  const env = { ...plainEnvironment(enclosure), ...settings.env, TMPDIR: tmp, DENO_DIR: tmp, npm_config_cache: tmp };
+  const cache = join(tmp, "cache");
+  const env = {
+    ...plainEnvironment(enclosure),
+    ...settings.env,
+    TMPDIR: tmp,
+    DENO_DIR: cache,
+    npm_config_cache: cache,
+  };
   const argv = packages.manager === "pip"
     ? pipCommand(parts)
     : [enclosure.shell, "-c", NPM_OR_DENO, "sh", enclosure.deno ?? "deno"];

@@ -12,8 +12,9 @@ export async function probe(sandbox: Sandbox, { policy, folders }: Parts, signal
     ? { language: "shell", code: `for f in "$INSIDE" "$OUTSIDE"; do read -r w <"$f"; echo "$w"; done; echo end` }
     : {
       language: "typescript",
-      code:
-        `for (const name of ["INSIDE", "OUTSIDE"]) await Deno.readTextFile(Deno.env.get(name)).then(console.log, () => {});
+      code: `for (const name of ["INSIDE", "OUTSIDE"]) {
+          await Deno.readTextFile(Deno.env.get(name)).then(console.log, () => {});
+        }
         console.log("end");`,
     };
   Deno.writeTextFileSync(env.INSIDE, inside);

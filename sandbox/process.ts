@@ -1,7 +1,8 @@
 import type { SandboxSettings } from "../src/config/settings.ts";
+import { sleep } from "../src/protocol/wait.ts";
 import type { RunOptions } from "./backends/driver.ts";
 import type { Exit } from "./sandbox.ts";
-import { measure } from "./usage.ts";
+import { childrenOf, measure } from "./usage.ts";
 
 const MEASURE_EVERY_MS = 100;
 /** How long output may still arrive after the exit, if something that got away holds the pipe. */
@@ -12,8 +13,8 @@ export interface Launch {
   argv: string[];
   cwd: string;
   env: Record<string, string>;
-  /** Ties the process group to agentcore's life, for backends that have no such means of their own. */
-  tether?: boolean;
+  /** Runs it in a process group that ends with agentcore. Bubblewrap has its own means, which cost less. */
+  tether: boolean;
 }
 
 /** A watcher reads a pipe that only agentcore writes to. However agentcore ends, the read returns. */
@@ -21,7 +22,7 @@ const TETHER = `exec 3<&0 </dev/null
 ( (trap '' HUP INT TERM; read -r _ <&3; kill -KILL 0) >/dev/null 2>&1 & )
 exec "$@" 3<&-`;
 
-/** Runs a process in a group of its own, with no terminal, and ends the group when it exits or passes a limit. */
+/** Runs a process, and ends all that it started when it exits or passes a limit. */
 export async function runProcess(launch: Launch, settings: SandboxSettings, options: RunOptions): Promise<Exit> {
   options.signal.throwIfAborted();
   const [program, ...args] = launch.tether ? ["/bin/sh", "-c", TETHER, "sh", ...launch.argv] : launch.argv;
@@ -30,7 +31,7 @@ export async function runProcess(launch: Launch, settings: SandboxSettings, opti
     cwd: launch.cwd,
     env: launch.env,
     clearEnv: true,
-    detached: true,
+    detached: launch.tether,
     stdin: launch.tether ? "piped" : "null",
     stdout: "piped",
     stderr: "piped",
@@ -38,7 +39,10 @@ export async function runProcess(launch: Launch, settings: SandboxSettings, opti
 
   let limit: Exit["limit"];
   let exited = false;
-  const end = (): void => killGroup(child.pid);
+  const end = (): void => {
+    if (launch.tether) signalProcess(-child.pid, "SIGKILL");
+    else if (!exited) killWithChildren(child.pid);
+  };
   const exceed = (which: Exit["limit"]): void => {
     if (exited) return;
     limit ??= which;
@@ -55,7 +59,7 @@ export async function runProcess(launch: Launch, settings: SandboxSettings, opti
   const readers = [child.stdout.getReader(), child.stderr.getReader()] as const;
   const output = Promise.all([pump(readers[0], options.onStdout), pump(readers[1], options.onStderr)]);
   output.catch(end);
-  const { code } = await child.status;
+  const { code, signal } = await child.status;
   exited = true;
   end();
   clearTimeout(timer);
@@ -65,6 +69,8 @@ export async function runProcess(launch: Launch, settings: SandboxSettings, opti
 
   const drain = setTimeout(() => readers.forEach((reader) => reader.cancel()), DRAIN_MS);
   await output.finally(() => clearTimeout(drain));
+  // Ctrl-C reaches the terminal's whole process group, and this process may have been the quicker to die of it.
+  if (signal === "SIGINT") await sleep(DRAIN_MS, options.signal);
   options.signal.throwIfAborted();
   return limit ? { code, limit } : { code };
 }
@@ -81,9 +87,15 @@ export async function pump(
   for (let read = await reader.read(); !read.done; read = await reader.read()) take(read.value);
 }
 
-function killGroup(pid: number): void {
+/** In its first milliseconds, bubblewrap has not yet tied its child's life to its own. */
+function killWithChildren(pid: number): void {
+  signalProcess(pid, "SIGSTOP");
+  for (const each of [...childrenOf(pid), pid]) signalProcess(each, "SIGKILL");
+}
+
+function signalProcess(pid: number, signal: Deno.Signal): void {
   try {
-    Deno.kill(-pid, "SIGKILL");
+    Deno.kill(pid, signal);
   } catch {
     // Nothing of it is left.
   }

@@ -28,7 +28,7 @@ export function prepareProgram(program: Program, folder: string, folders: Folder
   return prepareTypescript(folder, folders.packages, enclosure.deno);
 }
 
-/** TypeScript is imported by our entry module, yet should find that it is the main one. Its lines keep their numbers. */
+/** Our entry module imports the code, which should still find that it is main. Its lines keep their numbers. */
 function asMain({ language, code }: Program): string {
   if (language !== "typescript" || !code.includes("import.meta.main")) return code;
   return `import.meta.main = true; ${code.replace(/^#!.*/, "")}`;

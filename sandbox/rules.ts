@@ -59,7 +59,8 @@ export function toMounts(rules: Rule[]): Rule[] {
     if (outer?.access !== "write" || !outer.source) continue;
     add({ path: `${outer.path}/${path.slice(outer.path.length + 1).split("/")[0]}`, access: "hidden" });
   }
-  return [...mounts.values()].sort((a, b) => a.path.length - b.path.length);
+  const all = [...mounts.values()].sort((a, b) => a.path.length - b.path.length);
+  return all.filter(({ path, access }) => access !== "hidden" || ruleFor(dirname(path), all)?.access !== "hidden");
 }
 
 /** The rules for a backend that cannot mount, where every folder stays at its own path. */

@@ -1,4 +1,4 @@
-import { entriesOf, entryAt } from "./paths.ts";
+import { entriesOf, entryAt, smallText } from "./paths.ts";
 
 export interface Usage {
   processes: number;
@@ -24,22 +24,19 @@ export async function measure(pid: number, maxProcesses: number): Promise<Usage>
 
 type Look = (pid: number) => { memoryKb: number; children: number[] };
 
-const lookInProc: Look = (pid) => {
-  const read = (name: string): string => {
-    try {
-      return Deno.readTextFileSync(`/proc/${pid}/${name}`);
-    } catch {
-      return "";
-    }
-  };
+function lookInProc(pid: number): ReturnType<Look> {
   // Mapped files are left out: the kernel can drop them, and every process of a program shares them.
-  const sizes = [...read("status").matchAll(/^(?:RssAnon|RssShmem|VmSwap):\s*(\d+)/gm)];
-  const children = entriesOf(`/proc/${pid}/task`).flatMap(({ name }) => read(`task/${name}/children`).split(" "));
-  return {
-    memoryKb: sizes.reduce((sum, [, kb]) => sum + Number(kb), 0),
-    children: children.filter(Boolean).map(Number),
-  };
-};
+  const sizes = [...smallText(`/proc/${pid}/status`).matchAll(/^(?:RssAnon|RssShmem|VmSwap):\s*(\d+)/gm)];
+  return { memoryKb: sizes.reduce((sum, [, kb]) => sum + Number(kb), 0), children: childrenOf(pid) };
+}
+
+/** Linux only. */
+export function childrenOf(pid: number): number[] {
+  return entriesOf(`/proc/${pid}/task`).flatMap(({ name }) =>
+    smallText(`/proc/${pid}/task/${name}/children`).split(" ")
+  )
+    .filter(Boolean).map(Number);
+}
 
 async function lookWithPs(): Promise<Look> {
   const { stdout } = await new Deno.Command("/bin/ps", { args: ["-A", "-o", "pid=,ppid=,rss="] }).output();

@@ -1,13 +1,20 @@
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 
-/** A Web Worker takes permissions but never says that it has finished. A Node worker inside it inherits them, and does. */
+/** A Web Worker takes permissions but never says when it is done. A Node worker in it inherits them, and says so. */
 const SUPERVISOR = `
 import { Worker } from "node:worker_threads";
 self.onmessage = ({ data: entry }) => {
-  const start = "Deno.exit = require('node:process').exit; import(" + JSON.stringify(entry) + ")";
-  new Worker(start, { eval: true })
+  // By itself, Deno.exit in a worker loses the status.
+  const start = \`const { parentPort, workerData } = require("node:worker_threads");
+    Deno.exit = (code = 0) => {
+      parentPort.postMessage(code);
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0);
+    };
+    import(workerData);\`;
+  new Worker(start, { eval: true, workerData: entry })
     .on("error", (error) => { console.error(error); postMessage(1); })
+    .on("message", (code) => postMessage(code))
     .on("exit", (code) => postMessage(code));
 };`;
 

@@ -11,7 +11,7 @@ import type { Command, Driver, RunOptions } from "./driver.ts";
 import { hostAbilities, hostPrograms } from "./host.ts";
 
 // Without --cap-drop, root would keep the right to remount what is read-only.
-const ISOLATION = ["--unshare-all", "--die-with-parent", "--cap-drop", "ALL", "--proc", "/proc", "--dev", "/dev"];
+const ISOLATION = ["--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"];
 const SYSTEM_PATH = ["/usr/bin", "/bin", "/usr/local/bin"];
 
 /** System-wide settings that everyone may read, yet often hold a password. */
@@ -36,18 +36,22 @@ export const bubblewrap: Driver = {
     const sharedMemory: Rule = { path: "/dev/shm", access: "write", source: folders.tmp };
 
     function start(command: Command, flags: string[], extra: Rule[], options: RunOptions): Promise<Exit> {
-      const shown = [...enclosure.shown, ...extra, ...command.rules];
+      // Each mount costs time, and most runs install nothing.
+      const hasPackages = entryAt(join(folders.packages, "package.json")) !== undefined;
+      const shown = [...enclosure.shown, ...extra, ...command.rules].filter((rule) =>
+        hasPackages || rule.path !== "/node_modules"
+      );
       // What a linked system folder such as /bin leads to is there already.
       const mounts = toMounts(shown).filter(({ path }) => !links.some(([link]) => isWithin(path, link)));
       const sealed = ["/", "/dev", ...mounts.filter((rule) => rule.access === "hidden").map((rule) => rule.path)];
       const argv = [
-        ...[bwrap, ...ISOLATION, ...flags],
+        ...[bwrap, ...ISOLATION, ...flags, "--proc", "/proc", "--dev", "/dev"],
         ...links.flatMap(([link, target]) => ["--symlink", target, link]),
         ...mounts.flatMap(mountFlags),
         ...sealed.flatMap((path) => ["--remount-ro", path]),
         ...["--chdir", command.cwd, "--", ...capProcesses, ...command.argv],
       ];
-      return runProcess({ argv, cwd: "/", env: command.env }, policy.settings, options);
+      return runProcess({ argv, cwd: "/", env: command.env, tether: false }, policy.settings, options);
     }
 
     return {
@@ -56,8 +60,8 @@ export const bubblewrap: Driver = {
       async run(command, options) {
         const extra = [...masks, sharedMemory];
         if (!options.egress || !perl) return await start(command, [], extra, options);
-        using _proxy = listenOnSocket(command.folder, "proxy.sock", options.egress);
-        const argv = [perl, "-e", relay, join(command.folder, "proxy.sock"), ...command.argv];
+        using proxy = listenOnSocket(command.folder, options.egress);
+        const argv = [perl, "-e", relay, proxy.path, ...command.argv];
         return await start({ ...command, argv }, [], extra, options);
       },
       runOnline(command, options) {

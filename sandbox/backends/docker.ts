@@ -4,7 +4,7 @@ import runner from "../guest/runner.ts" with { type: "text" };
 import wire from "../guest/wire.ts" with { type: "text" };
 import { guardGit } from "../git_guard.ts";
 import { type Folders, runRules } from "../layout.ts";
-import { entriesOf } from "../paths.ts";
+import { entriesOf, entryAt, isWithin } from "../paths.ts";
 import { type Rule, toMounts } from "../rules.ts";
 import type { Policy } from "../sandbox.ts";
 import { ask, dockerClient } from "./docker_client.ts";
@@ -53,7 +53,9 @@ export const docker: Driver = {
     const containers = new Map<string, Container>();
     async function containerFor(rules: Rule[]): Promise<Container> {
       const mounts = mountFlags([...rules, { path: folders.commands, access: "read" }], folders);
-      const key = mounts.join("\n");
+      // A file that the user replaces, as git does with its config, slips out from under its mount.
+      const guarded = rules.filter(({ path }) => isWithin(path, policy.workspace) && !isWithin(path, policy.home));
+      const key = JSON.stringify([mounts, guarded.map(({ path }) => entryAt(path)?.ino)]);
       if (!containers.get(key)?.alive) {
         for (const old of containers.values()) if (old.idle) old.close();
         containers.set(key, start("none", mounts));
@@ -63,10 +65,12 @@ export const docker: Driver = {
       return container;
     }
 
-    const { path, shell } = await (await containerFor([...runRules(policy, folders), ...guardGit(policy)().rules]))
-      .ready;
+    // Started with what the first command will need, so that it finds the container warm.
+    const first = await containerFor([...runRules(policy, folders), ...guardGit(policy)().rules]);
+    const { path, shell } = await first.ready;
     return {
-      env: { PATH: path, ...venvPackages(policy) },
+      // The image does not know the user's id, and programs then go by USER.
+      env: { PATH: path, USER: "agent", ...venvPackages(policy) },
       tmp: "/tmp",
       deno: "deno",
       shell,

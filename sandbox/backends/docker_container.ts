@@ -9,6 +9,7 @@ import type { Command, RunOptions } from "./driver.ts";
 
 /** How long the runner gets to obey before the engine is told to remove the container. */
 const PATIENCE_MS = 5000;
+const START_TIMEOUT_MS = 60_000;
 
 interface Job {
   options: RunOptions;
@@ -22,6 +23,7 @@ export class Container {
   readonly ready: Promise<{ path: string; shell: string }>;
   alive = true;
   readonly #docker: Docker;
+  readonly #client: Deno.ChildProcess;
   readonly #name = `agentcore-${crypto.randomUUID()}`;
   readonly #input = new TransformStream<Uint8Array>();
   readonly #hangUp = new AbortController();
@@ -33,11 +35,12 @@ export class Container {
 
   constructor(docker: Docker, args: string[]) {
     this.#docker = docker;
-    const child = docker(["run", "--rm", "--interactive", "--name", this.#name, ...args]);
-    this.#input.readable.pipeTo(child.stdin, { signal: this.#hangUp.signal }).catch(() => {});
+    this.#client = docker(["run", "--rm", "--interactive", "--name", this.#name, ...args]);
+    this.#input.readable.pipeTo(this.#client.stdin, { signal: this.#hangUp.signal }).catch(() => {});
     const ready = Promise.withResolvers<Message & { type: "ready" }>();
-    this.ready = ready.promise;
-    this.#gone = this.#listen(child, ready);
+    const timer = setTimeout(() => this.#remove(), START_TIMEOUT_MS);
+    this.ready = ready.promise.finally(() => clearTimeout(timer));
+    this.#gone = this.#listen(this.#client, ready);
   }
 
   get idle(): boolean {
@@ -46,6 +49,7 @@ export class Container {
 
   async run({ argv, cwd, env }: Command, options: RunOptions): Promise<Exit> {
     options.signal.throwIfAborted();
+    if (!this.alive) throw new ToolError("The container stopped before the command began");
     const id = ++this.#lastId;
     const ended = new AbortController();
     const job: Job = { options, exit: Promise.withResolvers(), ended: ended.signal };
@@ -82,8 +86,10 @@ export class Container {
     clearTimeout(timer);
   }
 
-  #remove(): Promise<unknown> {
-    return ask(this.#docker, ["rm", "--force", this.#name], AbortSignal.timeout(PATIENCE_MS));
+  async #remove(): Promise<void> {
+    await ask(this.#docker, ["rm", "--force", this.#name], AbortSignal.timeout(PATIENCE_MS));
+    // If the engine hangs, so does its client.
+    await this.#client[Symbol.asyncDispose]();
   }
 
   async #listen(child: Deno.ChildProcess, ready: PromiseWithResolvers<Message & { type: "ready" }>): Promise<void> {

@@ -20,7 +20,8 @@ const BASE = `(version 1)
 
 /** Name look-ups and certificate checks are services on macOS. */
 const ONLINE = `(allow network-outbound system-socket)
-(allow mach-lookup (global-name "com.apple.dnssd.service" "com.apple.trustd.agent" "com.apple.SystemConfiguration.configd"))`;
+(allow mach-lookup (global-name "com.apple.dnssd.service" "com.apple.trustd.agent"
+  "com.apple.SystemConfiguration.configd"))`;
 
 /** A profile for sandbox-exec. Of the lines that match, the last decides, so outer paths come first. */
 export function seatbeltProfile(rules: Rule[], network: Network): string {

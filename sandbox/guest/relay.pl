@@ -1,9 +1,9 @@
 # Usage: relay.pl SOCKET COMMAND...
 #
-# Becomes COMMAND, and leaves behind an HTTP proxy on a loopback port that passes connections on to the unix SOCKET,
+# Runs COMMAND with an HTTP proxy on a loopback port that passes its connections on to the unix SOCKET, which is
 # the only way out of the sandbox. This runs before every command, which is why it is Perl with no modules: nothing
-# else that nearly every Linux has can open a port within two milliseconds. The numbers are Linux's.
-my ($UNIX, $INET, $STREAM) = (1, 2, 1);
+# else that nearly every Linux has can open a port as quickly. The numbers are Linux's.
+my ($UNIX, $INET, $STREAM, $NO_HANG) = (1, 2, 1, 1);
 my ($folder, $name) = shift =~ m{^(.*)/(.*)$}s;
 sub loopback { pack "S n C4 x8", $INET, shift, 127, 0, 0, 1 }
 
@@ -12,23 +12,26 @@ socket($listener, $INET, $STREAM, 0) && bind($listener, loopback(0)) && listen($
   or die "sandbox: cannot open the proxy's port: $!\n";
 my $own_port = unpack "x2 n", getsockname $listener;
 
-if (fork() // die "sandbox: cannot start the proxy: $!\n") {
-  wait;
+my $command = fork() // die "sandbox: cannot start the command: $!\n";
+if (!$command) {
   $ENV{$_} = $ENV{+lc} = "http://127.0.0.1:$own_port" for "HTTP_PROXY", "HTTPS_PROXY";
-  exec { $ARGV[0] } @ARGV;
-  print STDERR "$ARGV[0]: $!\n";
+  exec { $ARGV[0] } @ARGV or print STDERR "$ARGV[0]: $!\n";
   exit 127;
 }
 
-# A second fork, so that the command has no child that it did not start and might wait for.
-exit if fork;
-close STDOUT;
-close STDERR;
-$SIG{CHLD} = $SIG{PIPE} = "IGNORE";
-# The path of a socket may be only 107 bytes long.
-chdir $folder;
-while (accept my $client, $listener) {
+# The signal cuts the wait short. The time-out covers a signal that comes just before it.
+$SIG{CHLD} = sub { };
+vec(my $watched, fileno $listener, 1) = 1;
+while (1) {
+  while ((my $ended = waitpid -1, $NO_HANG) > 0) {
+    exit($? & 127 ? 128 + ($? & 127) : $? >> 8) if $ended == $command;
+  }
+  next unless select(my $ready = $watched, undef, undef, 0.05) > 0;
+  accept my $client, $listener or next;
   next if fork() // 1;
+  $SIG{CHLD} = $SIG{PIPE} = "IGNORE";
+  # The path of a socket may be only 107 bytes long.
+  chdir $folder;
   serve($client);
   exit;
 }

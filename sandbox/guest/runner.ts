@@ -4,7 +4,7 @@
  */
 import { existsSync } from "node:fs";
 import { countBreaches, endStrays, kill, MARK, reapOrphans, shield } from "./processes.ts";
-import { encode, Link, type Message, messages, sender } from "./wire.ts";
+import { encode, Link, type Message, messages, sender, streamsOf } from "./wire.ts";
 
 /** How long output may still arrive after the exit, if something that got away holds the pipe. */
 const DRAIN_MS = 500;
@@ -56,13 +56,11 @@ async function accept(id: number, listener: Deno.Listener): Promise<void> {
     send({ type: "connect", id, link: number });
     const link = new Link(number, send);
     links.set(number, link);
-    Promise.allSettled([
-      connection.readable.pipeTo(link.writable, { preventCancel: true }),
-      link.readable.pipeTo(connection.writable),
-    ]).then(() => {
+    const { readable, writable } = streamsOf(connection);
+    Promise.allSettled([readable.pipeTo(link.writable), link.readable.pipeTo(writable)]).then(() => {
       links.delete(number);
       send({ type: "drop", link: number });
-      connection[Symbol.dispose]();
+      connection.close();
     });
   }
 }

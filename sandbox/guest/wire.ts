@@ -38,8 +38,33 @@ export async function* messages(stream: ReadableStream<Uint8Array>): AsyncGenera
   }
 }
 
+export interface Connection {
+  readable: ReadableStream<Uint8Array>;
+  writable: WritableStream<Uint8Array>;
+}
+
+/** With a socket's own streams, the end of either direction closes both, and an answer on its way is lost. */
+export function streamsOf(socket: Deno.Conn): Connection {
+  const buffer = new Uint8Array(65_536);
+  return {
+    readable: new ReadableStream({
+      async pull(controller) {
+        const count = await socket.read(buffer);
+        if (count === null) controller.close();
+        else controller.enqueue(buffer.slice(0, count));
+      },
+    }),
+    writable: new WritableStream({
+      async write(bytes) {
+        for (let sent = 0; sent < bytes.length;) sent += await socket.write(bytes.subarray(sent));
+      },
+      close: () => socket.closeWrite(),
+    }),
+  };
+}
+
 /** One end of a connection. Each chunk waits for the other end to take the last, so neither side piles up data. */
-export class Link {
+export class Link implements Connection {
   readonly readable: ReadableStream<Uint8Array>;
   readonly writable: WritableStream<Uint8Array>;
   #incoming?: ReadableStreamDefaultController<Uint8Array>;

@@ -81,3 +81,22 @@ export async function openFixture(backend, files = {}, changes = {}) {
     },
   };
 }
+
+/** Whether a process has `mark` as its variable MARK. It sees into containers too, and sees nothing without /proc. */
+export function isRunning(mark) {
+  const pids = Deno.build.os === "linux" ? [...Deno.readDirSync("/proc")].filter(({ name }) => Number(name)) : [];
+  return pids.some(({ name }) => {
+    try {
+      return Deno.readTextFileSync(`/proc/${name}/environ`).includes(`MARK=${mark}`);
+    } catch {
+      return false;
+    }
+  });
+}
+
+export async function until(condition) {
+  for (let tries = 0; !condition(); tries++) {
+    if (tries === 1500) throw new Error(`Gave up waiting for ${condition}`);
+    await new Promise((resolve) => setTimeout(resolve, 20));
+  }
+}

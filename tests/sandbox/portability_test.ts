@@ -1,0 +1,77 @@
+import assert from "node:assert/strict";
+import { fileURLToPath } from "node:url";
+import { prepareTypescript, WORKER_ARGUMENT, writeDenoConfig } from "../../sandbox/typescript.ts";
+import { tempFolder } from "../support/temp.ts";
+import { startServer } from "./egress/loopback.ts";
+import { dockerHost, policyIn, testOn } from "./fixture.ts";
+
+const DRIVE = fileURLToPath(import.meta.resolve("./drive.ts"));
+const NOBODY = 65534;
+
+async function outputOf(program, options) {
+  const { code, stdout, stderr } = await new Deno.Command(program, options).output();
+  return { code, output: await new Blob([stdout, stderr]).text() };
+}
+
+for (const [backend, test] of Object.entries(testOn)) {
+  test(`${backend}: works from a bundle, for a user who is not root`, async () => {
+    using root = tempFolder({ "secret": "", "work/.git/config": "" });
+    await using server = startServer(() => new Response("fetched"));
+    const bundle = ["bundle", "--quiet", "--minify", "--code-splitting", "--outdir", root.join("dist"), DRIVE];
+    assert.equal((await outputOf(Deno.execPath(), { args: bundle })).code, 0);
+    const policy = policyIn(root, backend);
+    let [deno, user] = [Deno.execPath(), {}];
+    if (Deno.uid() === 0) {
+      // Root's own deno may lie where no one else can reach it.
+      Deno.copyFileSync(deno, deno = root.join("deno"));
+      await outputOf("chown", { args: ["-R", String(NOBODY), root.path] });
+      user = { uid: NOBODY, gid: backend === "docker" ? Deno.statSync(new URL(dockerHost).pathname).gid : NOBODY };
+    }
+    const code = `Deno.writeTextFileSync("out", await (await fetch("http://site.test:${server.port}")).text());
+      const refused = (attempt) => attempt.then(() => false, () => true);
+      console.log(Deno.uid(), await refused(Deno.readFile("../secret")), await refused(Deno.writeTextFile(".git/config", "x")));`;
+
+    const { output } = await outputOf(deno, {
+      args: [
+        "run",
+        "-A",
+        "--no-config",
+        "dist/drive.js",
+        JSON.stringify(policy),
+        JSON.stringify({ language: "typescript", code }),
+      ],
+      cwd: root.path,
+      env: { HOME: root.join("user"), DENO_NO_UPDATE_CHECK: "1" },
+      clearEnv: true,
+      ...user,
+    });
+
+    const uid = user.uid ?? Deno.uid();
+    assert.equal(output, `${uid} true true\n`);
+    assert.deepEqual([root.read("work/out"), Deno.statSync(root.join("work/out")).uid], ["fetched", uid]);
+  });
+}
+
+Deno.test("with no real deno, a narrowed worker runs the program to its end and gives its exit status", async () => {
+  using root = tempFolder({ "secret": "s", "work/a": "A", "job/code/util.ts": "export const n: number = 1" });
+  const [folder, workspace] = [root.join("job"), root.join("work")];
+  const [, ...args] = prepareTypescript(folder, root.join("packages"), undefined);
+  assert.deepEqual(args, [WORKER_ARGUMENT, folder]);
+  writeDenoConfig(folder, workspace, {
+    read: { allow: [folder, workspace] },
+    write: { allow: [workspace] },
+    net: false,
+  });
+  const run = (code) => {
+    root.write("job/code/__main__.ts", code);
+    const flags = ["run", "-A", "--no-check", "--no-config", "--unstable-worker-options"];
+    return outputOf(Deno.execPath(), { args: [...flags, DRIVE, ...args], cwd: workspace, env: { NO_COLOR: "1" } });
+  };
+
+  const late = `import { n } from "./util.ts"; setTimeout(() => console.log(n, Deno.readTextFileSync("a")), 20)`;
+  assert.deepEqual(await run(late), { code: 0, output: "1 A\n" });
+  assert.deepEqual(await run("console.log('bye'); Deno.exit(3)"), { code: 3, output: "bye\n" });
+  const denied = await run("Deno.readTextFileSync('../secret')");
+  assert.equal(denied.code, 1);
+  assert.match(denied.output, /Requires read access/);
+});
