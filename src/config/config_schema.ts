@@ -64,7 +64,7 @@ export const Config = z.object({
   search: z.object({ provider: z.enum(["searxng", "brave"]), url: HttpUrl }).partial(),
   mode: z.enum(["auto", "direct", "deep"]),
   workspace: Text,
-  timeout: Seconds,
+  node_timeout: Seconds,
   parallel: Count,
   max_steps: Count,
   max_tool_calls: Count,

@@ -12,7 +12,7 @@ export function defaultSettings(home: string): Settings {
     sandbox: { backend: "auto", read_paths: [], passthrough_env: [], memory_mb: 2048, cpus: 2, processes: 512 },
     snapshots: { enabled: true, max_file_mb: 100, max_total_mb: 2000, keep_days: 30, exclude: [] },
     mode: "auto",
-    timeout: 600,
+    node_timeout: 600,
     parallel: 8,
     max_steps: 25,
     max_tool_calls: 50,

@@ -6,7 +6,7 @@ import { parseDotenv, type Variable } from "./dotenv.ts";
 import { findHome, resolvePath } from "./home.ts";
 import { readProviders, refuseMisspeltProviders } from "./providers.ts";
 import type { SearchSettings, Settings } from "./settings.ts";
-import { readTextIfPresent } from "./text_file.ts";
+import { hasContent, readTextIfPresent } from "./text_file.ts";
 import { validate } from "./validate.ts";
 import { applyVariables, checkLayer, type Layer } from "./variables.ts";
 
@@ -63,8 +63,7 @@ function readDotenv(path: string): Map<string, Variable> {
 
 async function readConfig(path: string): Promise<Layer> {
   const text = readTextIfPresent(path, "the settings in") ?? "";
-  // No file, or one of comments alone, is the usual case, and needs no YAML parser.
-  if (!/^[ \t]*[^\s#]/m.test(text)) return { config: {}, where: () => path };
+  if (!hasContent(text)) return { config: {}, where: () => path };
   const { parseYaml } = await import("./yaml.ts");
   const input = parseYaml(text, path);
   return { config: validate(Config, input), where: input.where };

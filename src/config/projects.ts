@@ -1,7 +1,5 @@
 import { join } from "node:path";
 import * as z from "zod";
-import { InputError } from "../protocol/errors.ts";
-import { didYouMean } from "../protocol/suggest.ts";
 import { Host, Seconds, Text, Usd, VariableName } from "./fields.ts";
 import { resolvePath } from "./home.ts";
 import { quote, refuse } from "./input.ts";
@@ -54,15 +52,4 @@ export function loadProjects(home: string, env: Record<string, string>): Project
     const path = resolvePath(entry.path, home, env);
     return { ...entry, path, ...entry.venv && { venv: resolvePath(entry.venv, path, env) } };
   });
-}
-
-/** Ignores case. */
-export function findProject(projects: Project[], name: string): Project {
-  const project = projects.find((project) => project.name.toLowerCase() === name.toLowerCase());
-  if (project) return project;
-  const names = projects.map((project) => project.name);
-  const remedy = names.length === 0
-    ? " Register it in projects.yaml, which `agentcore init` creates."
-    : didYouMean(name, names) || " `agentcore projects` lists them.";
-  throw new InputError(`There is no project ${quote(name)}.${remedy}`);
 }

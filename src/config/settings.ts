@@ -83,7 +83,7 @@ export interface Settings {
   mode: "auto" | "direct" | "deep";
   workspace?: string;
   /** Seconds that one node may take. */
-  timeout: number;
+  node_timeout: number;
   /** How many nodes run at once. */
   parallel: number;
   /** The next three bound the loop inside one prompt node. */

@@ -30,7 +30,7 @@ export const CONFIG_TEMPLATE = `## Every key is optional. To set one, remove the
 #   exclude: [] # names of files and folders to leave out
 
 # mode: auto # or direct, deep
-# timeout: 600 # seconds for one node
+# node_timeout: 600 # seconds
 # parallel: 8 # nodes at once
 `;
 

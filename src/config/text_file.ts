@@ -78,3 +78,8 @@ function detectEncoding([first, second, third, fourth]: Uint8Array): string {
   if (first === 0xfe && second === 0xff || first === 0 && second && third === 0 && fourth) return "utf-16be";
   return "utf-8";
 }
+
+/** No file, or one of comments alone, is the usual case, and needs no YAML parser to be loaded. */
+export function hasContent(text = ""): boolean {
+  return /^[ \t]*[^\s#]/m.test(text);
+}

@@ -29,18 +29,18 @@ Deno.test("the home folder is private", () => {
 
 Deno.test("the environment beats .env, which beats config.yaml, and an empty variable is unset", async () => {
   const settings = await load({
-    "config.yaml": "budget: { per_run: 1, per_day: 1 }\ntimeout: 1\nparallel: 1",
+    "config.yaml": "budget: { per_run: 1, per_day: 1 }\nnode_timeout: 1\nparallel: 1",
     ".env":
-      "AGENTCORE_BUDGET_PER_DAY=3\nAGENTCORE_TIMEOUT=3\nAGENTCORE_MODE=direct\nOPENAI_API_KEY=file\nOPENAI_MODEL=file",
+      "AGENTCORE_BUDGET_PER_DAY=3\nAGENTCORE_NODE_TIMEOUT=3\nAGENTCORE_MODE=direct\nOPENAI_API_KEY=file\nOPENAI_MODEL=file",
   }, {
-    AGENTCORE_TIMEOUT: "5",
+    AGENTCORE_NODE_TIMEOUT: "5",
     AGENTCORE_AGENT_MODE: "deep",
     AGENTCORE_PARALLEL: "",
     OPENAI_API_KEY: " ",
     OPENAI_MODEL: "env",
   });
   assert.deepEqual(settings.budget, { per_run: 1, per_day: 3, per_month: 100 });
-  assert.deepEqual([settings.timeout, settings.parallel, settings.mode], [5, 1, "deep"]);
+  assert.deepEqual([settings.node_timeout, settings.parallel, settings.mode], [5, 1, "deep"]);
   assert.deepEqual([settings.env.OPENAI_API_KEY, settings.env.OPENAI_MODEL], ["file", "env"]);
 });
 
@@ -145,7 +145,7 @@ Deno.test("a bad setting is refused with its place and a remedy, and without its
     [config("budget: { per_run: .inf }"), /:2: budget.per_run must be a number/],
     [config("budget: { per_run: -1 }"), /:2: budget.per_run must be at least 0/],
     [config("parallel: 1.5"), /:2: parallel must be a whole number/],
-    [config("timeout: 1e12"), /:2: timeout must be at most/],
+    [config("node_timeout: 1e12"), /:2: node_timeout must be at most/],
     [config("local_only: maybe"), /:2: local_only must be true or false/],
     [config("sandbox:\n  backend: dokcer"), /:3: sandbox.backend must be one of .*Did you mean "docker"\?$/],
     [config("snapshots: { exclude: 'a, b' }"), /:2: snapshots.exclude must be a list/],
@@ -153,7 +153,7 @@ Deno.test("a bad setting is refused with its place and a remedy, and without its
     [config("search:\n  provider: brave"), /:3: .*needs BRAVE_API_KEY/],
     [config("mcp_servers:\n  a: { env: { K: hunter2 } }"), /:3: mcp_servers.a must have either/],
     [config("hunter2"), /:2: The content must be a map/],
-    [[{ ".env": "\nAGENTCORE_TIMEOUT=hunter2" }], /\.env:2: timeout must be a number/],
+    [[{ ".env": "\nAGENTCORE_NODE_TIMEOUT=hunter2" }], /\.env:2: node_timeout must be a number/],
     [[{ ".env": "ANTROPIC_API_KEY=hunter2" }], /\.env:1: .*Did you mean "ANTHROPIC_API_KEY"/],
     [[{ ".env": "AGENTCORE_HOME=/x" }], /\.env:1: .*set it in the environment/],
     [[{}, { AGENTCORE_MODE: "hunter2" }], /AGENTCORE_MODE\): mode must be one of auto, direct, deep\.$/],

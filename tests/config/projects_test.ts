@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { findProject, loadProjects } from "../../src/config/projects.ts";
+import { findProject } from "../../src/config/find_project.ts";
+import { loadProjects } from "../../src/config/projects.ts";
 import { PROJECTS_TEMPLATE } from "../../src/config/templates.ts";
 import { tempFolder } from "../support/temp.ts";
 

@@ -1,0 +1,145 @@
+/** Events in words, the same for every front end. */
+import type { Args } from "./conversation.ts";
+import { describeCheck } from "./describe_card.ts";
+import type { Audit, Entry, FileChange, RunStatus } from "./events.ts";
+import type { NodeStatus, RunView } from "./run_view.ts";
+import { printable } from "./terminal_text.ts";
+import { count, formatDuration, formatUsd, oneLine } from "./text.ts";
+
+export type Tone = "heading" | "plain" | "quiet" | "good" | "bad" | "warning";
+
+export interface Line {
+  tone: Tone;
+  text: string;
+}
+
+export const STATUS_LOOKS: Record<RunStatus | NodeStatus, { mark: string; tone: Tone }> = {
+  planned: { mark: "○", tone: "plain" },
+  pending: { mark: "○", tone: "quiet" },
+  running: { mark: "▸", tone: "plain" },
+  waiting: { mark: "?", tone: "warning" },
+  done: { mark: "✓", tone: "good" },
+  failed: { mark: "✗", tone: "bad" },
+  skipped: { mark: "–", tone: "quiet" },
+  budget: { mark: "$", tone: "warning" },
+  cancelled: { mark: "■", tone: "quiet" },
+  interrupted: { mark: "■", tone: "warning" },
+};
+
+const WIDTH = 160;
+
+/** One line, or nothing for an event that is only bookkeeping. `view` has the entry folded in. */
+export function describeEntry(entry: Entry, view: RunView): Line | undefined {
+  const [tone, text] = wordsFor(entry, view) ?? [];
+  return tone && text ? { tone, text: printable(text) } : undefined;
+}
+
+function wordsFor(entry: Entry, view: RunView): [Tone, string] | undefined {
+  const inNode = "node" in entry && entry.node && view.nodes.size > 1 ? `  ${entry.node}: ` : "  ";
+  switch (entry.type) {
+    case "run.started":
+      return [
+        "quiet",
+        `Run ${entry.run}${entry.parent ? `, a fork of ${entry.parent.run} at ${entry.parent.node}` : ""}`,
+      ];
+    case "run.resumed":
+      return ["quiet", `Run ${entry.run} goes on (it was ${entry.from})`];
+    case "run.stopped":
+      return [STATUS_LOOKS[entry.status].tone, `Stopped: ${entry.status}${entry.error ? `. ${entry.error}` : ""}`];
+    case "cancel.requested":
+      return ["warning", `Cancelled by ${entry.by}`];
+    case "stage.started":
+      return ["heading", `● ${entry.stage}`];
+    case "notice":
+      return ["quiet", inNode + entry.text];
+    case "project.matched":
+      return entry.project
+        ? ["plain", `  project ${entry.project}${entry.command ? `, command ${entry.command}` : ""}`]
+        : undefined;
+    case "task.classified":
+      if (entry.mode === "given") return undefined;
+      return ["quiet", `  ${entry.mode}, ${entry.hard ? "hard" : "easy"} (by ${entry.by})`];
+    case "plan.rejected":
+      return ["warning", `  The plan goes back to the planner: ${oneLine(entry.reason, WIDTH)}`];
+    case "approval.requested":
+      return ["warning", `${inNode}waiting for approval (${entry.card.kind})`];
+    case "approval.answered":
+      return [
+        "quiet",
+        `${inNode}${entry.decision === "skip" ? "refused" : "approved"}${
+          entry.args ? " with edits" : ""
+        } (${entry.by})`,
+      ];
+    case "message.sent":
+      return ["plain", `  ${entry.by} adds: ${oneLine(entry.text, WIDTH)}`];
+    case "node.started":
+      return ["plain", `  ▸ ${entry.node}`];
+    case "node.finished": {
+      const { mark, tone } = STATUS_LOOKS[entry.status];
+      const startedAt = view.nodes.get(entry.node)?.startedAt;
+      const detail = entry.inherited ? "kept" : entry.error ?? formatDuration(entry.at - (startedAt ?? entry.at));
+      return [tone, `  ${mark} ${entry.node}: ${oneLine(detail, WIDTH)}`];
+    }
+    case "model.started":
+      return ["quiet", `  ${inNode}asking ${entry.model}`];
+    case "tool.started":
+      return ["plain", `  ${inNode}${entry.tool} ${briefArgs(entry.args)}`];
+    case "tool.finished": {
+      const said = entry.error ? [entry.error, entry.stderr?.trim().split("\n").at(-1)].join(" ") : entry.output;
+      const text = entry.outcome === "done" ? said : `${entry.tool} ${entry.outcome}${said && ": "}${said}`;
+      return text.trim()
+        ? [entry.outcome === "done" ? "quiet" : "warning", `  ${inNode}→ ${oneLine(text, WIDTH)}`]
+        : undefined;
+    }
+    case "retry.decided": {
+      const what = { "move-up": "moving up to the worker model", heal: "healing", repair: "repairing" }[entry.kind];
+      return entry.granted ? ["warning", `${inNode}${what}: ${oneLine(entry.reason, WIDTH)}`] : undefined;
+    }
+    case "check.finished":
+      if (entry.findings.length > 0) return ["bad", `  ✗ ${oneLine(entry.findings.join(" "), WIDTH)}`];
+      return entry.check && ["good", `  ✓ ${oneLine(describeCheck(entry.check), WIDTH)}`];
+    case "audit.finished":
+      return [entry.verdict === "fail" ? "bad" : "quiet", `  ${describeAudit(entry, view)}`];
+    case "files.reverted":
+      return ["plain", { undo: "Undone", redo: "The undo was undone", rewind: "Files rewound" }[entry.why]];
+  }
+}
+
+export function briefArgs(args: Args): string {
+  return oneLine(
+    Object.values(args).map((value) => typeof value === "string" ? value : JSON.stringify(value)).join(" "),
+    WIDTH,
+  );
+}
+
+export function describeAudit({ verdict, by }: Audit, view: RunView): string {
+  if (verdict === "skipped") {
+    return view.request.audit === false ? "skipped (--no-audit)" : "skipped (no checks, no auditor)";
+  }
+  if (by === "checks") return `${verdict} (by the checks alone)`;
+  const ownWork = [...view.nodes.values()].some((node) => node.model === by);
+  return `${verdict} (by ${by}${ownWork ? ", which also did the work" : ""})`;
+}
+
+export function describeCost({ costUsd, costEstimated, modelCalls }: RunView): string {
+  return `${formatUsd(costUsd)}${costEstimated ? " (estimated)" : ""}, ${count(modelCalls, "model call")}`;
+}
+
+export function describeChange({ path, change }: FileChange): Line {
+  const [tone, sign] = ({ added: ["good", "+"], modified: ["warning", "~"], deleted: ["bad", "-"] } as const)[change];
+  return { tone, text: `${sign} ${/\p{Cc}/u.test(path) ? printable(JSON.stringify(path)) : printable(path)}` };
+}
+
+/** What the user can do about a run that has stopped. */
+export function nextStep({ id, status, approvals, stop, nodes }: RunView): string | undefined {
+  const node = approvals.size > 1 ? ` ${[...approvals.values()][0]?.node ?? ""}` : "";
+  if (status === "planned") return `Start it with: agentcore approve ${id}`;
+  if (status === "waiting") return `Answer with: agentcore approve ${id}${node} [--skip]`;
+  if (status === "interrupted" || status === "cancelled") return `Go on with: agentcore resume ${id}`;
+  if (status === "failed" && !stop?.badInput && nodes.size > 0) return `Try again with: agentcore resume ${id}`;
+}
+
+export function toneOfPatchLine(line: string): Tone {
+  if (/^(diff |--- |\+\+\+ )/.test(line)) return "heading";
+  return ({ "+": "good", "-": "bad", " ": "plain" } as const)[line.charAt(0)] ?? "quiet";
+}

@@ -1,0 +1,62 @@
+import * as z from "zod";
+import { Plan } from "./plan.ts";
+
+/** What the user agreed to in advance. A later command on the run can add to it. */
+export const Consent = z.object({
+  yes: z.boolean().optional(),
+  allow: z.array(z.string()).optional(),
+  allowHost: z.array(z.string()).optional(),
+});
+export type Consent = z.infer<typeof Consent>;
+
+/** An earlier task of the same chat. */
+export const Exchange = z.object({ task: z.string(), answer: z.string(), untrusted: z.boolean().optional() });
+export type Exchange = z.infer<typeof Exchange>;
+
+/** The command that starts a run: a task, a plan or a project's command, with the flags of `run`. */
+export const RunRequest = z.object({
+  task: z.string().optional(),
+  plan: Plan.optional(),
+  project: z.string().optional(),
+  command: z.string().optional(),
+  params: z.record(z.string(), z.string()).optional(),
+  chat: z.object({ id: z.string(), earlier: z.array(Exchange) }).optional(),
+
+  /** Where the user was. It is the workspace unless a flag or a project names another. */
+  cwd: z.string(),
+  workspace: z.string().optional(),
+  files: z.array(z.string()).optional(),
+  readOnly: z.boolean().optional(),
+
+  model: z.string().optional(),
+  auditModel: z.string().optional(),
+  baseUrl: z.string().optional(),
+  localOnly: z.boolean().optional(),
+  mock: z.boolean().optional(),
+
+  mode: z.enum(["auto", "direct", "deep"]).optional(),
+  dryRun: z.boolean().optional(),
+  verify: z.boolean().optional(),
+  audit: z.boolean().optional(),
+
+  ...Consent.shape,
+  sandbox: z.enum(["auto", "bubblewrap", "seatbelt", "docker", "deno"]).optional(),
+
+  budget: z.number().optional(),
+  timeout: z.number().optional(),
+  maxSteps: z.number().optional(),
+  maxToolCalls: z.number().optional(),
+  maxModelCalls: z.number().optional(),
+  maxTurns: z.number().optional(),
+  maxMessageChars: z.number().optional(),
+});
+export type RunRequest = z.infer<typeof RunRequest>;
+
+/** The bounds of a node's loop. They are recorded with the run, so that a resume or a replay takes the same course. */
+export const Limits = z.object({
+  steps: z.number(),
+  toolCalls: z.number(),
+  modelCalls: z.number(),
+  toolOutputChars: z.number(),
+});
+export type Limits = z.infer<typeof Limits>;

@@ -1,0 +1,153 @@
+import type { Account, Charge, Reservation, ReservationRequest } from "../protocol/cost.ts";
+import { BudgetError } from "../protocol/errors.ts";
+import type { Stage } from "../protocol/events.ts";
+import { formatUsd } from "../protocol/text.ts";
+import type { Clock } from "../protocol/wait.ts";
+import type { Database } from "./database.ts";
+import type { SqliteJournal } from "./journal.ts";
+import type { Owners } from "./owners.ts";
+
+/** What a model call is charged to. */
+export interface Payer {
+  run: string;
+  user: string;
+  project?: string;
+  stage: Stage;
+  node?: string;
+}
+
+export interface Caps {
+  runUsd: number;
+  dayUsd: number;
+  monthUsd: number;
+  /** Kept free under every cap, so that the work cannot leave its audit unpaid. */
+  holdBackUsd: number;
+}
+
+type Call = Payer & { model: string };
+
+interface Room {
+  name: string;
+  remedy: string;
+  capUsd: number;
+  spentUsd: number;
+  reservedUsd: number;
+}
+
+const WAIT_MS = 40;
+const NO_USAGE = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
+
+/** The calendar day on the user's clock, as YYYY-MM-DD. */
+export function dayOf(ms: number): string {
+  return new Date(ms - new Date(ms).getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
+}
+
+/** Money is reserved in the database before each call, so the caps hold across nodes, processes and restarts. */
+export class Ledger {
+  constructor(
+    private readonly database: Database,
+    private readonly journal: SqliteJournal,
+    private readonly owners: Owners,
+    private readonly clock: Clock,
+  ) {}
+
+  account(payer: Payer, caps: Caps): Account {
+    return {
+      reserve: async (request, signal) => {
+        while (true) {
+          signal.throwIfAborted();
+          this.chargeAbandoned();
+          const reservation = this.database.transaction(() => this.#tryReserve(payer, caps, request));
+          if (reservation) return reservation;
+          await this.clock.sleep(WAIT_MS, signal);
+        }
+      },
+    };
+  }
+
+  /** Nobody knows what a call cost whose process died, so it is charged all that it reserved. */
+  chargeAbandoned(): void {
+    type Row = { id: number; owner: string; usd: number; call: string };
+    for (const { id, owner, usd, call } of this.database.all<Row>("SELECT * FROM reservations")) {
+      if (!this.owners.isAlive(owner)) this.#settle(id, JSON.parse(call), { usd, usage: NO_USAGE, estimated: true });
+    }
+  }
+
+  /** Returns nothing while only other reservations are in the way. */
+  #tryReserve(payer: Payer, caps: Caps, { model, minUsd, maxUsd }: ReservationRequest): Reservation | undefined {
+    let usd = maxUsd;
+    const rooms = maxUsd > 0 ? this.#rooms(payer.run, caps) : [];
+    const unspent = (room: Room): number => room.capUsd - room.spentUsd - caps.holdBackUsd;
+    const full = rooms.find((room) => unspent(room) < minUsd);
+    if (full) throw refusal(full, minUsd, caps.holdBackUsd);
+    for (const room of rooms) usd = Math.min(usd, unspent(room));
+    if (rooms.some((room) => unspent(room) - room.reservedUsd < usd)) return undefined;
+
+    const call = { ...payer, model };
+    const [{ id }] = this.database.all<{ id: number }>(
+      "INSERT INTO reservations (run_id, owner, usd, call) VALUES (?, ?, ?, ?) RETURNING id",
+      payer.run,
+      this.owners.self(),
+      usd,
+      JSON.stringify(call),
+    ) as [{ id: number }];
+    return {
+      usd,
+      settle: (charge) => Promise.resolve(this.#settle(id, call, charge)),
+      release: () => Promise.resolve(void this.#drop(id)),
+    };
+  }
+
+  #rooms(run: string, caps: Caps): Room[] {
+    const sum = (rows: string, ...values: string[]): number =>
+      this.database.get<{ usd: number }>(`SELECT total(usd) AS usd FROM ${rows}`, ...values)?.usd ?? 0;
+    const today = dayOf(this.clock.now());
+    const reservedUsd = sum("reservations");
+    return [{
+      name: "The run's budget",
+      remedy: `Go on with \`agentcore resume ${run} --budget USD\`.`,
+      capUsd: caps.runUsd,
+      spentUsd: sum("charges WHERE run_id = ?", run),
+      reservedUsd: sum("reservations WHERE run_id = ?", run),
+    }, {
+      name: "Today's budget",
+      remedy: `Raise budget.per_day in config.yaml or wait, then \`agentcore resume ${run}\`.`,
+      capUsd: caps.dayUsd,
+      spentUsd: sum("daily_charges WHERE day = ?", today),
+      reservedUsd,
+    }, {
+      name: "This month's budget",
+      remedy: `Raise budget.per_month in config.yaml or wait, then \`agentcore resume ${run}\`.`,
+      capUsd: caps.monthUsd,
+      spentUsd: sum("daily_charges WHERE day >= ?", today.slice(0, 7)),
+      reservedUsd,
+    }];
+  }
+
+  #drop(id: number): boolean {
+    return this.database.run("DELETE FROM reservations WHERE id = ?", id) > 0;
+  }
+
+  #settle(id: number, call: Call, charge: Charge): void {
+    const at = this.clock.now();
+    const { usd, usage, estimated } = charge;
+    this.database.transaction(() => {
+      if (!this.#drop(id)) return;
+      this.database.run(
+        "INSERT INTO charges VALUES (?, ?, ?, ?, ?, ?, ?, ?, 1, ?, ?, ?, ?)",
+        ...[call.run, at, dayOf(at), call.user, call.project ?? "", call.stage, call.model, usd, Number(estimated)],
+        ...[usage.input + usage.cacheWrite, usage.cacheRead, usage.output].map(Math.round),
+      );
+      const { node, model, stage } = call;
+      this.journal.insert(call.run, { at, event: { type: "model.charged", node, model, stage, ...charge } });
+    });
+  }
+}
+
+function refusal({ name, remedy, capUsd, spentUsd }: Room, minUsd: number, holdBackUsd: number): BudgetError {
+  const held = holdBackUsd > 0 ? `, ${formatUsd(holdBackUsd)} is held back for the audit` : "";
+  return new BudgetError(
+    `${name} of ${formatUsd(capUsd)} is reached: ${formatUsd(spentUsd)} is spent${held}, ` +
+      `and the next call could cost ${formatUsd(minUsd)}. ${remedy}`,
+  );
+}

@@ -1,0 +1,39 @@
+import { roundUsd } from "../protocol/run_result.ts";
+import type { Database } from "./database.ts";
+import { dayOf } from "./ledger.ts";
+
+const COLUMNS = { day: "day", model: "model", project: "project", stage: "stage", run: "run_id" };
+export type Grouping = keyof typeof COLUMNS;
+
+export interface SpendingRow {
+  /** The day, model, project, stage or run. */
+  key: string;
+  usd: number;
+  calls: number;
+  input_tokens: number;
+  cached_tokens: number;
+  output_tokens: number;
+  /** Part of the amount is a high guess. */
+  estimated: boolean;
+}
+
+export interface SpendingQuery {
+  by: Grouping;
+  sinceMs?: number;
+  model?: string;
+}
+
+/** Days come in order, and everything else dearest first. */
+export function spending(database: Database, { by, sinceMs, model }: SpendingQuery): SpendingRow[] {
+  const wholeDays = sinceMs === undefined || dayOf(sinceMs) !== dayOf(sinceMs - 1);
+  const [source, since] = wholeDays && by !== "run"
+    ? ["daily_charges WHERE day >= ?1", sinceMs === undefined ? "" : dayOf(sinceMs)]
+    : ["charges WHERE at >= ?1", sinceMs ?? 0];
+  return database.all<SpendingRow>(
+    `SELECT ${COLUMNS[by]} AS key, total(usd) AS usd, sum(calls) AS calls, sum(input) AS input_tokens,
+            sum(cached) AS cached_tokens, sum(output) AS output_tokens, max(estimated > 0 AND usd > 0) AS estimated
+     FROM ${source} AND model = coalesce(?2, model) GROUP BY 1 ORDER BY ${by === "day" ? "1" : "2 DESC, 1"}`,
+    since,
+    model ?? null,
+  ).map((row) => ({ ...row, usd: roundUsd(row.usd), estimated: Boolean(row.estimated) }));
+}

@@ -1,0 +1,46 @@
+import type { Database } from "./database.ts";
+import type { Owners } from "./owners.ts";
+
+function contains(outer: string, inner: string): boolean {
+  return `${inner}/`.startsWith(outer.endsWith("/") ? outer : `${outer}/`);
+}
+
+/** What is known about folders: which run is writing one, and which the user trusts. */
+export class Workspaces {
+  constructor(private readonly database: Database, private readonly owners: Owners) {}
+
+  /** Lets one run write a folder at a time, nested folders included. Returns the run that is in the way, if any. */
+  lease(run: string, path: string): string | undefined {
+    type Row = { run_id: string; path: string; owner: string };
+    return this.database.transaction(() => {
+      const holder = this.database.all<Row>("SELECT * FROM workspace_leases WHERE run_id != ?", run)
+        .find((other) =>
+          (contains(other.path, path) || contains(path, other.path)) && this.owners.isAlive(other.owner)
+        );
+      if (holder) return holder.run_id;
+      this.database.run("INSERT OR REPLACE INTO workspace_leases VALUES (?, ?, ?)", run, path, this.owners.self());
+    });
+  }
+
+  release(run: string): void {
+    this.database.run("DELETE FROM workspace_leases WHERE run_id = ?", run);
+  }
+
+  isTrusted(user: string, path: string): boolean {
+    return Boolean(this.database.get("SELECT 1 FROM trusted_workspaces WHERE user_id = ? AND path = ?", user, path));
+  }
+
+  trust(user: string, path: string): void {
+    this.database.run("INSERT OR IGNORE INTO trusted_workspaces VALUES (?, ?)", user, path);
+  }
+
+  /** Returns whether it was trusted. */
+  distrust(user: string, path: string): boolean {
+    return this.database.run("DELETE FROM trusted_workspaces WHERE user_id = ? AND path = ?", user, path) > 0;
+  }
+
+  trusted(user: string): string[] {
+    return this.database.all<{ path: string }>("SELECT path FROM trusted_workspaces WHERE user_id = ?", user)
+      .map((row) => row.path);
+  }
+}
