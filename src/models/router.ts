@@ -91,12 +91,23 @@ export function createRouter(options: RouterOptions): Router {
     );
   }
 
+  async function openIfAllowed(choice: ModelChoice): Promise<Model | undefined> {
+    if (!localOnly) return await open(choice);
+    // A remote provider's missing key is no fault in a run that will not use it.
+    const found = await open(choice).catch((error) => error instanceof InputError ? undefined : Promise.reject(error));
+    return found?.info.local ? found : undefined;
+  }
+
   const model = memoise(async (role: Role): Promise<Model | undefined> => {
-    if (chosen[role]) return await openChosen(chosen[role]);
+    // Local-only sets aside a remote model of the settings. One that a flag names contradicts it.
+    const flagged = role === "auditor" ? options.auditModel : options.model ?? options.baseUrl;
+    if (chosen[role] && (flagged || !localOnly)) return await openChosen(chosen[role]);
+    const configured = chosen[role] && await openIfAllowed(chosen[role]);
+    if (configured) return configured;
     const worker = role === "auditor" ? await model("worker") : undefined;
     for await (const choice of candidates(role)) {
-      const found = await open(choice);
-      if (localOnly && !found.info.local) continue;
+      const found = await openIfAllowed(choice);
+      if (!found) continue;
       if (!worker || choice.model === CLAUDE.auditor || !isSameModel(found, worker)) return found;
     }
     return worker;

@@ -94,7 +94,7 @@ Deno.test("Ollama is probed once, and only when a role may need it", async () =>
   assert.equal(ollama.routes.filter((route) => route === "GET /api/tags").length, 1);
 });
 
-Deno.test("local-only refuses every chosen model that is not local, in every role", async () => {
+Deno.test("local-only passes over a remote model of the settings, and refuses one that a flag names", async () => {
   await using ollama = fakeOllama([], { models: ["a:4b", "big:cloud", { name: "renamed", remote: true }] });
   const choices = [
     { model: SONNET },
@@ -111,7 +111,10 @@ Deno.test("local-only refuses every chosen model that is not local, in every rol
         local_only: true,
       };
       const router = createRouter({ settings, localOnly: false, mock: false, clock: systemClock });
-      await assert.rejects(router.model(role), isInputError(/local-only/));
+      assert.equal((await router.model(role)).info.spec, "ollama/a:4b");
+      const flag = { [role === "auditor" ? "auditModel" : "model"]: choice.model };
+      const flagged = createRouter({ settings, ...flag, localOnly: false, mock: false, clock: systemClock });
+      await assert.rejects(flagged.model(role), isInputError(/local-only/));
     }
   }
 });
