@@ -1,0 +1,141 @@
+/** A model call as a step: routed, fitted to the window, paid for, and recorded. */
+import type * as z from "zod";
+import type { Role } from "../config/settings.ts";
+import { type Model, ModelError, type ModelProgress } from "../models/model.ts";
+import type { Message, ToolSpec } from "../protocol/conversation.ts";
+import type { Account } from "../protocol/cost.ts";
+import { InputError } from "../protocol/errors.ts";
+import type { EventOf, Stage } from "../protocol/events.ts";
+import { isToolNode } from "../protocol/plan.ts";
+import { formatDuration } from "../protocol/text.ts";
+import { fitMessages } from "./context.ts";
+import type { Run } from "./run.ts";
+
+export type ModelResult = EventOf<"model.finished">;
+
+export interface Question {
+  key: string;
+  role: Role;
+  stage: Stage;
+  node?: string;
+  system: string;
+  /** Already redacted, apart from the model's own. */
+  messages: Message[];
+  tools?: ToolSpec[];
+  schema?: Record<string, unknown>;
+  maxTokens?: number;
+  /** Time already used out of the node's limit. */
+  spentMs?: number;
+  localOnly?: boolean;
+}
+
+/** Text is redacted once, here, as it enters a conversation. */
+export function userMessage(run: Run, text: string): Message {
+  return { role: "user", text: run.core.redactor.text(text) };
+}
+
+/** A model's failure is part of the result. Only a reached budget, an abort or wrong settings are thrown. */
+export function askModel(run: Run, question: Question): Promise<ModelResult> {
+  const said = question.messages.map((message) => [message.role, message.text]);
+  const fingerprint = run.fingerprint([question.system, said, question.tools?.map((tool) => tool.name)]);
+  return run.steps.step(question.key, () => complete(run, question), fingerprint);
+}
+
+export async function requireModel(run: Run, role: Role, localOnly?: boolean): Promise<Model> {
+  const model = await run.model(role, localOnly);
+  if (!model) throw new InputError((await import("../models/router.ts")).NO_MODEL);
+  return model;
+}
+
+async function complete(run: Run, question: Question): Promise<ModelResult> {
+  const { node, system, tools = [], schema, maxTokens } = question;
+  const { clock } = run.core;
+  const startedAt = clock.now();
+  const limitMs = run.nodeTimeoutMs();
+  const deadline = AbortSignal.timeout(Math.max(1, Math.ceil(limitMs - (question.spentMs ?? 0))));
+  const live = { text: run.live("text", node), thinking: run.live("thinking", node) };
+  let spec: string = question.role;
+  const finished = (outcome: Partial<ModelResult>): ModelResult => (
+    { type: "model.finished", node, model: spec, ms: clock.now() - startedAt, ...outcome }
+  );
+
+  function onProgress(progress: ModelProgress): void {
+    if (progress.type === "loading") void run.notice(`Loading ${spec}…`, node);
+    else if (progress.type !== "retry") live[progress.type]?.push(progress.text);
+    else void run.notice(`${progress.reason} Trying again in ${formatDuration(progress.delayMs)}.`, node);
+  }
+
+  try {
+    const model = await requireModel(run, question.role, question.localOnly);
+    spec = model.info.spec;
+    const messages = fitMessages({ system, tools, messages: question.messages }, model.info, run);
+    const { equip } = await import("../models/equip.ts");
+    const equipped = equip(model, await accountFor(run, question, model), clock);
+    await run.steps.append({ type: "model.started", node, model: spec });
+    const signal = AbortSignal.any([run.signal, deadline]);
+    const { reply } = await equipped.complete({ system, messages, tools, schema, maxTokens, signal, onProgress });
+    return finished({ reply });
+  } catch (error) {
+    run.signal.throwIfAborted();
+    if (deadline.aborted) return finished({ error: `${spec} ran past the time limit of ${formatDuration(limitMs)}.` });
+    if (!(error instanceof ModelError)) throw error;
+    const badInput = error.failure === "settings" || error.failure === "unreachable";
+    return finished({ error: error.message, badInput: badInput || undefined });
+  } finally {
+    live.text?.end();
+    live.thinking?.end();
+  }
+}
+
+async function accountFor(run: Run, { stage, node }: Question, model: Model): Promise<Account> {
+  const { id, user, project } = run.view;
+  const { per_day: dayUsd, per_month: monthUsd } = run.core.settings.budget;
+  const auditor = stage !== "audit" && !model.info.local && wantsAuditor(run) && await run.model("auditor");
+  const holdBackUsd = auditor ? (await import("../models/router.ts")).holdBackUsd(auditor) : 0;
+  const caps = { runUsd: run.budgetUsd(), dayUsd, monthUsd, holdBackUsd };
+  return run.core.store.ledger.account({ run: id, user, project, stage, node }, caps);
+}
+
+/** Tool calls that no model chose are audited by their checks alone, unless the user asks for more. */
+export function wantsAuditor({ view: { request, planned } }: Run): boolean {
+  if (request.audit === false || request.mock) return false;
+  return request.verify === true || !planned || planned.origin === "planner" || !planned.plan.nodes.every(isToolNode);
+}
+
+/** The JSON object in a reply, if it has the shape. A fence or a sentence around it does no harm. */
+export function readJson<T>({ reply }: ModelResult, shape: z.ZodType<T>): T | undefined {
+  if (!reply || reply.cutOff) return undefined;
+  try {
+    return shape.parse(JSON.parse(reply.text.slice(reply.text.indexOf("{"), reply.text.lastIndexOf("}") + 1)));
+  } catch {
+    return undefined;
+  }
+}
+
+/** A strict schema of an object with these fields, as structured output needs. */
+export function objectSchema(properties: Record<string, unknown>): Record<string, unknown> {
+  return { type: "object", properties, required: Object.keys(properties), additionalProperties: false };
+}
+
+/** Whether failed work of the cheap model goes to the worker instead. */
+export function moveUp(
+  run: Run,
+  key: string,
+  failure: { node?: string; error: string; badInput?: boolean },
+  permitted: () => Promise<boolean> | boolean = () => true,
+): Promise<boolean> {
+  return run.retries.take(key, { node: failure.node, kind: "move-up", reason: failure.error }, async () => {
+    const [cheap, worker] = await Promise.all((["cheap", "worker"] as const).map((role) => modelIfUp(run, role)));
+    // A wrong key is just as wrong for the provider's larger model.
+    const hopeless = failure.badInput && cheap?.info.provider === worker?.info.provider;
+    return worker !== undefined && worker.info.spec !== cheap?.info.spec && !hopeless && await permitted();
+  });
+}
+
+/** For callers that can do without a model whose server is down. */
+export function modelIfUp(run: Run, role: Role, localOnly?: boolean): Promise<Model | undefined> {
+  return run.model(role, localOnly).catch((error) => {
+    if (error instanceof ModelError) return undefined;
+    throw error;
+  });
+}

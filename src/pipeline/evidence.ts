@@ -1,0 +1,74 @@
+/** What the auditor reads: the task, what the journal shows was done, and what is in the files now. */
+import type { Entry } from "../protocol/events.ts";
+import { isToolNode } from "../protocol/plan.ts";
+import { excerpt } from "../protocol/text.ts";
+import { type CheckResult, workSpans } from "./checks.ts";
+import type { Execution } from "./execution.ts";
+import { peekFile } from "./peek.ts";
+import { markUntrusted, paragraphs } from "./prompts.ts";
+import type { Survey } from "./survey.ts";
+
+const MOST_CALLS = 40;
+const MOST_FILES = 12;
+
+export async function gatherEvidence(
+  execution: Execution,
+  { answer, checks, maxChars }: { answer: string; checks: CheckResult[]; maxChars: number },
+): Promise<string> {
+  const { run, planned } = execution;
+  const { request, nodes, messages } = run.view;
+  const share = (part: number): number => Math.floor(maxChars * part);
+  const cut = (text: string, part: number): string => excerpt(run.core.redactor.text(text), share(part));
+  const strange = [...nodes.values()].some((node) => node.untrusted);
+  const mark = (text: string): string => strange ? markUntrusted(text) : text;
+  const prompts = planned.origin === "user"
+    ? planned.plan.nodes.flatMap((node) => isToolNode(node) ? [] : node.prompt)
+    : [];
+  const skipped = [...nodes.values()].filter((node) => node.status === "skipped").map(({ node }) => node.id);
+  return paragraphs(
+    `# Task\n${cut([request.task ?? planned.plan.goal, ...prompts, ...messages].join("\n"), 0.15)}`,
+    `# Before the work\n${cut(run.steps.peek<Survey>("survey")?.text ?? "(not looked at)", 0.1)}`,
+    `# Tool calls\n${mark(callsIn(run.steps.entries, share(0.3)) || "(none)")}`,
+    skipped.length > 0 && `Steps that were skipped: ${skipped.join(", ")}`,
+    `# Changed files\n${mark(await changedFiles(execution, share(0.25)) || "(none)")}`,
+    checks.length > 0 &&
+      `# Checks that passed\n${cut(checks.map(({ check }) => JSON.stringify(check)).join("\n"), 0.05)}`,
+    `# The agent's answer\n${mark(cut(answer, 0.15))}`,
+  );
+}
+
+function callsIn(entries: Entry[], maxChars: number): string {
+  const argsByCall = new Map(
+    entries.flatMap((entry) =>
+      entry.type === "tool.started" ? [[entry.key?.replace(/\/intent\/\d+$/, ""), entry.args] as const] : []
+    ),
+  );
+  const calls = entries.flatMap((entry) => entry.type === "tool.finished" && entry.node !== undefined ? [entry] : []);
+  const shown = calls.slice(-MOST_CALLS);
+  const each = Math.floor(maxChars / shown.length / 2);
+  return paragraphs(
+    calls.length > shown.length && `(${calls.length - shown.length} earlier calls are not shown)`,
+    ...shown.map(({ key, tool, outcome, output, stderr, error }) => {
+      const said = [output.trimEnd(), stderr?.trimEnd(), error].filter(Boolean).join("\n");
+      return `${tool} ${excerpt(JSON.stringify(argsByCall.get(key) ?? {}), each)}\n${outcome}: ${excerpt(said, each)}`;
+    }),
+  );
+}
+
+async function changedFiles(execution: Execution, maxChars: number): Promise<string> {
+  const { run, gate } = execution;
+  const files = await run.spans.files(workSpans(execution));
+  const shown = files.slice(0, MOST_FILES);
+  const parts: string[] = [];
+  for (const { path, change } of shown) {
+    const content = await peekFile(
+      await gate.workspace(),
+      run.core.redactor,
+      path,
+      Math.floor(maxChars / shown.length),
+    );
+    parts.push(`${path} (${change})${content === undefined ? "" : `:\n${content}`}`);
+  }
+  const others = files.slice(MOST_FILES).map(({ path, change }) => `${path} (${change})`).join(", ");
+  return paragraphs(...parts, others && `Also: ${excerpt(others, 1000)}`);
+}

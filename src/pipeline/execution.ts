@@ -1,0 +1,90 @@
+/** A run that has a plan, and so a grant, a gate and a sandbox. */
+import { join } from "node:path";
+import type { Sandbox } from "../../sandbox/sandbox.ts";
+import { InputError } from "../protocol/errors.ts";
+import type { EventOf } from "../protocol/events.ts";
+import { lazy } from "../protocol/lazy.ts";
+import type { Gate } from "../tools/gate.ts";
+import { openWorkspace } from "../workspace/workspace.ts";
+import { type Run, scratchFolder } from "./run.ts";
+
+export type Planned = EventOf<"plan.made">;
+export type NodeResult = EventOf<"node.finished">;
+
+export interface Execution extends AsyncDisposable {
+  run: Run;
+  planned: Planned;
+  hard: boolean;
+  gate: Gate;
+}
+
+export function isUsersOwn({ origin }: Planned): boolean {
+  return origin === "user" || origin === "project";
+}
+
+export function openExecution(run: Run, planned: Planned, hard: boolean): Execution {
+  const { core, steps, view } = run;
+  const { settings } = core;
+  const { grant } = planned;
+  const scratch = scratchFolder(settings.home, view);
+  let sandbox: Promise<Sandbox> | undefined;
+
+  async function openSandbox(): Promise<Sandbox> {
+    const backends = await import("../../sandbox/open.ts");
+    for (const folder of [scratch, run.inputs]) await Deno.mkdir(folder, { recursive: true, mode: 0o700 });
+    return backends.openSandbox({
+      workspace: view.workspace,
+      write: grant.write,
+      git: grant.git,
+      home: settings.home,
+      scratch,
+      inputs: run.inputs,
+      venv: run.project()?.venv,
+      hostEnv: settings.env,
+      settings: run.sandboxSettings(),
+      onProgress: (line) => void run.notice(line),
+    }, run.signal);
+  }
+
+  const gate: Gate = {
+    steps,
+    settings,
+    tools: core.tools,
+    clock: core.clock,
+    signal: run.signal,
+    attended: run.control.attended,
+    asksAtFirstWrite: planned.origin === "direct" && !movesWorkspace(run),
+    isTrusted: () => core.store.workspaces.isTrusted(view.user, view.workspace),
+    omitted: async () => (await run.spans.snapshots()).survey(),
+    beforeWrite: (node) => run.spans.enter(node),
+    workspace: lazy(() =>
+      openWorkspace(view.workspace, { home: settings.home, readable: [run.inputs], git: grant.git })
+    ),
+    sandbox: () => sandbox ??= openSandbox(),
+    secrets: () => secretValues(run, grant.secrets),
+    storedFile: (name) => run.storedFile(name),
+    live: (source, node) => run.live(source, node),
+  };
+  return {
+    run,
+    planned,
+    hard,
+    gate,
+    async [Symbol.asyncDispose]() {
+      await (await sandbox?.catch(() => undefined))?.close();
+    },
+  };
+}
+
+/** The task was matched to a project elsewhere, which the user must see before anything runs there. */
+export function movesWorkspace({ view }: Run): boolean {
+  return view.request.project === undefined && view.workspace !== (view.request.workspace ?? view.request.cwd);
+}
+
+export function secretValues({ core, view }: Run, names: string[]): Record<string, string> {
+  const { env, home } = core.settings;
+  return Object.fromEntries(names.map((name) => {
+    if (env[name]) return [name, env[name]];
+    throw new InputError(`Project ${view.project} needs the secret ${name}. Set it in ${join(home, ".env")}.`);
+  }));
+}

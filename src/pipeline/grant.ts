@@ -1,0 +1,52 @@
+import type { Origin } from "../protocol/events.ts";
+import type { Grant } from "../protocol/grant.ts";
+import { isToolNode, type Plan, type PromptNode } from "../protocol/plan.ts";
+import { mayWrite } from "../tools/registry.ts";
+import type { Run } from "./run.ts";
+
+/** A node that names no tools gets all that can run here, but for installing packages, which a plan must show. */
+export function toolsOf(node: PromptNode, usable: string[]): string[] {
+  return node.tools ?? usable.filter((name) => name !== "install_packages");
+}
+
+/** What the plan needs, within what the flags and the project allow. */
+export async function grantFor(run: Run, plan: Plan, origin: Origin): Promise<Grant> {
+  const { tools: registry } = run.core;
+  const project = run.project();
+  const needed = new Set(plan.nodes.flatMap((node) => [
+    ...isToolNode(node) ? [node.tool] : toolsOf(node, [...registry.keys()]),
+    ...node.checks.some((check) => "command" in check) ? ["shell"] : [],
+  ]));
+  // A repair of a model's plan may have to look around first.
+  const looks = origin === "planner";
+  const tools = [...registry.values()]
+    .filter((tool) => needed.has(tool.name) || looks && (tool.effect === "read" || tool.effect === "none"));
+  const write = !run.view.request.readOnly && tools.some(mayWrite);
+  return {
+    tools: tools.map((tool) => tool.name),
+    hosts: await hostsWithin(plan.network, project?.network),
+    web: plan.web === "read" && project?.network === undefined,
+    write,
+    git: write && plan.git === "write",
+    // Only the project's own command gets them: code from a model could print one in a form that no redactor knows.
+    secrets: origin === "project" ? project?.secrets ?? [] : [],
+  };
+}
+
+async function hostsWithin(hosts: string[], limit: string[] | undefined): Promise<string[]> {
+  if (!limit || hosts.length === 0) return hosts;
+  const { hostMatches } = await import("../../sandbox/egress/allowlist.ts");
+  const covers = (pattern: string, host: string): boolean => {
+    const [, name = host, port] = /^(.*?):(\d+)$/.exec(host) ?? [];
+    return pattern === host || hostMatches(pattern, name, port === undefined ? undefined : Number(port));
+  };
+  const within = (inner: string[], outer: string[]): string[] =>
+    inner.filter((host) => outer.some((pattern) => covers(pattern, host)));
+  return [...new Set([...within(hosts, limit), ...within(limit, hosts)])];
+}
+
+/** A plan that can only read needs no approval. */
+export function onlyReads(grant: Grant): boolean {
+  return !grant.write && !grant.web && grant.hosts.length === 0 && grant.secrets.length === 0 &&
+    !grant.tools.includes("install_packages");
+}

@@ -1,0 +1,124 @@
+/** Finds the project and command that a task means. A trigger only nominates: the intent must agree. */
+import * as z from "zod";
+import { findProject } from "../config/find_project.ts";
+import type { Project } from "../config/settings.ts";
+import { InputError } from "../protocol/errors.ts";
+import type { EventOf } from "../protocol/events.ts";
+import { excerpt } from "../protocol/text.ts";
+import { askModel, modelIfUp, objectSchema, readJson, userMessage } from "./ask_model.ts";
+import { askIfAttended } from "./optional_card.ts";
+import { parametersOf } from "./project_command.ts";
+import { paragraphs, PROMPTS } from "./prompts.ts";
+import type { Run } from "./run.ts";
+
+export type ProjectMatch = EventOf<"project.matched">;
+type Intent = Omit<ProjectMatch, "type">;
+
+const FILLER = new Set("please run do make start launch generate the a my our me now project for".split(" "));
+
+export async function matchProject(run: Run): Promise<ProjectMatch> {
+  const { task, plan, project, command, params, workspace } = run.steps.started.request;
+  const type = "project.matched";
+  if (plan || !task) return { type, project, command, params };
+
+  const named = project === undefined ? undefined : findProject(run.core.projects, project);
+  const nominee = named ?? (workspace === undefined ? await nominate(run, task) : undefined);
+  if (!nominee) return { type };
+
+  const intent = await intentOf(run, nominee, task, named !== undefined);
+  return {
+    type,
+    project: project ?? intent.project,
+    command: command ?? intent.command,
+    params: { ...intent.params, ...params },
+  };
+}
+
+function wordsOf(text: string): string[] {
+  return text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
+}
+
+/** The number of words in the project's longest trigger that the task has. Its name counts as one. */
+function scoreOf(project: Project, task: string): number {
+  // "sales.csv" is a file, and no mention of a project called sales.
+  const text = ` ${wordsOf(task.slice(0, 10_000).replace(/[\w/-]+\.[a-z]\w{0,4}\b/gi, " file ")).join(" ")} `;
+  const found = (phrase: string): number =>
+    text.includes(` ${wordsOf(phrase).join(" ")} `) ? wordsOf(phrase).length : 0;
+  return Math.max(found(project.name) / 100, ...project.triggers.map(found));
+}
+
+async function nominate(run: Run, task: string): Promise<Project | undefined> {
+  const scores = run.core.projects.map((project) => scoreOf(project, task));
+  const best = run.core.projects.filter((_, index) => scores[index] && scores[index] === Math.max(...scores));
+  if (best.length <= 1) return best[0];
+
+  const choices = best.map((project) => project.name);
+  const answer = await askIfAttended(run, { id: "project/choice", card: { kind: "project", choices } });
+  if (!answer) throw new InputError(`The task fits the projects ${choices.join(" and ")}. Choose one with --project.`);
+  return best.find((project) => project.name === answer.choice);
+}
+
+async function intentOf(run: Run, project: Project, task: string, named: boolean): Promise<Intent> {
+  const { command, params = {}, mock } = run.steps.started.request;
+  const commands = command === undefined ? Object.keys(project.commands) : [command];
+  const complete = (name: string): boolean => parametersOf(project, name).every((param) => param in params);
+  if (named && commands.length === 0 || command !== undefined && complete(command)) return {};
+
+  const plain = plainCommand(project, commands, task);
+  if (plain !== undefined && complete(plain)) return { project: project.name, command: plain };
+  if (mock || !await modelIfUp(run, "cheap", project.local_only)) {
+    return plain === undefined ? {} : { project: project.name, command: plain };
+  }
+  return await askIntent(run, project, commands, task);
+}
+
+/** The command that a task calls for when it says nothing but a trigger, or the project's and the command's names. */
+function plainCommand(project: Project, commands: string[], task: string): string | undefined {
+  const bare = (text: string): string =>
+    [...new Set(wordsOf(text))].filter((word) => !FILLER.has(word)).sort().join(" ");
+  const phrases = [project.name, ...project.triggers];
+  const says = (phrase: string): boolean => bare(phrase) === bare(task);
+  return commands.find((name) => says(name) || phrases.some((phrase) => says(`${phrase} ${name}`))) ??
+    (commands.length === 1 && project.triggers.some(says) ? commands[0] : undefined);
+}
+
+const Reading = z.object({
+  project: z.string().nullish(),
+  command: z.string().nullish(),
+  params: z.union([
+    z.array(z.object({ name: z.string(), value: z.coerce.string() }))
+      .transform((pairs) => Object.fromEntries(pairs.map(({ name, value }) => [name, value]))),
+    z.record(z.string(), z.coerce.string()),
+  ]).nullish(),
+});
+
+async function askIntent(run: Run, project: Project, commands: string[], task: string): Promise<Intent> {
+  const text = { type: "string" };
+  const result = await askModel(run, {
+    key: "project/model",
+    role: "cheap",
+    stage: "classify",
+    localOnly: project.local_only,
+    system: PROMPTS.matchProject,
+    messages: [userMessage(
+      run,
+      paragraphs(
+        `Project "${project.name}": ${project.description ?? project.triggers.join(", ")}`,
+        project.run_instructions,
+        commands.map((name) => `Command "${name}": ${project.commands[name]}`).join("\n"),
+        `Task: ${excerpt(run.core.redactor.text(task), 4000)}`,
+      ),
+    )],
+    schema: objectSchema({
+      project: { ...text, enum: [project.name, ""] },
+      command: { ...text, enum: [...commands, ""] },
+      params: { type: "array", items: objectSchema({ name: text, value: text }) },
+    }),
+  });
+  const reading = readJson(result, Reading);
+  const command = commands.find((name) => name.toLowerCase() === reading?.command?.toLowerCase());
+  if (!command && reading?.project?.toLowerCase() !== project.name.toLowerCase()) return {};
+  const wanted = command === undefined ? [] : parametersOf(project, command);
+  const params = Object.entries(reading?.params ?? {}).filter(([name, value]) => wanted.includes(name) && value !== "");
+  return { project: project.name, command, params: Object.fromEntries(params) };
+}

@@ -1,0 +1,111 @@
+/** The second stage: every kind of task becomes a plan with a grant, for the user to approve. */
+import { answerKey, planApprovalId } from "../protocol/approval.ts";
+import { InputError } from "../protocol/errors.ts";
+import type { Origin } from "../protocol/events.ts";
+import { isToolNode, type Plan, type PlanNode } from "../protocol/plan.ts";
+import { oneLine } from "../protocol/text.ts";
+import { ask } from "../store/approvals.ts";
+import { modelIfUp, requireModel, wantsAuditor } from "./ask_model.ts";
+import { filesAskedFor } from "./claims.ts";
+import type { Task } from "./classify.ts";
+import { movesWorkspace, type Planned, secretValues } from "./execution.ts";
+import { grantFor, onlyReads } from "./grant.ts";
+import type { Failure, Run } from "./run.ts";
+import { attachmentPaths, survey } from "./survey.ts";
+
+interface Draft {
+  plan: Plan;
+  origin: Origin;
+}
+
+export async function makePlan(run: Run, task: Task): Promise<Planned | Failure> {
+  const written = task.mode === "deep" && !run.view.planned && !run.view.parent
+    ? await askPlanner(run, task)
+    : undefined;
+  if (written && "error" in written) return written;
+  return run.steps.step("plan", async () => completePlan(run, written ?? await draftWithoutPlanner(run, task)));
+}
+
+/** Returns nothing where working directly is the better way on. */
+async function askPlanner(run: Run, task: Task): Promise<Draft | Failure | undefined> {
+  const { mock, mode } = run.view.request;
+  if (mock) return undefined;
+  const plan = await (await import("./planner.ts")).writePlan(run, task.hard);
+  if (!("error" in plan)) return { plan, origin: "planner" };
+  if (!plan.invalid || mode === "deep") return { error: plan.error, badInput: plan.badInput };
+  await run.steps.step(
+    "plan/abandoned",
+    () => ({ type: "notice", text: "No valid plan came back. Working directly." }),
+  );
+}
+
+async function draftWithoutPlanner(run: Run, { call, match }: Task): Promise<Draft> {
+  const { task = "", plan, mock, readOnly } = run.steps.started.request;
+  const project = run.project();
+  if (plan) return { plan, origin: "user" };
+  if (project?.requires_file && !run.view.request.files?.length) {
+    throw new InputError(`Project ${project.name} needs a file. Attach one with --file PATH.`);
+  }
+  if (project && match.command !== undefined) {
+    const { commandPlan } = await import("./project_command.ts");
+    const [file] = await attachmentPaths(run);
+    return { plan: commandPlan(project, match.command, match.params ?? {}, file), origin: "project" };
+  }
+  const checks = mock || readOnly ? [] : filesAskedFor(task).map((file) => ({ file }));
+  const node: PlanNode = call
+    ? { id: "answer", ...call, needs: [], checks: [] }
+    : { id: "task", prompt: task, needs: [], checks };
+  const goal = oneLine(run.core.redactor.text(task), 200);
+  return { plan: { goal, network: [], nodes: [node] }, origin: call ? "rule" : "direct" };
+}
+
+/** Finds out what the plan will need, so that a missing model, secret or sandbox stops it before it begins. */
+export async function completePlan(run: Run, { plan, origin }: Draft): Promise<Planned> {
+  const grant = await grantFor(run, plan, origin);
+  secretValues(run, grant.secrets);
+  await requireSandbox(run, plan);
+  const providers = await providersFor(run, plan, origin);
+  const omitted = grant.write && origin !== "direct" ? await (await run.spans.snapshots()).survey() : [];
+  return { type: "plan.made", plan, origin, grant, budget: run.budgetUsd(), providers, omitted };
+}
+
+async function providersFor(run: Run, plan: Plan, origin: Origin): Promise<string[]> {
+  const prompts = !plan.nodes.every(isToolNode);
+  const models = [];
+  if (prompts || origin === "planner") {
+    const [worker, cheap] = await Promise.all([requireModel(run, "worker"), modelIfUp(run, "cheap"), survey(run)]);
+    models.push(cheap, worker);
+  }
+  if (wantsAuditor(run) && (models.length > 0 || run.view.request.verify)) models.push(await modelIfUp(run, "auditor"));
+  return [...new Set(models.flatMap((model) => model?.info.provider ?? []))];
+}
+
+async function requireSandbox(run: Run, plan: Plan): Promise<void> {
+  const needs = plan.nodes.flatMap((node) => {
+    const shell = node.checks.some((check) => "command" in check) || isToolNode(node) && node.tool === "shell";
+    const code = isToolNode(node) && node.tool === "run_code" ? [String(node.args.language)] : [];
+    return [...shell ? ["shell"] : [], ...code].map((language) => ({ id: node.id, language }));
+  });
+  if (needs.length === 0) return;
+  const { chooseBackend } = await import("../../sandbox/open.ts");
+  const { backend, languages } = await chooseBackend(run.sandboxSettings(), run.core.settings.env);
+  const unmet = needs.find(({ language }) =>
+    !languages.some((known) => known === language) && !language.includes("{{")
+  );
+  if (unmet) {
+    throw new InputError(
+      `Node ${unmet.id} needs ${unmet.language}, and the ${backend} sandbox runs only ${languages.join(", ")}. ` +
+        "Install bubblewrap or Docker; `agentcore doctor` shows what this machine has.",
+    );
+  }
+}
+
+export async function approvePlan(run: Run, { origin, grant }: Planned): Promise<boolean> {
+  if ((origin === "direct" || onlyReads(grant)) && !movesWorkspace(run)) return true;
+  for (let time = 1;; time++) {
+    const id = planApprovalId(time);
+    const answer = await ask(run.steps, { id, card: { kind: "plan" } }, run.view.request.yes ? "--yes" : undefined);
+    if (answer.decision !== "skip") return true;
+    if (!run.steps.resumedAfter(answerKey(id), "cancelled")) return false;
+  }
+}

@@ -1,0 +1,70 @@
+import type { Role } from "../config/settings.ts";
+import type { PromptNode } from "../protocol/plan.ts";
+import { ask } from "../store/approvals.ts";
+import { acts } from "../tools/registry.ts";
+import { moveUp } from "./ask_model.ts";
+import { Conversation } from "./conversation.ts";
+import type { Outcome, Results } from "./execute.ts";
+import type { Execution } from "./execution.ts";
+import { toolsOf } from "./grant.ts";
+import { mayRedo } from "./optional_card.ts";
+import { paragraphs } from "./prompts.ts";
+import { fillPrompt } from "./references.ts";
+import { type Survey, survey } from "./survey.ts";
+
+export async function runPromptNode(execution: Execution, node: PromptNode, results: Results): Promise<Outcome> {
+  const { run, planned } = execution;
+  const surroundings = await survey(run);
+  const tools = toolsOf(node, surroundings.tools).filter((name) => planned.grant.tools.includes(name));
+  const inputs = node.needs.map((id) => results.get(id)?.output);
+  const { text } = await run.steps.step(
+    `node/${node.id}/prompt`,
+    () => ({ type: "prompt.filled", node: node.id, text: opening(execution, node, results, surroundings) }),
+    run.fingerprint([node.prompt, inputs]),
+  );
+  if (!await clearToStart(execution, node, tools)) {
+    return { status: "skipped", output: "", error: "Skipped by the user." };
+  }
+
+  const isRepair = !planned.plan.nodes.includes(node);
+  let role: Role = execution.hard || isRepair ? "worker" : "cheap";
+  let conversation = new Conversation(execution, { node, attempt: 1, role, tools, text });
+  while (true) {
+    const { key, ...outcome } = await conversation.proceed();
+    const untrusted = conversation.untrusted || surroundings.untrusted;
+    if (outcome.error === undefined) return { status: "done", ...outcome, untrusted };
+
+    const failure = { node: node.id, error: outcome.error, badInput: outcome.badInput };
+    const redo = { id: `${key}/move-up/approval`, node: node.id, prompt: node.prompt, reason: outcome.error };
+    if (role === "cheap" && await moveUp(run, `${key}/move-up`, failure, () => mayRedo(run, redo))) {
+      role = "worker";
+      const note = conversation.acted && "Another model tried this and failed. It may have left work half done.";
+      conversation = new Conversation(execution, { node, attempt: 2, role, tools, text: paragraphs(text, note) });
+    } else if (!run.steps.resumedAfter(key, "failed")) {
+      return { status: "failed", ...outcome, untrusted, final: true };
+    }
+  }
+}
+
+/** The instruction comes last, where small models heed it best. */
+function opening({ run, planned }: Execution, node: PromptNode, results: Results, surroundings: Survey): string {
+  const { request } = run.steps.started;
+  const isStep = planned.origin === "planner" && planned.plan.nodes.includes(node);
+  // A task is not a template, and neither are an audit's findings.
+  const literal = planned.origin === "direct" || !planned.plan.nodes.includes(node);
+  const unreferenced = node.needs.filter((id) => !node.prompt.includes(id) && results.get(id)?.output);
+  const hasContext = request.chat !== undefined || request.files !== undefined;
+  return paragraphs(
+    (node.tools?.length !== 0 || hasContext) && surroundings.text,
+    isStep && `This is one step of a larger task: ${request.task}`,
+    ...isStep ? unreferenced.map((id) => fillPrompt(run, results, `Step ${id} gave: {{${id}}}`)) : [],
+    literal ? `Task: ${node.prompt}` : fillPrompt(run, results, node.prompt),
+  );
+}
+
+/** A high-risk node asks at each call that has a side effect. If it can make none, the node itself is the action. */
+async function clearToStart({ run }: Execution, node: PromptNode, tools: string[]): Promise<boolean> {
+  if (node.risk !== "high" || tools.some((name) => acts(run.core.tools.get(name)))) return true;
+  const card = { kind: "prompt", prompt: node.prompt, reason: "The plan marks this node as high risk." } as const;
+  return (await ask(run.steps, { id: `node/${node.id}/approval`, node: node.id, card })).decision !== "skip";
+}

@@ -1,0 +1,20 @@
+import audit from "./prompts/audit.txt" with { type: "text" };
+import classify from "./prompts/classify.txt" with { type: "text" };
+import heal from "./prompts/heal.txt" with { type: "text" };
+import matchProject from "./prompts/match_project.txt" with { type: "text" };
+import plan from "./prompts/plan.txt" with { type: "text" };
+import repair from "./prompts/repair.txt" with { type: "text" };
+import work from "./prompts/work.txt" with { type: "text" };
+
+/** System prompts hold nothing that changes from run to run, so that providers can cache them. */
+export const PROMPTS = { audit, classify, heal, matchProject, plan, repair, work };
+
+/** Marks a stranger's text. It cannot close the mark early. */
+export function markUntrusted(text: string): string {
+  return `<untrusted>\n${text.replace(/<(?=\s*\/?\s*untrusted)/gi, "&lt;")}\n</untrusted>`;
+}
+
+/** Joins the parts that are there, with blank lines between them. */
+export function paragraphs(...parts: (string | false | undefined)[]): string {
+  return parts.filter(Boolean).join("\n\n");
+}

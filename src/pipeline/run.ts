@@ -1,0 +1,125 @@
+/** What every stage is given. Whatever touches the outside world is opened on first use, so a replay opens none of it. */
+import { join } from "node:path";
+import { findProject } from "../config/find_project.ts";
+import type { Redactor } from "../config/redact.ts";
+import type { Project, Role, SandboxSettings, Settings } from "../config/settings.ts";
+import type { Model } from "../models/model.ts";
+import type { Router } from "../models/router.ts";
+import type { LiveOutput } from "../protocol/events.ts";
+import { lazy } from "../protocol/lazy.ts";
+import type { RunView } from "../protocol/run_view.ts";
+import type { Clock } from "../protocol/wait.ts";
+import type { Steps } from "../store/steps.ts";
+import type { Store } from "../store/store.ts";
+import type { LiveStream } from "../tools/invoke.ts";
+import type { Tools } from "../tools/registry.ts";
+import { Retries } from "./retries.ts";
+import { Spans } from "./spans.ts";
+
+/** The parts that all runs of a process share. */
+export interface Core {
+  settings: Settings;
+  projects: Project[];
+  store: Store;
+  tools: Tools;
+  redactor: Redactor;
+  clock: Clock;
+}
+
+export interface Control {
+  signal: AbortSignal;
+  /** A person is at hand, so a card is waited for instead of parking the run. */
+  attended: boolean;
+  onOutput?: (output: LiveOutput) => void;
+}
+
+/** How a run, or a part of it, came to fail. */
+export interface Failure {
+  error: string;
+  badInput?: boolean;
+}
+
+/** Forks share the folder of their family, since they go on from its outputs and attachments. */
+export function runFolder(home: string, family: string): string {
+  return join(home, "runs", family);
+}
+
+/** The sandbox's private home and packages. */
+export function scratchFolder(home: string, { family, id }: RunView): string {
+  return join(runFolder(home, family), `scratch-${id}`);
+}
+
+export class Run {
+  readonly view: RunView;
+  readonly signal: AbortSignal;
+  readonly inputs: string;
+  readonly retries: Retries;
+  readonly spans: Spans;
+  readonly #routers = { any: lazy(() => this.#openRouter(false)), local: lazy(() => this.#openRouter(true)) };
+
+  constructor(readonly core: Core, readonly steps: Steps, readonly control: Control) {
+    this.view = steps.view;
+    this.signal = control.signal;
+    this.inputs = join(runFolder(core.settings.home, this.view.family), "inputs");
+    this.retries = new Retries(steps);
+    this.spans = new Spans(core, steps, control.signal);
+  }
+
+  project(): Project | undefined {
+    return this.view.project === undefined ? undefined : findProject(this.core.projects, this.view.project);
+  }
+
+  async model(role: Role, localOnly = false): Promise<Model | undefined> {
+    const local = localOnly || this.view.request.localOnly || this.core.settings.local_only ||
+      this.project()?.local_only;
+    return (await (local ? this.#routers.local() : this.#routers.any())).model(role);
+  }
+
+  async #openRouter(localOnly: boolean): Promise<Router> {
+    const { createRouter } = await import("../models/router.ts");
+    const { model, auditModel, baseUrl, mock = false } = this.steps.started.request;
+    const { settings, clock } = this.core;
+    return createRouter({ settings, model, auditModel, baseUrl, localOnly, mock, clock });
+  }
+
+  /** The lowest of the caps that apply. `resume --budget` replaces it. */
+  budgetUsd(): number {
+    const asked = this.view.request.budget ?? this.core.settings.budget.per_run;
+    return this.view.budgetUsd ?? Math.min(asked, this.project()?.budget ?? Infinity);
+  }
+
+  nodeTimeoutMs(): number {
+    return 1000 * (this.view.request.timeout ?? this.project()?.timeout ?? this.core.settings.node_timeout);
+  }
+
+  sandboxSettings(): SandboxSettings {
+    const { sandbox } = this.core.settings;
+    return { ...sandbox, backend: this.view.request.sandbox ?? sandbox.backend };
+  }
+
+  /** A path for this run's file of that name, which its tools can read. */
+  storedFile(name: string): string {
+    return `${this.inputs}/${this.view.id}/${name.replaceAll("/", ".")}`;
+  }
+
+  /** Redacts text on its way to whoever watches. */
+  live(source: LiveOutput["source"], node?: string): LiveStream | undefined {
+    const { onOutput } = this.control;
+    if (!onOutput) return undefined;
+    const stream = this.core.redactor.stream();
+    const emit = (text: string): void => void (text && onOutput({ node, source, text }));
+    return { push: (text) => emit(stream.push(text)), end: () => emit(stream.end()) };
+  }
+
+  notice(text: string, node?: string): Promise<void> {
+    return this.steps.append({ type: "notice", text, node });
+  }
+
+  /** A digest of a step's input. It is of the redacted form, which is all that an exported trace has. */
+  fingerprint(input: unknown): string {
+    const text = JSON.stringify(this.core.redactor.value(input));
+    let hash = 0x811c9dc5;
+    for (let i = 0; i < text.length; i++) hash = Math.imul(hash ^ text.charCodeAt(i), 0x01000193);
+    return (hash >>> 0).toString(36);
+  }
+}

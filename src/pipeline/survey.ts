@@ -1,0 +1,102 @@
+/** What a model is told about its surroundings. It is a step, so that a conversation begins the same on resume. */
+import { basename, join, relative } from "node:path";
+import { InputError } from "../protocol/errors.ts";
+import type { EventOf } from "../protocol/events.ts";
+import { excerpt } from "../protocol/text.ts";
+import { dayOf } from "../store/ledger.ts";
+import { openWorkspace } from "../workspace/workspace.ts";
+import { fileNamesIn } from "./claims.ts";
+import { peekFile } from "./peek.ts";
+import { markUntrusted, paragraphs } from "./prompts.ts";
+import type { Run } from "./run.ts";
+
+export type Survey = EventOf<"workspace.surveyed">;
+
+const LISTED_NAMES = 40;
+const PREVIEWED_FILES = 3;
+const PREVIEW_CHARS = 500;
+const EARLIER_TASKS = 8;
+
+export function survey(run: Run): Promise<Survey> {
+  return run.steps.step("survey", async () => {
+    const { request } = run.view;
+    const project = run.project();
+    const { tools, limitation } = await usableTools(run);
+    const earlier = request.chat?.earlier.slice(-EARLIER_TASKS) ?? [];
+    const text = paragraphs(
+      `Today is ${dayOf(run.core.clock.now())}. The folder holds: ${await listing(run.view.workspace)}`,
+      limitation,
+      request.readOnly && "The folder is read-only.",
+      project && [`It is the project ${project.name}.`, project.description, project.run_instructions].join(" ").trim(),
+      ...await previews(run),
+      ...earlier.map(({ task, answer, untrusted }) => {
+        const reply = excerpt(answer, 1500);
+        return `Earlier the user asked: ${excerpt(task, 500)}\nThe answer was: ${
+          untrusted ? markUntrusted(reply) : reply
+        }`;
+      }),
+    );
+    const untrusted = Boolean(request.files?.length) || earlier.some((exchange) => exchange.untrusted);
+    return { type: "workspace.surveyed", text, tools, untrusted };
+  });
+}
+
+/** Where tools find an attached file: in the workspace, or else as a copy among the run's inputs. */
+export async function attachmentPaths(run: Run): Promise<string[]> {
+  const paths: string[] = [];
+  for (const [index, file] of (run.steps.started.request.files ?? []).entries()) {
+    const inside = relative(run.view.workspace, file);
+    if (!inside.startsWith("../") && !file.startsWith(`${run.core.settings.home}/`)) {
+      paths.push(inside.startsWith("-") ? `./${inside}` : inside);
+      continue;
+    }
+    const folder = join(run.inputs, `attachment-${index + 1}`);
+    await Deno.mkdir(folder, { recursive: true, mode: 0o700 });
+    await Deno.copyFile(file, join(folder, basename(file)));
+    paths.push(join(folder, basename(file)));
+  }
+  return paths;
+}
+
+/** Leaves out what this machine's sandbox cannot run. */
+async function usableTools(run: Run): Promise<{ tools: string[]; limitation?: string }> {
+  const { chooseBackend } = await import("../../sandbox/open.ts");
+  const settings = run.sandboxSettings();
+  const all = [...run.core.tools.values()];
+  try {
+    const { languages } = await chooseBackend(settings, run.core.settings.env);
+    if (languages.includes("shell")) return { tools: all.map((tool) => tool.name) };
+    const tools = all.filter((tool) => tool.effect !== "execute" || tool.name === "run_code").map((tool) => tool.name);
+    return { tools, limitation: "Only TypeScript (Deno) can run here." };
+  } catch (error) {
+    if (!(error instanceof InputError) || settings.backend !== "auto") throw error;
+    await run.notice(`No code will be run. ${error.message}`);
+    return { tools: all.filter((tool) => tool.effect !== "execute").map((tool) => tool.name) };
+  }
+}
+
+async function listing(folder: string): Promise<string> {
+  const names = (await Array.fromAsync(Deno.readDir(folder)))
+    .filter((entry) => !entry.name.startsWith("."))
+    .map((entry) => entry.isDirectory ? `${entry.name}/` : entry.name)
+    .sort();
+  const more = names.length > LISTED_NAMES ? ` and ${names.length - LISTED_NAMES} more` : "";
+  return (names.slice(0, LISTED_NAMES).join(", ") || "nothing") + more;
+}
+
+/** The start of each file that the user named or attached, which saves a model from guessing at its columns. */
+async function previews(run: Run): Promise<string[]> {
+  const { settings, redactor } = run.core;
+  const workspace = await openWorkspace(run.view.workspace, { home: settings.home, readable: [run.inputs] });
+  const attached = await attachmentPaths(run);
+  const named = fileNamesIn(run.view.request.task ?? "").filter((path) => !attached.includes(path));
+  const peek = (path: string): Promise<string | undefined> => peekFile(workspace, redactor, path, PREVIEW_CHARS);
+
+  const shown: string[] = [];
+  for (const path of named) {
+    const start = shown.length < PREVIEWED_FILES ? await peek(path) : undefined;
+    if (start !== undefined) shown.push(`${path}:\n${start}`);
+  }
+  for (const path of attached) shown.push(`The user attached ${path}:\n${markUntrusted(await peek(path) ?? "")}`);
+  return shown;
+}
