@@ -3,6 +3,7 @@ import { pathToFileURL } from "node:url";
 import entry from "./guest/entry.js" with { type: "text" };
 import proxiedFetch from "./guest/proxied_fetch.js" with { type: "text" };
 import { entriesOf, entryAt } from "./paths.ts";
+import { WORKER_ARGUMENT } from "./worker_argument.ts";
 
 /** In the form of Deno's configuration file. Its flags cannot name a path that has a comma. */
 export interface Permissions {
@@ -10,9 +11,6 @@ export interface Permissions {
   write: { allow: string[]; deny?: string[] };
   net: boolean | string[];
 }
-
-/** The first argument that makes agentcore's binary run a program, in place of a real `deno`. */
-export const WORKER_ARGUMENT = "--sandbox-worker";
 
 const SYSTEM_FACTS = ["cpus", "gid", "homedir", "loadavg", "osRelease", "osUptime", "systemMemoryInfo", "uid"];
 

@@ -1,6 +1,6 @@
 /** A stand-in for agentcore's process, for tests that kill it, bundle it or run it as another user. */
 import { openSandbox } from "../../sandbox/open.ts";
-import { WORKER_ARGUMENT } from "../../sandbox/typescript.ts";
+import { WORKER_ARGUMENT } from "../../sandbox/worker_argument.ts";
 
 if (Deno.args[0] === WORKER_ARGUMENT) {
   const { runWorker } = await import("../../sandbox/worker.ts");

@@ -1,0 +1,25 @@
+import { InputError } from "../../protocol/errors.ts";
+import { checkHealth, type Finding, FINDING_LOOKS } from "../../service/health.ts";
+import { EXIT, type Invocation } from "../invocation.ts";
+import { toned } from "../output.ts";
+import { VERSION } from "../version.ts";
+
+export default async function doctor({ terminal: { out }, flags, service }: Invocation): Promise<number> {
+  let status: number = EXIT.failed;
+  const findings = await service().then(checkHealth, (error): Finding[] => {
+    if (!(error instanceof InputError)) throw error;
+    status = EXIT.badInput;
+    return [{ name: "settings", status: "problem", detail: error.message }];
+  });
+  const ok = findings.every((finding) => finding.status !== "problem");
+  if (flags.json) out.json({ ok, version: VERSION, checks: findings });
+  else {
+    out.line(toned("heading", `agentcore ${VERSION}`));
+    out.table(
+      findings.map((
+        { name, status, detail },
+      ) => [toned(FINDING_LOOKS[status].tone, FINDING_LOOKS[status].mark), name, detail]),
+    );
+  }
+  return ok ? EXIT.done : status;
+}

@@ -1,0 +1,61 @@
+import { describeGrant } from "../../protocol/describe_card.ts";
+import { STATUS_LOOKS } from "../../protocol/describe_entry.ts";
+import { InputError } from "../../protocol/errors.ts";
+import { isToolNode } from "../../protocol/plan.ts";
+import { resultOf, type RunSummary } from "../../protocol/run_result.ts";
+import { type RunView, titleOf } from "../../protocol/run_view.ts";
+import { clip, formatDuration, formatUsd, oneLine } from "../../protocol/text.ts";
+import { familyOf, resolveRun, viewRun } from "../../service/queries.ts";
+import type { Invocation } from "../invocation.ts";
+import { type Output, toned } from "../output.ts";
+import { outcomeLines } from "../report.ts";
+
+export default async function show(invocation: Invocation<{ json?: boolean; plan?: boolean }>): Promise<void> {
+  const { terminal: { out }, args: [reference = ""], flags } = invocation;
+  const service = await invocation.service();
+  const view = viewRun(service, resolveRun(service, reference));
+  if (flags.plan) {
+    if (!view.planned) throw new InputError(`Run ${view.id} has no plan.`);
+    if (flags.json) return out.json(view.planned.plan);
+    return out.verbatim((await import("../../pipeline/plan_file.ts")).formatPlan(view.planned.plan));
+  }
+
+  const family = familyOf(service, view);
+  if (flags.json) {
+    return out.json({ ...resultOf(view), family: family.map(({ id, status, parent }) => ({ id, status, parent })) });
+  }
+  out.lines([
+    toned("heading", clip(titleOf(view), 2000)),
+    `Started: ${new Date(view.createdAt).toLocaleString("sv")}`,
+    ...describeGrant(view),
+    "",
+  ]);
+  if (view.nodes.size > 0) printNodes(out, view);
+  if (family.length > 1) out.lines([toned("heading", "Forks"), ...forkTree(family, null, view.id), ""]);
+  if (view.stop?.answer) out.lines([view.stop.answer, ""]);
+  out.lines(outcomeLines(view));
+}
+
+function printNodes(out: Output, view: RunView): void {
+  out.table(
+    [...view.nodes].map(([id, { node, status, model, startedAt, finishedAt, costUsd, error, output }]) => [
+      toned(STATUS_LOOKS[status].tone, `${STATUS_LOOKS[status].mark} ${id}`),
+      status,
+      isToolNode(node) ? node.tool : model ?? "model",
+      startedAt !== undefined && finishedAt !== undefined ? formatDuration(finishedAt - startedAt) : "",
+      costUsd > 0 ? formatUsd(costUsd) : "",
+      toned("quiet", oneLine(error ?? output, 60)),
+    ]),
+    { rightAligned: [3, 4] },
+  );
+  out.line();
+}
+
+function forkTree(family: RunSummary[], parent: string | null, current: string, indent = ""): string[] {
+  return family.filter((run) => (run.parent?.run ?? null) === parent).flatMap((run) => [
+    `${indent}${run.parent ? "↳ " : ""}${run.id} ${run.status}${run.parent ? `, from ${run.parent.node}` : ""}${
+      run.id === current ? " (this one)" : ""
+    }`,
+    ...forkTree(family, run.id, current, `${indent}  `),
+  ]);
+}

@@ -1,0 +1,48 @@
+import { Command, CommanderError } from "commander";
+import { InputError, messageOf } from "../protocol/errors.ts";
+import { openService, type Service } from "../service/service.ts";
+import { EXIT } from "./invocation.ts";
+import { toned } from "./output.ts";
+import { buildProgram } from "./program.ts";
+import { Terminal } from "./terminal.ts";
+
+/** Returns the exit status. Every failure ends here as one message, with no stack trace unless AGENTCORE_DEBUG is set. */
+export async function main(args: string[], env: Record<string, string>): Promise<number> {
+  const terminal = new Terminal(env, currentFolder());
+  let service: Service | undefined;
+  let status: number = EXIT.done;
+
+  const root = new Command().exitOverride().showSuggestionAfterError().configureOutput({
+    writeOut: (text) => terminal.out.partial(text),
+    writeErr: (text) => terminal.err.partial(text),
+  });
+  const program = buildProgram(root, async (load, command) => {
+    status = await (await load()).default({
+      terminal,
+      args: command.args,
+      flags: command.opts() as never,
+      service: async () => service ??= await openService(env),
+    }) ?? EXIT.done;
+  });
+
+  try {
+    await program.parseAsync(args.length > 0 ? args : ["--help"], { from: "user" });
+    return status;
+  } catch (error) {
+    if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.done : EXIT.badInput;
+    const message = env.AGENTCORE_DEBUG && error instanceof Error ? error.stack ?? "" : messageOf(error);
+    terminal.err.line(toned("bad", "error: "), service?.redactor.text(message) ?? message);
+    return error instanceof InputError ? EXIT.badInput : EXIT.failed;
+  } finally {
+    service?.[Symbol.dispose]();
+  }
+}
+
+/** The folder may have been deleted under the shell, which matters only to a run that would work in it. */
+function currentFolder(): string {
+  try {
+    return Deno.cwd();
+  } catch {
+    return "/(the current folder, which no longer exists)";
+  }
+}

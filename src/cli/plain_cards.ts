@@ -1,0 +1,81 @@
+/** Asks a run's cards on a plain terminal, one at a time. */
+import type { Answer, Approval } from "../protocol/approval.ts";
+import { describeCard } from "../protocol/describe_card.ts";
+import type { Line } from "../protocol/describe_entry.ts";
+import { messageOf } from "../protocol/errors.ts";
+import type { RunView } from "../protocol/run_view.ts";
+import { answerApproval } from "../service/control.ts";
+import type { Service } from "../service/service.ts";
+import { jsonObject } from "./flags.ts";
+import { toned } from "./output.ts";
+import type { Terminal } from "./terminal.ts";
+
+export class PlainCards {
+  #asking?: { id: string; controller: AbortController; done: Promise<void> };
+  /** Progress waits while a question is on the screen, so that it stays the last thing there. */
+  #held: (Line | string)[] = [];
+  readonly #asked = new Set<string>();
+
+  constructor(
+    private readonly terminal: Terminal,
+    private readonly service: Service,
+    private readonly interrupt: () => void,
+  ) {}
+
+  print(lines: (Line | string)[]): void {
+    if (this.#asking) this.#held.push(...lines);
+    else this.terminal.err.lines(lines);
+  }
+
+  /** Call it whenever the view has changed. */
+  update(view: RunView): void {
+    const running = view.status === "running";
+    if (this.#asking && !(running && view.approvals.has(this.#asking.id))) this.#asking.controller.abort();
+    const approval = [...view.approvals.values()].find(({ id }) => !this.#asked.has(id));
+    if (this.#asking || !approval || !running) return;
+    this.#asked.add(approval.id);
+    const controller = new AbortController();
+    const done = this.#ask(approval, view, controller.signal).then(() => {
+      this.#asking = undefined;
+      this.print(this.#held.splice(0));
+      this.update(view);
+    });
+    this.#asking = { id: approval.id, controller, done };
+  }
+
+  async finish(): Promise<void> {
+    this.#asking?.controller.abort();
+    await this.#asking?.done;
+  }
+
+  async #ask(approval: Approval, view: RunView, signal: AbortSignal): Promise<void> {
+    const { terminal } = this;
+    const { title, lines, choices, editable } = describeCard(approval, view);
+    // The plan has just been printed.
+    terminal.err.lines([
+      toned("warning", title),
+      ...approval.card.kind === "plan" ? [] : lines.map((line) => `  ${line}`),
+    ]);
+    const menu = [...choices, ...editable ? [{ key: "e", label: "edit" }] : []].map(({ key, label }) =>
+      `[${key}] ${label}`
+    );
+    while (true) {
+      const typed = (await terminal.ask(`${menu.join("  ")} > `, signal))?.toLowerCase();
+      if (typed === undefined) return signal.aborted ? undefined : this.interrupt();
+      const key = { yes: "y", no: "n", s: "n", skip: "n", edit: "e", always: "a" }[typed] ?? typed;
+      try {
+        const answer = key === "e" && editable
+          ? await this.#edit(signal)
+          : choices.find((choice) => choice.key === key)?.answer;
+        if (answer) return await answerApproval(this.service, view.id, approval.id, answer);
+      } catch (error) {
+        terminal.err.line(toned("bad", messageOf(error)));
+      }
+    }
+  }
+
+  async #edit(signal: AbortSignal): Promise<Answer | undefined> {
+    const typed = await this.terminal.ask("The arguments to change, as JSON (or nothing, to go back): ", signal);
+    return typed ? { decision: "approve", args: jsonObject(typed) } : undefined;
+  }
+}

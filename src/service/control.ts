@@ -1,0 +1,116 @@
+/** Commands on a run that exists. Any process may give them. */
+import { hasMask } from "../config/redact.ts";
+import { type Answer, answerKey, type Approval, editArgs, planApprovalId } from "../protocol/approval.ts";
+import { InputError } from "../protocol/errors.ts";
+import type { Consent } from "../protocol/request.ts";
+import type { RunView } from "../protocol/run_view.ts";
+import { checkArgs } from "../tools/registry.ts";
+import { drive, type Watch } from "./drive.ts";
+import type { Service } from "./service.ts";
+import { checkConsent } from "./start.ts";
+
+export type ResumeOptions = Consent & { budget?: number };
+
+const CANCEL_WAIT_MS = 15_000;
+const POLL_MS = 50;
+
+/** Goes on from where the run stopped. A run that is done is returned as it is. */
+export async function resumeRun(service: Service, id: string, options: ResumeOptions, watch: Watch): Promise<RunView> {
+  const view = await continueRun(service, id, options, watch);
+  if (!view) {
+    throw new InputError(`Run ${id} is running in another process. Follow it with \`agentcore logs ${id} --follow\`.`);
+  }
+  return view;
+}
+
+/** Like `resumeRun`, but returns nothing when the run has an owner, which will see to it. */
+export async function continueRun(
+  service: Service,
+  id: string,
+  options: ResumeOptions,
+  watch: Watch,
+): Promise<RunView | undefined> {
+  const { runs } = service.store;
+  checkConsent(service, options);
+  if (!runs.acquire(id)) return undefined;
+  const view = runs.view(id);
+  if (view.status !== "done" && !view.undone) {
+    const { yes, allow, allowHost, budget } = options;
+    return await drive(service, id, watch, { type: "run.resumed", from: view.status, yes, allow, allowHost, budget });
+  }
+  runs.release(id, view);
+  if (view.status !== "done") throw undone(id);
+  return view;
+}
+
+function undone(id: string): InputError {
+  return new InputError(
+    `Run ${id} was undone, so what it did so far is gone. \`agentcore undo ${id}\` brings it back.`,
+  );
+}
+
+/** What can be answered. A run that was only planned waits for the approval of its plan. */
+export function openApprovals(view: RunView): Approval[] {
+  return view.status === "planned" ? [{ id: planApprovalId(), card: { kind: "plan" } }] : [...view.approvals.values()];
+}
+
+/** Records the answer. The run's owner takes it up; if there is none, `continueRun` does. */
+export async function answerApproval(service: Service, id: string, approvalId: string, answer: Answer): Promise<void> {
+  const { store, user } = service;
+  const view = store.runs.view(id);
+  const approval = openApprovals(view).find((open) => open.id === approvalId);
+  if (view.undone) throw undone(id);
+  if (approval) checkAnswer(service, approval, answer);
+  const event = { type: "approval.answered", id: approvalId, node: approval?.node, by: user, ...answer } as const;
+  if (!approval || !await store.journal.append(id, event, { key: answerKey(approvalId) })) {
+    throw new InputError("That has been answered already.");
+  }
+  if (answer.decision === "always") store.workspaces.trust(user, view.workspace);
+}
+
+/** A wrong answer is refused here, so that it does not use the approval up. */
+function checkAnswer({ tools }: Service, { card }: Approval, { decision, args, choice }: Answer): void {
+  if (decision === "always" && card.kind !== "write") {
+    throw new InputError("Only a task's first write can be allowed always.");
+  }
+  if (decision === "done" && card.kind !== "unknown-outcome") {
+    throw new InputError("Only a call of unknown outcome can be marked as done.");
+  }
+  if (card.kind === "project" && decision !== "skip" && !card.choices.includes(choice ?? "")) {
+    throw new InputError(`Choose one of the projects ${card.choices.join(", ")}.`);
+  }
+  if (args === undefined) return;
+  const tool = "tool" in card ? tools.get(card.tool) : undefined;
+  if (!tool || !("args" in card)) {
+    throw new InputError("This approval has no arguments to change. Name a node that waits.");
+  }
+  const checked = checkArgs(tool, editArgs(card.args, args));
+  if ("problem" in checked) throw new InputError(checked.problem);
+  if (hasMask(JSON.stringify(args))) {
+    throw new InputError("The new arguments hold a [redacted:…] mask. Give the real value.");
+  }
+}
+
+/** Returns once the run has stopped and its processes have ended. It can be resumed. */
+export async function cancelRun({ store, user, clock }: Service, id: string): Promise<RunView> {
+  const deadline = clock.now() + CANCEL_WAIT_MS;
+  for (let asked = false; !store.runs.acquire(id); asked = true) {
+    if (!asked) await store.journal.append(id, { type: "cancel.requested", by: user });
+    if (clock.now() > deadline) throw new Error(`Run ${id} has been told to stop, but its process does not respond.`);
+    await clock.sleep(POLL_MS);
+  }
+  try {
+    const { status } = store.runs.view(id);
+    if (status !== "done" && status !== "failed" && status !== "cancelled") {
+      await store.journal.append(id, { type: "run.stopped", status: "cancelled", error: "Cancelled.", early: true });
+    }
+  } finally {
+    store.runs.release(id);
+  }
+  return store.runs.view(id);
+}
+
+/** Prompt nodes read it before their next turn, and the auditor counts it as part of the task. */
+export async function sendMessage({ store, user }: Service, id: string, text: string): Promise<void> {
+  await store.journal.append(id, { type: "message.sent", text, by: user });
+}

@@ -1,0 +1,71 @@
+/** Runs the pipeline again over a recording, with no model call and no side effect. */
+import { type Ending, runPipeline } from "../pipeline/pipeline.ts";
+import { Run } from "../pipeline/run.ts";
+import type { Entry } from "../protocol/events.ts";
+import type { RunView } from "../protocol/run_view.ts";
+import { oneLine } from "../protocol/text.ts";
+import { Waiting } from "../store/approvals.ts";
+import { stepsInMemory } from "../store/memory_journal.ts";
+import { Divergence } from "../store/steps.ts";
+import { builtInTools } from "../tools/registry.ts";
+import type { Service } from "./service.ts";
+
+export interface Replayed {
+  view: RunView;
+  /** How many steps came from the recording. */
+  steps: number;
+  divergence?: { step: string; reason: string };
+}
+
+export async function replayRun(service: Service, entries: Entry[]): Promise<Replayed> {
+  const recording = stepsInMemory(entries);
+  const recorded = recording.view;
+  const started = {
+    ...entries[0],
+    request: { ...recording.started.request, dryRun: recorded.request.dryRun },
+  } as Entry;
+  const steps = stepsInMemory([started], recording);
+  // The recording may come from a machine that had a search provider.
+  const tools = builtInTools({ ...service.settings, search: { provider: "searxng", url: "" } });
+  const run = new Run({ ...service, tools }, steps, { signal: new AbortController().signal, attended: false });
+
+  let ending: Ending;
+  let divergence: Replayed["divergence"];
+  try {
+    ending = await runPipeline(run);
+    if (!recorded.stop?.early) divergence = difference(recorded, steps.view, ending);
+  } catch (error) {
+    if (!(error instanceof Divergence || error instanceof Waiting)) throw error;
+    const ranOut = error instanceof Waiting || error.kind === "missing";
+    ending = recorded.stop ?? { status: "interrupted" };
+    if (!ranOut || recorded.stop && !recorded.stop.early) {
+      divergence = { step: error instanceof Waiting ? error.approvalIds.join(", ") : error.key, reason: error.message };
+    }
+  }
+  if (divergence) {
+    ending = { status: "failed", error: `The replay diverged at ${divergence.step}: ${divergence.reason}.` };
+  }
+  await steps.append({ ...ending, type: "run.stopped", files: recorded.files });
+  const taken = steps.entries.filter(({ key, type }) => key !== undefined && type !== "stage.started");
+  return { view: steps.view, steps: taken.length, divergence };
+}
+
+function difference(recorded: RunView, replayed: RunView, ending: Ending): Replayed["divergence"] {
+  const pairs: [string, unknown, unknown][] = [
+    ...[...recorded.nodes].map(([id, { status, output }]): [string, unknown, unknown] => {
+      const node = replayed.nodes.get(id);
+      return [`node/${id}`, [status, output], [node?.status, node?.output]];
+    }),
+    ["the verdict", recorded.audit?.verdict, (ending.audit ?? replayed.audit)?.verdict],
+    ["the end", [recorded.status, recorded.stop?.answer], [ending.status, ending.answer]],
+  ];
+  for (const [step, was, is] of pairs) {
+    const [before, after] = [was, is].map((value) => JSON.stringify(value ?? null));
+    if (before !== after) {
+      return {
+        step,
+        reason: `it gave ${oneLine(after ?? "", 80)} where the recording has ${oneLine(before ?? "", 80)}`,
+      };
+    }
+  }
+}

@@ -1,0 +1,194 @@
+/** Forks a run at a node. The fork is a new run whose journal begins with a copy of what it keeps. */
+import { filesAskedFor } from "../pipeline/claims.ts";
+import { nodeEndKey } from "../pipeline/execute.ts";
+import type { Planned } from "../pipeline/execution.ts";
+import { stageKey } from "../pipeline/pipeline.ts";
+import { completePlan } from "../pipeline/plan.ts";
+import { Run } from "../pipeline/run.ts";
+import { type RecordedSpan, spansIn } from "../pipeline/spans.ts";
+import { answerKey, editArgs, planApprovalId, WRITE_APPROVAL_ID } from "../protocol/approval.ts";
+import type { Args } from "../protocol/conversation.ts";
+import { InputError } from "../protocol/errors.ts";
+import type { Entry, EventOf, RunEvent, Stage } from "../protocol/events.ts";
+import { isWithin } from "../protocol/grant.ts";
+import { isToolNode, type Plan, type PlanNode } from "../protocol/plan.ts";
+import { foldRun, type RunView } from "../protocol/run_view.ts";
+import { didYouMean } from "../protocol/suggest.ts";
+import type { Recorded, Stamp } from "../store/journal.ts";
+import { stepsInMemory } from "../store/memory_journal.ts";
+import { newId } from "../store/runs.ts";
+import type { ResumeOptions } from "./control.ts";
+import { drive, type Watch } from "./drive.ts";
+import { type ForkPoint, forkPoint } from "./fork_point.ts";
+import type { Service } from "./service.ts";
+import { checkConsent, readPlan } from "./start.ts";
+import { holdWorkspace, withSpans } from "./undo.ts";
+
+export interface RewindOptions extends ResumeOptions {
+  node: string;
+  args?: Args;
+  tool?: string;
+  prompt?: string;
+  /** Overwrite later edits. */
+  force?: boolean;
+}
+
+interface Copy {
+  event: RunEvent;
+  stamp?: Stamp;
+}
+
+export async function rewindRun(
+  service: Service,
+  parentId: string,
+  options: RewindOptions,
+  watch: Watch,
+): Promise<RunView> {
+  const { store } = service;
+  checkConsent(service, options);
+  const id = newId();
+  const familySpans = await spansOfFamily(service, store.runs.view(parentId).family);
+  const recorded = await store.journal.readOriginals(parentId);
+  const entries = recorded.map(({ entry }) => entry);
+  const parent = foldRun(entries);
+  const planned = recorded.find(({ entry }) => entry.type === "plan.made")?.original as Planned | undefined;
+  if (!planned) throw new InputError(`Run ${parentId} has no plan, so there is nothing to rewind to.`);
+  const plan = await editedPlan(service, planned, options);
+
+  const head = [
+    { event: startOfFork(recorded, parent, planned, options) },
+    ...copy(
+      recorded,
+      ({ key }) => key === stageKey("classify") || key === "project" || key === "classify" || key === "survey",
+    ),
+  ];
+  const preview = stepsInMemory(
+    head.map(({ event, stamp }, index) => ({ ...event, run: id, at: 0, ...stamp, seq: index + 1 })),
+  );
+  const run = new Run(service, preview, { signal: watch.signal ?? new AbortController().signal, attended: false });
+  const origin = planned.origin === "direct" && options.tool !== undefined ? "user" : planned.origin;
+  const replanned = await completePlan(run, { plan, origin });
+
+  const point = forkPoint(entries, options.node);
+  const stage = (stage: Stage): Copy => ({ event: { type: "stage.started", stage }, stamp: { key: stageKey(stage) } });
+  const events: Copy[] = [
+    ...head,
+    stage("plan"),
+    { event: replanned, stamp: { key: "plan" } },
+    ...isWithin(replanned.grant, planned.grant) ? standingApprovals(entries) : [],
+    stage("execute"),
+    ...keptWork(recorded, point, planned.plan),
+  ];
+  // Earlier forks and undos changed the same files, and none of that is the user's.
+  const since = familySpans.filter((span) => span.opened.at >= (point.cut?.at ?? lastWorkAt(entries) + 1));
+  try {
+    if (since.length > 0) {
+      holdWorkspace(service, id, parent.workspace);
+      const { span, unrestorable } = await (await run.spans.snapshots()).revert(since, { force: options.force });
+      events.push({ event: { type: "files.reverted", why: "rewind", before: span.before, after: span.after } });
+      for (const { path, reason } of unrestorable) {
+        events.push({ event: { type: "notice", text: `${path} is not restored: ${reason}` } });
+      }
+    }
+    await store.runs.create(id, events);
+  } finally {
+    store.workspaces.release(id);
+  }
+  return drive(service, id, watch);
+}
+
+async function spansOfFamily(service: Service, family: string): Promise<RecordedSpan[]> {
+  const spans: RecordedSpan[] = [];
+  for (const { id } of service.store.runs.family(family)) {
+    spans.push(...await withSpans(service, id, (_, { entries }) => Promise.resolve(spansIn(entries))));
+  }
+  return spans.filter((span) => !span.inherited).sort((a, b) => a.opened.at - b.opened.at);
+}
+
+function lastWorkAt(entries: Entry[]): number {
+  return entries.findLast((entry) => entry.type === "run.stopped")?.at ?? Infinity;
+}
+
+function startOfFork(recorded: Recorded[], parent: RunView, planned: Planned, options: RewindOptions): RunEvent {
+  const started = recorded[0]?.original as EventOf<"run.started">;
+  const { yes, allow = [], allowHost = [] } = parent.request;
+  const request = {
+    ...started.request,
+    // The prompt of a direct task is the task, which is what the auditor judges by.
+    task: planned.origin === "direct" ? options.prompt ?? started.request.task : started.request.task,
+    dryRun: false,
+    budget: options.budget ?? parent.budgetUsd,
+    yes: yes || options.yes,
+    allow: [...allow, ...options.allow ?? []],
+    allowHost: [...allowHost, ...options.allowHost ?? []],
+  };
+  return { ...started, request, parent: { run: parent.id, node: options.node } };
+}
+
+async function editedPlan(service: Service, { plan, origin }: Planned, options: RewindOptions): Promise<Plan> {
+  const ids = plan.nodes.map((node) => node.id);
+  const node = plan.nodes[ids.indexOf(options.node)];
+  if (!node) {
+    const help = didYouMean(options.node, ids) || ` It has ${ids.slice(0, 20).join(", ")}.`;
+    throw new InputError(`The plan has no node "${options.node}".${help}`);
+  }
+  const edited = editedNode(node, options);
+  if (edited === node) return plan;
+  if (origin === "direct" && !isToolNode(edited)) {
+    return { ...plan, nodes: [{ ...edited, checks: filesAskedFor(edited.prompt).map((file) => ({ file })) }] };
+  }
+  const text = JSON.stringify({ ...plan, nodes: plan.nodes.map((other) => other === node ? edited : other) });
+  return await readPlan(service, text, "the changed plan");
+}
+
+function editedNode(node: PlanNode, { args, tool, prompt }: RewindOptions): PlanNode {
+  const { id, needs, checks, risk } = node;
+  if (prompt !== undefined) {
+    if (args || tool) throw new InputError("A node has a prompt or a tool call. Give --prompt, or --tool and --args.");
+    return isToolNode(node) ? { id, needs, checks, risk, prompt } : { ...node, prompt };
+  }
+  if (!args && tool === undefined) return node;
+  if (isToolNode(node) && (tool === undefined || tool === node.tool)) {
+    return { ...node, args: editArgs(node.args, args) };
+  }
+  if (tool === undefined) {
+    throw new InputError(`Node ${id} is a prompt and has no arguments. Use --prompt, or add --tool.`);
+  }
+  return { id, needs, checks, risk, tool, args: args ?? (isToolNode(node) ? node.args : {}) };
+}
+
+/** The plan's approval and a direct task's leave to write carry over. Those of single calls do not. */
+function standingApprovals(entries: Entry[]): Copy[] {
+  return [planApprovalId(), WRITE_APPROVAL_ID].flatMap((id) => {
+    const family = id.replace(/\d+$/, "");
+    const answer = entries.findLast((entry) => entry.type === "approval.answered" && entry.id.startsWith(family));
+    if (answer?.type !== "approval.answered" || answer.decision === "skip") return [];
+    return [{
+      event: { type: "approval.answered", id, decision: "approve", by: answer.by },
+      stamp: { key: answerKey(id) },
+    }];
+  });
+}
+
+/** Without the charges, which stay with the run that paid them. */
+function keptWork(recorded: Recorded[], { cut, kept }: ForkPoint, plan: Plan): Copy[] {
+  const planned = new Set(plan.nodes.map((node) => node.id));
+  const copies = copy(recorded.slice(0, cut && cut.seq - 1), (entry) => {
+    if (entry.type === "span.opened" || entry.type === "span.closed") return true;
+    if (entry.type === "model.charged" || entry.type === "check.finished" || entry.key?.startsWith(WRITE_APPROVAL_ID)) {
+      return false;
+    }
+    if (entry.type === "node.finished" && entry.status !== "done") return false;
+    return "node" in entry && entry.node !== undefined && kept.has(entry.node) && planned.has(entry.node);
+  });
+  return copies.map(({ event, stamp }) => {
+    if (event.type === "span.opened") return { event: { ...event, inherited: true }, stamp };
+    if (event.type !== "node.finished") return { event, stamp };
+    return { event: { ...event, inherited: true }, stamp: { ...stamp, key: nodeEndKey(event.node) } };
+  });
+}
+
+function copy(recorded: Recorded[], wanted: (entry: Entry) => boolean): Copy[] {
+  return recorded.filter(({ entry }) => wanted(entry))
+    .map(({ entry: { key, fingerprint, at }, original }) => ({ event: original, stamp: { key, fingerprint, at } }));
+}

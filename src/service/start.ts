@@ -1,0 +1,62 @@
+import { resolve } from "node:path";
+import { findProject } from "../config/find_project.ts";
+import { InputError } from "../protocol/errors.ts";
+import type { Plan } from "../protocol/plan.ts";
+import type { Consent, RunRequest } from "../protocol/request.ts";
+import type { RunView } from "../protocol/run_view.ts";
+import { didYouMean } from "../protocol/suggest.ts";
+import { newId } from "../store/runs.ts";
+import { openWorkspace } from "../workspace/workspace.ts";
+import { drive, type Watch } from "./drive.ts";
+import type { Service } from "./service.ts";
+
+/** Returns when the run stops. A request that is plainly wrong throws `InputError` and leaves no run behind. */
+export async function startRun(service: Service, asked: RunRequest, watch: Watch): Promise<RunView> {
+  const { settings, user } = service;
+  const request = await checked(service, asked);
+  const limits = {
+    steps: request.maxSteps ?? settings.max_steps,
+    toolCalls: request.maxToolCalls ?? settings.max_tool_calls,
+    // Whoever asks for more steps means the calls that they take as well.
+    modelCalls: request.maxModelCalls ?? Math.max(settings.max_model_calls, request.maxSteps ?? 0),
+    toolOutputChars: settings.max_tool_output_chars,
+  };
+  const id = newId();
+  await service.store.runs.create(id, [{ event: { type: "run.started", user, request, limits, family: id } }]);
+  return drive(service, id, watch);
+}
+
+export async function readPlan({ tools }: Service, text: string, name: string): Promise<Plan> {
+  return await (await import("../pipeline/plan_file.ts")).parsePlan(text, { name, tools });
+}
+
+export function checkConsent({ tools }: Service, { allow = [] }: Consent): void {
+  const unknown = allow.find((name) => !tools.has(name));
+  if (unknown) throw new InputError(`--allow: there is no tool "${unknown}".${didYouMean(unknown, [...tools.keys()])}`);
+}
+
+async function checked(service: Service, request: RunRequest): Promise<RunRequest> {
+  const { task, plan, project, command, params = {} } = request;
+  if (plan && (task || command)) {
+    throw new InputError("--plan runs the plan as it is. Leave out the task and --command.");
+  }
+  if (command !== undefined && project === undefined) throw new InputError("--command needs --project.");
+  if (Object.keys(params).length > 0 && project === undefined) throw new InputError("--param needs --project.");
+  if (!plan && !task?.trim() && command === undefined) {
+    throw new InputError('Say what to do: agentcore run "task", or --plan FILE, or --project NAME --command NAME.');
+  }
+  checkConsent(service, request);
+
+  const { home } = service.settings;
+  const cwd = await Deno.realPath(request.cwd).catch(() => request.cwd);
+  const workspace = request.workspace && (await openWorkspace(resolve(cwd, request.workspace), { home })).root;
+  const files = request.files && await Promise.all(request.files.map((file) => attachment(resolve(cwd, file), file)));
+  const name = project === undefined ? undefined : findProject(service.projects, project).name;
+  return { ...request, cwd, workspace: workspace || undefined, files, project: name };
+}
+
+async function attachment(path: string, asGiven: string): Promise<string> {
+  const info = await Deno.stat(path).catch(() => undefined);
+  if (!info?.isFile) throw new InputError(`--file ${asGiven}: ${info ? "it is not a file" : "there is no such file"}.`);
+  return Deno.realPath(path);
+}
