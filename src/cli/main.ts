@@ -32,7 +32,8 @@ export async function main(args: string[], env: Record<string, string>): Promise
     if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.done : EXIT.badInput;
     const message = env.AGENTCORE_DEBUG && error instanceof Error ? error.stack ?? "" : messageOf(error);
     terminal.err.line(toned("bad", "error: "), service?.redactor.text(message) ?? message);
-    return error instanceof InputError ? EXIT.badInput : EXIT.failed;
+    // A conflict is a refusal to lose work, and no fault of the input.
+    return error instanceof InputError && error.name !== "ConflictError" ? EXIT.badInput : EXIT.failed;
   } finally {
     service?.[Symbol.dispose]();
   }

@@ -2,7 +2,7 @@
 import { isToolNode, type PlanNode } from "../protocol/plan.ts";
 import { withoutLastNewline } from "../protocol/text.ts";
 import { Waiting } from "../store/approvals.ts";
-import { Divergence, type Steps } from "../store/steps.ts";
+import { Divergence } from "../store/steps.ts";
 import type { Execution, NodeResult } from "./execution.ts";
 import { runPromptNode } from "./prompt_node.ts";
 import type { Failure } from "./run.ts";
@@ -88,11 +88,6 @@ function mostPressing(reasons: unknown[]): unknown {
     new Waiting(waits.flatMap((wait) => wait.approvalIds));
 }
 
-/** A fork has the results of the nodes that it kept, but not all the decisions that led to them. */
-function isInherited(steps: Steps, key: string): boolean {
-  return steps.peek<NodeResult>(key)?.inherited === true;
-}
-
 export function nodeEndKey(node: string, time = 1): string {
   return `node/${node}/end/${time}`;
 }
@@ -103,7 +98,9 @@ async function finishNode(execution: Execution, node: PlanNode, results: Results
   let time = 1;
   const key = (): string => nodeEndKey(node.id, time);
   while (steps.resumedAfter(key(), "failed") && steps.peek<NodeResult>(key())?.status !== "done") time++;
-  const stored = steps.replaying && !isInherited(steps, key()) ? undefined : await steps.recall<NodeResult>(key());
+  // A replay works each end out again, but for those that a fork took over from another run.
+  if (steps.peek<NodeResult>(key())?.inherited) await steps.recall(key());
+  const stored = steps.taken<NodeResult>(key());
   if (stored) return stored;
 
   const needs = node.needs.map((id) => results.get(id) as NodeResult);

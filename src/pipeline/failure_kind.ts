@@ -7,12 +7,12 @@ const SIGNS: [Category, RegExp][] = [
   ["security", /permission denied|operation not permitted|read-only file system|NotCapable|\b(EACCES|EPERM|EROFS)\b/i],
   [
     "config",
-    /\b(HTTP|status|error):? ?40[137]\b|unauthori[sz]ed|invalid (api[ _-]?key|token|credentials)|\b[A-Z]+_[A-Z_]+\b.{0,20} (is )?not set/i,
+    /\b(HTTP|status|error|answered):? ?40[137]\b|unauthori[sz]ed|invalid (api[ _-]?key|token|credentials)|\b[A-Z]+_[A-Z_]+\b.{0,20} (is )?not set/i,
   ],
   ["dependency", /no module named|cannot find (module|package)|module not found|command not found|: not found$/im],
   [
     "network",
-    /\b(HTTP|status|error):? ?(408|429|50[0234])\b|connection (was )?(refused|reset|closed|timed out)|temporary failure|\b(ECONN\w+|ETIMEDOUT|EAI_AGAIN)\b/i,
+    /\b(HTTP|status|error|answered):? ?(408|429|50[0234])\b|connection (was )?(refused|reset|closed|timed out|broke)|temporary failure|\b(ECONN\w+|ETIMEDOUT|EAI_AGAIN)\b/i,
   ],
   [
     "resource",

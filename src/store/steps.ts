@@ -48,7 +48,7 @@ export class Steps {
     if (this.recording) throw new Divergence(key, "missing");
     await this.append(await work(), { key, fingerprint });
     // Another process may have been first, as with the answer to an approval.
-    return this.#byKey.get(key)?.original as Event;
+    return this.taken(key) as Event;
   }
 
   /** A step's result, if it has one. */
@@ -60,12 +60,17 @@ export class Steps {
       }
       await this.append(recorded.original, { key, fingerprint });
     }
+    return this.taken(key);
+  }
+
+  /** The result of a step that this journal has. In a replay, that is one which the replay has come to. */
+  taken<Event extends RunEvent>(key: string): Event | undefined {
     return this.#byKey.get(key)?.original as Event | undefined;
   }
 
-  /** Looks at a step's result without counting as having come to it. */
+  /** The result of a step, even one that a replay has yet to come to. */
   peek<Event extends RunEvent>(key: string): Event | undefined {
-    return (this.recording ?? this).#byKey.get(key)?.original as Event | undefined;
+    return (this.recording ?? this).taken(key);
   }
 
   /** Whether the run stopped with `status` after this step, and the user then told it to go on. */

@@ -3,7 +3,7 @@ import { defineTool } from "./tool.ts";
 
 export const searchFiles = defineTool({
   name: "search_files",
-  description: "Find text inside the workspace's files. Gives path:line:text for each matching line.",
+  description: "Find text inside files. Gives path:line:text for each matching line.",
   parameters: z.strictObject({
     pattern: z.string().min(1).describe("Text or a regular expression"),
     path: z.string().optional().describe("A folder or file; default: everything"),

@@ -33,8 +33,9 @@ export async function openWorkspace(path: string, options: WorkspaceOptions): Pr
   function refusal(given: string, real: string, access: Access): string | undefined {
     if (access === "read" && readable.some((folder) => isInside(folder, real))) return;
     if (given.startsWith("~/") || !isInside(root, real)) {
-      const how = isInside(root, resolve(root, given)) && given[0] !== "~" ? "a link leads" : "it is";
-      return `${how} outside the workspace. Use a path relative to the workspace`;
+      if (isInside(root, resolve(root, given)) && given[0] !== "~") return "a link leads outside the workspace";
+      // Small models invent absolute paths, and correct one only when they are shown how.
+      return `it is outside the workspace. Use a relative path, such as ${JSON.stringify(basename(given) || ".")}`;
     }
     if (!isInside(home, root) && isInside(foldName(home), foldName(real))) return "it is agentcore's own data";
     if (access === "read") return;

@@ -5,7 +5,7 @@ import { withTarget } from "./target.ts";
 export const listFiles = defineTool({
   name: "list_files",
   description: "List what a folder holds, one name a line. Folders end with /.",
-  parameters: z.strictObject({ path: z.string().optional().describe("Default: the workspace") }),
+  parameters: z.strictObject({ path: z.string().optional() }),
   effect: "read",
   run: ({ path }, { workspace }) =>
     withTarget(workspace, "list", path || ".", async ({ real, info, fail, missing }) => {

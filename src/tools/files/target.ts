@@ -6,7 +6,7 @@ import { ToolError } from "../../protocol/errors.ts";
 import { inspect, isInside, isSystemError, systemReason } from "../../workspace/paths.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 
-export const pathParameter = z.string().min(1).describe("Relative to the workspace");
+export const pathParameter = z.string().min(1);
 
 export interface Target {
   /** Absolute and confined. */
