@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { fileURLToPath } from "node:url";
-import { prepareTypescript, WORKER_ARGUMENT, writeDenoConfig } from "../../sandbox/typescript.ts";
+import { prepareTypescript, writeDenoConfig } from "../../sandbox/typescript.ts";
+import { WORKER_ARGUMENT } from "../../sandbox/worker_argument.ts";
 import { tempFolder } from "../support/temp.ts";
 import { startServer } from "./egress/loopback.ts";
 import { dockerHost, policyIn, testOn } from "./fixture.ts";
