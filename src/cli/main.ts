@@ -26,7 +26,8 @@ export async function main(args: string[], env: Record<string, string>): Promise
   });
 
   try {
-    await program.parseAsync(args.length > 0 ? args : ["--help"], { from: "user" });
+    const fallback = terminal.attended && terminal.out.isTerminal && env.TERM !== "dumb" ? "dashboard" : "--help";
+    await program.parseAsync(args.length > 0 ? args : [fallback], { from: "user" });
     return status;
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.done : EXIT.badInput;

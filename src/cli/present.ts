@@ -5,14 +5,38 @@ import type { Entry } from "../protocol/events.ts";
 import { resultOf } from "../protocol/run_result.ts";
 import type { RunView } from "../protocol/run_view.ts";
 import type { Watch } from "../service/drive.ts";
+import type { Editor } from "../../tui/widgets/editor.ts";
 import type { OutputFlags } from "./flags.ts";
 import type { Invocation } from "./invocation.ts";
 import { toned } from "./output.ts";
 import { PlainCards } from "./plain_cards.ts";
 import { outcomeLines } from "./report.ts";
-import { interruption } from "./terminal.ts";
+import { interruption, type Terminal } from "./terminal.ts";
+
+/** Runs whose answer has been printed as rendered Markdown. */
+const rendered = new WeakSet<RunView>();
+
+/** Whether to draw on the terminal. If not, nothing of Ink is loaded. */
+export function isInteractive({ attended, env }: Terminal, { plain, json, events }: OutputFlags = {}): boolean {
+  return attended && env.TERM !== "dumb" && !plain && !json && !events;
+}
 
 export async function present<View extends RunView | undefined>(
+  invocation: Invocation<OutputFlags>,
+  work: (watch: Watch) => Promise<View>,
+  chatDraft?: Editor,
+): Promise<View> {
+  const { terminal, flags, service } = invocation;
+  if (!isInteractive(terminal, flags)) return presentPlainly(invocation, work);
+  using stop = interruption();
+  const { printAnswer, showRun } = await import("../../tui/show_run.ts");
+  const coloured = !terminal.env.NO_COLOR;
+  const view = await showRun({ service: await service(), stop, coloured, chatDraft }, work);
+  if (view && terminal.out.isTerminal && printAnswer(view, coloured)) rendered.add(view);
+  return view;
+}
+
+async function presentPlainly<View extends RunView | undefined>(
   { terminal, flags, service }: Invocation<OutputFlags>,
   work: (watch: Watch) => Promise<View>,
 ): Promise<View> {
@@ -48,7 +72,7 @@ export async function present<View extends RunView | undefined>(
 /** The answer alone goes to standard output, so that it can be piped. */
 export function printOutcome({ terminal: { out, err }, flags }: Invocation<OutputFlags>, view: RunView): void {
   if (flags.json) out.json(resultOf(view), { compact: flags.events });
-  else if (view.stop?.answer && !flags.events) out.line(view.stop.answer);
+  else if (view.stop?.answer && !flags.events && !rendered.has(view)) out.line(view.stop.answer);
   err.lines(outcomeLines(view));
 }
 

@@ -35,8 +35,13 @@ export function buildProgram(root: Command, invoke: (load: Loader, command: Comm
     .optionsGroup("What:")
     .option("--plan <file>", "run this plan (YAML or JSON; - reads standard input)");
   addRunFlags(addCommandFlags(run));
+  addRunFlags(
+    add("chat", "do tasks one after another, as a conversation", "chat --continue", () => import("./commands/chat.ts"))
+      .option("-c, --continue [id]", "go on with the latest chat, or with this one"),
+  );
 
   root.commandsGroup("Look:");
+  add("dashboard", "watch and steer all runs (the default)", "dashboard", () => import("./commands/dashboard.ts"));
   addJsonFlag(add("runs", "list runs, newest first", "runs --limit 5", () => import("./commands/runs.ts")))
     .option("-n, --limit <n>", "how many (default: 20, or 1000 with --json)", positiveInteger)
     .option("--search <text>", "only those whose task or id has this text");

@@ -1,0 +1,16 @@
+/** The layout of a text that is made of facts and headed parts. */
+import { indent, type Row, span } from "../text/rows.ts";
+
+const LABEL_CELLS = 8;
+
+/** Those with no value are left out. */
+export function facts(values: Record<string, string | Row | undefined | false>): Row[] {
+  return Object.entries(values).flatMap(([label, value]) =>
+    value ? [[span(label.padEnd(LABEL_CELLS), "quiet"), ...typeof value === "string" ? [span(value)] : value]] : []
+  );
+}
+
+/** Nothing, if it has no rows. */
+export function section(heading: string, rows: Row[]): Row[] {
+  return rows.length > 0 ? [[], [span(heading, "heading")], ...indent(rows)] : [];
+}

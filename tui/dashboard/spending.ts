@@ -1,0 +1,141 @@
+import { count, formatUsd } from "../../src/protocol/text.ts";
+import { spendingOf, type SpendingRow } from "../../src/service/queries.ts";
+import { fit, type Row, type Size, type Span, span, spread, type Style } from "../text/rows.ts";
+import type { Binding } from "../widgets/keys.ts";
+import { Memo } from "../widgets/memo.ts";
+import { gauge, inside, panel, tabs, titled } from "../widgets/panel.ts";
+import type { Desk, Pane } from "./pane.ts";
+
+const PERIODS_DAYS = [7, 30, 60];
+/** Each has a texture as well as a colour, for NO_COLOR. The last is shared by all further models. */
+const INKS: [string, Style][] = [["█", "accent"], ["▓", "magenta"], ["▒", "good"], ["░", "warning"]];
+const MAX_MODELS = 6;
+const AXIS_CELLS = 9;
+
+interface Figures {
+  days: string[];
+  models: (SpendingRow & { usdByDay: Map<string, number> })[];
+  todayUsd: number;
+  monthUsd: number;
+}
+
+/** Spending by day and by model, against the caps. */
+export class Spending implements Pane {
+  readonly title = "Spending";
+  readonly #figures = new Memo<Figures>();
+  #period = 1;
+
+  constructor(private readonly desk: Desk) {}
+
+  draw(size: Size): Row[] {
+    const { runs, service } = this.desk;
+    const figures = this.#figures.get([runs.revision, this.#period, dayOf(0)], () => this.#read());
+    const { width } = inside(size);
+    const { per_day, per_month } = service.settings.budget;
+    const caps = [capRow("Today", figures.todayUsd, per_day), capRow("This month", figures.monthUsd, per_month)];
+    const table = tableOf(figures, Math.min(width, 110));
+    const chartSize = { ...size, height: Math.max(5, size.height - caps.length - table.length - 4) };
+    const total = formatUsd(figures.models.reduce((sum, { usd }) => sum + usd, 0));
+    const frame = {
+      title: tabs(PERIODS_DAYS.map((days) => `${days} days`), this.#period),
+      note: [span(`${total} in all`)],
+    };
+    return [
+      ...panel(frame, chartOf(figures, inside(chartSize)), chartSize),
+      ...panel({ title: titled("By model") }, table, { ...size, height: table.length + 2 }),
+      ...panel({ title: titled("Budget") }, caps, { ...size, height: caps.length + 2 }),
+    ];
+  }
+
+  bindings(): Binding[] {
+    const { length } = PERIODS_DAYS;
+    const step = (by: number) => (): void => void (this.#period = (this.#period + by + length) % length);
+    return [
+      { keys: ["left", "h"], label: "period", run: step(-1) },
+      { keys: ["right", "l"], label: "period", run: step(1) },
+    ];
+  }
+
+  #read(): Figures {
+    const { service } = this.desk;
+    const length = PERIODS_DAYS[this.#period]!;
+    const days = Array.from({ length }, (_, index) => dayOf(length - 1 - index));
+    const startMs = (day: string): number => new Date(`${day}T00:00`).getTime();
+    const usdSince = (day: string): number =>
+      spendingOf(service, { by: "day", sinceMs: startMs(day) }).reduce((sum, { usd }) => sum + usd, 0);
+    const sinceMs = startMs(days[0]!);
+    const models = spendingOf(service, { by: "model", sinceMs }).map((row) => {
+      const daily = spendingOf(service, { by: "day", sinceMs, model: row.key });
+      return { ...row, usdByDay: new Map(daily.map(({ key, usd }) => [key, usd])) };
+    });
+    return { days, models, todayUsd: usdSince(dayOf(0)), monthUsd: usdSince(`${dayOf(0).slice(0, 7)}-01`) };
+  }
+}
+
+/** On the user's clock. */
+function dayOf(daysAgo: number): string {
+  const now = new Date();
+  return new Date(Date.UTC(now.getFullYear(), now.getMonth(), now.getDate() - daysAgo)).toISOString().slice(0, 10);
+}
+
+function inkOf(model: number, cells: number): Span {
+  const [texture, colour] = INKS[Math.min(model, INKS.length - 1)]!;
+  return span(texture.repeat(cells), colour);
+}
+
+function capRow(label: string, usd: number, capUsd: number): Row {
+  const amounts = [span(` ${formatUsd(usd)}`), span(` of ${formatUsd(capUsd)}`, "quiet")];
+  return [span(label.padEnd(12)), ...gauge(usd / capUsd, 30), ...amounts];
+}
+
+/** A column a day, with the models stacked in it. */
+function chartOf({ days, models }: Figures, { width, height }: Size): Row[] {
+  const stacks = days.map((day) => {
+    let sum = 0;
+    return models.map(({ usdByDay }) => sum += usdByDay.get(day) ?? 0);
+  });
+  const mostUsd = Math.max(0, ...stacks.flat());
+  if (mostUsd === 0) return [[], [span("  Nothing was spent in these days.", "quiet")]];
+
+  const step = Math.max(1, Math.floor((width - AXIS_CELLS - 1) / days.length));
+  const cells = step > 1 ? step - 1 : 1;
+  const levels = height - 2;
+  const rows = Array.from({ length: levels }, (_, index): Row => {
+    const level = levels - 1 - index;
+    const label = index === 0 ? `${formatUsd(mostUsd)} ┤` : "│";
+    return [
+      span(label.padStart(AXIS_CELLS + 1), "quiet"),
+      ...stacks.flatMap((stack) => {
+        // Any spending at all shows in the lowest row.
+        const usd = Math.min((level + 0.5) / levels * mostUsd, level === 0 ? (stack.at(-1) ?? 0) / 2 : Infinity);
+        const model = stack.findIndex((top) => top > usd);
+        return model < 0 ? [span(" ".repeat(step))] : [inkOf(model, cells), span(" ".repeat(step - cells))];
+      }),
+    ];
+  });
+  const axisWidth = step * days.length;
+  const dates = spread([span(days[0]!, "quiet")], [span("today", "quiet")], axisWidth);
+  return [...rows, [span("$0 └".padStart(AXIS_CELLS + 1) + "─".repeat(axisWidth), "quiet")], [
+    span(" ".repeat(AXIS_CELLS + 1)),
+    ...dates,
+  ]];
+}
+
+function tableOf({ models }: Figures, width: number): Row[] {
+  if (models.length === 0) return [[span("No model was called.", "quiet")]];
+  const line = (name: Row, cells: string[], style: Style): Row => {
+    const figures = cells.map((cell, index) => cell.padStart(index < 2 ? 9 : 12)).join("");
+    return [...fit(name, width - figures.length), span(figures, style)];
+  };
+  const more = models.length - MAX_MODELS;
+  return [
+    line([], ["cost", "calls", "tokens in", "tokens out"], "quiet"),
+    ...models.slice(0, MAX_MODELS).map((row, index) => {
+      const numbers = [row.calls, row.input_tokens + row.cached_tokens, row.output_tokens];
+      const cost = (row.estimated ? "~" : "") + formatUsd(row.usd);
+      const name = [row.usd > 0 ? inkOf(index, 2) : span("  "), span(` ${row.key}`)];
+      return line(name, [cost, ...numbers.map((number) => number.toLocaleString("en-US"))], "plain");
+    }),
+    ...more > 0 ? [[span(`   … and ${count(more, "more model")}: agentcore cost --by model`, "quiet")]] : [],
+  ];
+}

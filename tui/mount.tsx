@@ -1,0 +1,108 @@
+/** Puts a screen on the terminal with Ink, and takes it off again however the work ends. */
+// @ts-types="@types/react"
+import { type ReactNode, useEffect, useLayoutEffect, useState } from "react";
+import { Box, render, Text, useInput, usePaste, useWindowSize } from "ink";
+import process from "node:process";
+import { keysOf, pasted } from "./read_keys.ts";
+import { type Display, type Screen, TICK_MS } from "./screen.ts";
+import { cellsOf, cut, paint, textOf } from "./text/rows.ts";
+import type { Key } from "./widgets/keys.ts";
+
+const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
+interface Props extends Display {
+  screen: Screen;
+  /** Gets the width of each row that was drawn. */
+  onFrame(widths: number[]): void;
+  onFault(error: unknown): void;
+}
+
+function App({ screen, coloured, fullScreen, onFrame, onFault }: Props): ReactNode {
+  const { columns, rows } = useWindowSize();
+  const [frame, setFrame] = useState("");
+
+  function update(change?: () => void): void {
+    try {
+      change?.();
+      // Below the shell's output, one row stays free for the cursor. A taller frame could not be erased.
+      const size = { width: columns, height: fullScreen ? rows : rows - 1 };
+      const drawn = screen.draw(size).slice(0, size.height).map((row) => cut(row, columns));
+      onFrame(drawn.map((row) => cellsOf(textOf(row).trimEnd())));
+      // As one string, a frame that has not changed costs no rendering.
+      setFrame(drawn.map((row) => paint(row, coloured) || " ").join("\n"));
+    } catch (error) {
+      onFault(error);
+    }
+  }
+  const press = (keys: Key[]): void => update(() => keys.forEach((key) => screen.press(key)));
+
+  useInput((input, key) => press(keysOf(input, key)));
+  usePaste((text) => press([pasted(text)]));
+  useLayoutEffect(() => update(), [columns, rows]);
+  useEffect(() => {
+    const timer = setInterval(() => update(() => screen.tick?.()), TICK_MS);
+    return () => clearInterval(timer);
+  }, [columns, rows]);
+
+  return (
+    <Box flexDirection="column">
+      {frame.split("\n").slice(0, rows).map((line, index) => <Text key={index} wrap="truncate">{line}</Text>)}
+    </Box>
+  );
+}
+
+/**
+ * Shows the screen on standard error until `work` settles, and leaves no trace of it. Signals are the caller's to
+ * handle. If the screen throws, `stop` is called, and the error is thrown once the work has ended.
+ */
+export async function showDuring<T>(screen: Screen, display: Display, work: Promise<T>, stop: () => void): Promise<T> {
+  const faults: unknown[] = [];
+  let widths: number[] = [];
+  using cleanUp = new DisposableStack();
+  const listen = (emitter: NodeJS.EventEmitter, event: string, listener: () => void): void => {
+    emitter.prependListener(event, listener);
+    cleanUp.defer(() => void emitter.off(event, listener));
+  };
+
+  // Ink kills the process at a signal that has no other listener, which would not let a run stop in good order.
+  for (const signal of SIGNALS) listen(process, signal, () => {});
+  // A terminal that has been closed fails every read and write, and the run must still be able to stop.
+  for (const stream of [process.stdin, process.stderr]) stream.on("error", stop);
+  if (!display.fullScreen) listen(process.stderr, "resize", () => eraseReflowed(widths));
+
+  const ink = render(
+    <App
+      screen={screen}
+      {...display}
+      onFrame={(drawn) => widths = drawn}
+      onFault={(error) => (faults.push(error), stop())}
+    />,
+    {
+      stdout: process.stderr,
+      interactive: true,
+      alternateScreen: display.fullScreen,
+      incrementalRendering: true,
+      exitOnCtrlC: false,
+      patchConsole: false,
+      maxFps: 120,
+    },
+  );
+  try {
+    const result = await work;
+    if (faults.length > 0) throw faults[0];
+    return result;
+  } finally {
+    const exited = ink.waitUntilExit();
+    ink.rerender(null);
+    ink.clear();
+    ink.unmount();
+    await exited;
+    for (const stream of [process.stdin, process.stderr]) stream.off("error", stop);
+  }
+}
+
+/** A terminal that is made narrower wraps the rows that it shows. Ink erases only as many as it drew. */
+function eraseReflowed(widths: number[]): void {
+  const extra = widths.reduce((sum, width) => sum + Math.max(0, Math.ceil(width / process.stderr.columns) - 1), 0);
+  if (extra > 0) process.stderr.write(`\x1b[${extra}A\x1b[J`);
+}
