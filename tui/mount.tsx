@@ -9,6 +9,8 @@ import { cellsOf, cut, paint, textOf } from "./text/rows.ts";
 import type { Key } from "./widgets/keys.ts";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+/** More keys at once are a paste from a terminal that does not mark them. */
+const MAX_BURST = 32;
 
 interface Props extends Display {
   screen: Screen;
@@ -21,11 +23,12 @@ function App({ screen, coloured, fullScreen, onFrame, onFault }: Props): ReactNo
   const { columns, rows } = useWindowSize();
   const [frame, setFrame] = useState("");
 
+  // Below the shell's output, one row stays free for the cursor. A taller frame could not be erased.
+  const size = { width: columns, height: fullScreen ? rows : rows - 1 };
+
   function update(change?: () => void): void {
     try {
       change?.();
-      // Below the shell's output, one row stays free for the cursor. A taller frame could not be erased.
-      const size = { width: columns, height: fullScreen ? rows : rows - 1 };
       const drawn = screen.draw(size).slice(0, size.height).map((row) => cut(row, columns));
       onFrame(drawn.map((row) => cellsOf(textOf(row).trimEnd())));
       // As one string, a frame that has not changed costs no rendering.
@@ -34,7 +37,12 @@ function App({ screen, coloured, fullScreen, onFrame, onFault }: Props): ReactNo
       onFault(error);
     }
   }
-  const press = (keys: Key[]): void => update(() => keys.forEach((key) => screen.press(key)));
+
+  /** Each key acts on the screen as the one before it left it. */
+  function press(keys: Key[]): void {
+    if (keys.length > MAX_BURST) update(() => keys.forEach((key) => screen.press(key)));
+    else for (const key of keys) update(() => screen.press(key));
+  }
 
   useInput((input, key) => press(keysOf(input, key)));
   usePaste((text) => press([pasted(text)]));

@@ -1,5 +1,6 @@
 /** The live view from start to end, and what it leaves in the scrollback. */
 import { describePlan } from "../src/protocol/describe_card.ts";
+import type { Line } from "../src/protocol/describe_entry.ts";
 import type { RunView } from "../src/protocol/run_view.ts";
 import type { Watch } from "../src/service/drive.ts";
 import type { Service } from "../src/service/service.ts";
@@ -39,6 +40,17 @@ export function printAnswer(view: RunView, coloured: boolean): boolean {
   const width = terminalWidth();
   print(Deno.stdout, wrapAll(answerRows(view, width), width), coloured);
   return true;
+}
+
+/** Prints what follows the answer. A line of facts that is too long breaks between two of them, and no other is broken. */
+export function printFacts(view: RunView, lines: (Line | string)[], coloured: boolean): void {
+  const width = terminalWidth();
+  const rows = lines.flatMap((line) => {
+    if (typeof line === "string") return rowsOf(line);
+    const at = line.text.length > width ? line.text.lastIndexOf(" · ", width) : -1;
+    return rowsOf(at < 0 ? line.text : `${line.text.slice(0, at)}\n  ${line.text.slice(at + 3)}`, line.tone);
+  });
+  print(Deno.stderr, view.stop?.answer ? [[], ...rows] : rows, coloured);
 }
 
 /** How each node ended. For one node the outcome says it all. */

@@ -13,8 +13,8 @@ import { PlainCards } from "./plain_cards.ts";
 import { outcomeLines } from "./report.ts";
 import { interruption, type Terminal } from "./terminal.ts";
 
-/** Runs whose answer has been printed as rendered Markdown. */
-const rendered = new WeakSet<RunView>();
+/** For a run that had the live view, what prints its outcome in the same style. */
+const printers = new WeakMap<RunView, () => void>();
 
 /** Whether to draw on the terminal. If not, nothing of Ink is loaded. */
 export function isInteractive({ attended, env }: Terminal, { plain, json, events }: OutputFlags = {}): boolean {
@@ -29,10 +29,15 @@ export async function present<View extends RunView | undefined>(
   const { terminal, flags, service } = invocation;
   if (!isInteractive(terminal, flags)) return presentPlainly(invocation, work);
   using stop = interruption();
-  const { printAnswer, showRun } = await import("../../tui/show_run.ts");
+  const { printAnswer, printFacts, showRun } = await import("../../tui/show_run.ts");
   const coloured = !terminal.env.NO_COLOR;
   const view = await showRun({ service: await service(), stop, coloured, chatDraft }, work);
-  if (view && terminal.out.isTerminal && printAnswer(view, coloured)) rendered.add(view);
+  if (!view) return view;
+  printers.set(view, () => {
+    const answer = view.stop?.answer;
+    if (answer && !(terminal.out.isTerminal && printAnswer(view, coloured))) terminal.out.line(answer);
+    printFacts(view, outcomeLines(view), coloured);
+  });
   return view;
 }
 
@@ -71,8 +76,10 @@ async function presentPlainly<View extends RunView | undefined>(
 
 /** The answer alone goes to standard output, so that it can be piped. */
 export function printOutcome({ terminal: { out, err }, flags }: Invocation<OutputFlags>, view: RunView): void {
+  const printer = printers.get(view);
+  if (printer) return printer();
   if (flags.json) out.json(resultOf(view), { compact: flags.events });
-  else if (view.stop?.answer && !flags.events && !rendered.has(view)) out.line(view.stop.answer);
+  else if (view.stop?.answer && !flags.events) out.line(view.stop.answer);
   err.lines(outcomeLines(view));
 }
 

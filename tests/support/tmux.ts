@@ -1,6 +1,6 @@
 /** A real terminal for the built product: a shell in a tmux server of its own. */
 import assert from "node:assert/strict";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { LAUNCHER } from "./agentcore.ts";
 import { hasBubblewrap, testNeeding, works } from "./needs.ts";
 import { tempFolder } from "./temp.ts";
@@ -15,10 +15,9 @@ const WAIT_MS = 30_000;
 /** Opens a shell in the installation's workspace, with `agentcore` on its PATH. Declare it with `await using`. */
 export async function openTerminal(installed, { width = 80, height = 24, env = {} } = {}) {
   const folder = tempFolder({ "tmux.conf": "set -g status off\nset -s escape-time 0\nset -g history-limit 5000\n" });
-  Deno.symlinkSync(LAUNCHER, folder.join("agentcore"));
   const socket = folder.join("socket");
   const { environment } = installed;
-  const variables = { ...environment, PATH: `${folder.path}:${environment.PATH}`, LANG: "C.UTF-8", ...env };
+  const variables = { ...environment, PATH: `${dirname(LAUNCHER)}:${environment.PATH}`, LANG: "C.UTF-8", ...env };
 
   async function tmux(...args) {
     const { success, stdout, stderr } = await new Deno.Command("tmux", {

@@ -16,6 +16,15 @@ import type { Desk } from "./pane.ts";
 
 const SHOWN_FILES = 8;
 
+/** For the help, which also names the keys that do not apply just now. */
+export const RUN_KEYS = {
+  m: "message: steer a run that works",
+  c: "cancel a run that works or waits",
+  r: "resume a run that has stopped",
+  w: "rewind to the chosen node, in a run's graph",
+  u: "undo a run's changes to files, or redo them",
+};
+
 /** Only those that apply to the run as it is now. */
 export function runBindings(desk: Desk, view: RunView): Binding[] {
   const { status, undone, files } = view;
@@ -55,7 +64,7 @@ export function rewind(desk: Desk, view: RunView, node: PlanNode): void {
   desk.ask(
     new Form({
       title: `Rewind to ${node.id}`,
-      details: [[span("The files go back to how they were before this node, and a fork runs on from it.", "quiet")]],
+      details: [[span("The files go back to before this node, and a fork runs on from there.", "quiet")]],
       fields: isToolNode(node) ? fieldsOf(node.args) : { prompt: node.prompt },
       action: "rewind",
       submit(changed) {

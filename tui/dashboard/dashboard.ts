@@ -11,7 +11,7 @@ import { indent, joined, type Row, rowsOfLine, type Size, span, spread } from ".
 import { wrapAll } from "../text/wrap.ts";
 import { Confirmation, type Dialog } from "../widgets/dialog.ts";
 import { type Binding, dispatch, type Key, keyBar } from "../widgets/keys.ts";
-import { start } from "./actions.ts";
+import { RUN_KEYS, start } from "./actions.ts";
 import { Board } from "./board.ts";
 import { Health } from "./health.ts";
 import { Help } from "./help.ts";
@@ -160,7 +160,6 @@ class Dashboard implements Screen, Desk {
       this.#paneIndex = (index + length) % length;
       this.#page = undefined;
     };
-    const help = (): void => this.ask(new Help({ Here: this.#pane().bindings(), Everywhere: this.#bindings() }));
     return [
       { keys: ["s"], label: "start a run", minor: this.#page !== undefined, run: () => start(this) },
       ...this.#panes.map((_, index) => ({
@@ -172,8 +171,13 @@ class Dashboard implements Screen, Desk {
       { keys: ["tab"], label: "next, previous pane", minor: true, run: show(this.#paneIndex + 1) },
       { keys: ["shift-tab"], label: "next, previous pane", minor: true, run: show(this.#paneIndex - 1) },
       ...this.#page ? [] : [{ keys: ["q"], label: "quit", run: () => this.#quit(this.leave) }],
-      { keys: ["?"], label: "help", run: help },
+      { keys: ["?"], label: "help", run: () => this.#help() },
     ];
+  }
+
+  #help(): void {
+    const onRuns = Object.entries(RUN_KEYS).map(([key, label]) => ({ keys: [key], label }));
+    this.ask(new Help({ Here: this.#pane().bindings(), Everywhere: this.#bindings(), "On a run": onRuns }));
   }
 
   #quit(confirm: () => void): void {

@@ -1,17 +1,17 @@
 import type { Row, Size } from "../text/rows.ts";
 import type { Dialog } from "../widgets/dialog.ts";
-import { type Binding, dispatch, helpRows, type Key } from "../widgets/keys.ts";
+import { type Binding, dispatch, helpRows, type Hint, type Key } from "../widgets/keys.ts";
 import { Pager } from "../widgets/pager.ts";
 import { inside, panel, titled } from "../widgets/panel.ts";
 import { section } from "./sections.ts";
 
-/** The keys that work at this moment, under headings. */
+/** Keys under headings. */
 export class Help implements Dialog {
   closed = false;
   readonly #pager = new Pager();
   readonly #rows: Row[];
 
-  constructor(groups: Record<string, Binding[]>) {
+  constructor(groups: Record<string, Hint[]>) {
     this.#rows = Object.entries(groups).flatMap(([heading, bindings]) => section(heading, helpRows(bindings))).slice(1);
   }
 

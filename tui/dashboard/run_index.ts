@@ -38,8 +38,6 @@ export function listedOf({ id, status, task, cost_usd: costUsd, created_at, undo
 
 /** The runs of every process. */
 export class RunIndex {
-  /** Changes whenever any process has stored something. */
-  revision = "";
   /** Those that wait, those that work, and the rest, each newest first. It is a new array after every change. */
   all: Listed[] = [];
   byState: Partial<Record<State, Listed[]>> = {};
@@ -49,6 +47,7 @@ export class RunIndex {
   readonly #feeds = new Map<string, Feed>();
   readonly #newest = { revision: "", atMs: -Infinity };
   readonly #whole = { revision: "", atMs: -Infinity };
+  #revision = "";
   #changed = false;
 
   constructor(private readonly service: Service, private readonly onError: (error: unknown) => void) {}
@@ -69,8 +68,8 @@ export class RunIndex {
       Boolean(Object.assign(last, { revision, atMs: Date.now() }));
     const limit = isDue(this.#whole, ALL_EVERY_MS) ? MAX_RUNS : isDue(this.#newest, NEWEST_EVERY_MS) ? NEWEST : 0;
     if (limit > 0) this.#read(limit);
-    else if (revision === this.revision) return;
-    this.revision = revision;
+    else if (revision === this.#revision) return;
+    this.#revision = revision;
 
     const idle = [...this.#feeds].filter(([, { view }]) => view.status !== "running");
     for (const [id] of idle.slice(0, -KEPT_FEEDS)) this.#feeds.delete(id);

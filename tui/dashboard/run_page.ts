@@ -9,6 +9,7 @@ import type { Desk, Pane } from "./pane.ts";
 import { type Tab, tabsOf } from "./run_tabs.ts";
 
 const APPROVAL = "Approval";
+const ROOMY_ROWS = 30;
 
 /** One run. While it waits for an answer, its card is the first tab. */
 export class RunPage implements Pane {
@@ -34,7 +35,8 @@ export class RunPage implements Pane {
 
   draw({ width, height }: Size): Row[] {
     const { feed, names, name } = this.#state();
-    const header = [...headerOf(feed.view, width), [span(" "), ...tabs(names, names.indexOf(name))]];
+    const gap = height >= ROOMY_ROWS ? [[]] : [];
+    const header = [...gap, ...headerOf(feed.view, width), ...gap, [span(" "), ...tabs(names, names.indexOf(name))]];
     return [...header, ...this.#tabs[name]!.draw(feed, { width, height: height - header.length })];
   }
 

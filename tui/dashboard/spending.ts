@@ -14,7 +14,7 @@ const AXIS_CELLS = 9;
 
 interface Figures {
   days: string[];
-  models: (SpendingRow & { usdByDay: Map<string, number> })[];
+  models: (SpendingRow & { dailyUsd: number[] })[];
   todayUsd: number;
   monthUsd: number;
 }
@@ -29,13 +29,13 @@ export class Spending implements Pane {
 
   draw(size: Size): Row[] {
     const { runs, service } = this.desk;
-    const figures = this.#figures.get([runs.revision, this.#period, dayOf(0)], () => this.#read());
+    const figures = this.#figures.get([runs.all, this.#period, dayOf(0)], () => this.#read());
     const { width } = inside(size);
     const { per_day, per_month } = service.settings.budget;
     const caps = [capRow("Today", figures.todayUsd, per_day), capRow("This month", figures.monthUsd, per_month)];
     const table = tableOf(figures, Math.min(width, 110));
     const chartSize = { ...size, height: Math.max(5, size.height - caps.length - table.length - 4) };
-    const total = formatUsd(figures.models.reduce((sum, { usd }) => sum + usd, 0));
+    const total = formatUsd(totalOf(figures.models));
     const frame = {
       title: tabs(PERIODS_DAYS.map((days) => `${days} days`), this.#period),
       note: [span(`${total} in all`)],
@@ -60,16 +60,21 @@ export class Spending implements Pane {
     const { service } = this.desk;
     const length = PERIODS_DAYS[this.#period]!;
     const days = Array.from({ length }, (_, index) => dayOf(length - 1 - index));
-    const startMs = (day: string): number => new Date(`${day}T00:00`).getTime();
-    const usdSince = (day: string): number =>
-      spendingOf(service, { by: "day", sinceMs: startMs(day) }).reduce((sum, { usd }) => sum + usd, 0);
-    const sinceMs = startMs(days[0]!);
-    const models = spendingOf(service, { by: "model", sinceMs }).map((row) => {
-      const daily = spendingOf(service, { by: "day", sinceMs, model: row.key });
-      return { ...row, usdByDay: new Map(daily.map(({ key, usd }) => [key, usd])) };
+    const since = (day: string): SpendingRow[] =>
+      spendingOf(service, { by: "model", sinceMs: new Date(`${day}T00:00`).getTime() });
+    // A day's spending is what was spent since it began, less what was spent since the next one did.
+    const fromEachDay = days.map(since);
+    const models = fromEachDay[0]!.map((row) => {
+      const sums = fromEachDay.map((rows) => rows.find(({ key }) => key === row.key)?.usd ?? 0);
+      return { ...row, dailyUsd: sums.map((usd, day) => usd - (sums[day + 1] ?? 0)) };
     });
-    return { days, models, todayUsd: usdSince(dayOf(0)), monthUsd: usdSince(`${dayOf(0).slice(0, 7)}-01`) };
+    const month = since(`${dayOf(0).slice(0, 7)}-01`);
+    return { days, models, todayUsd: totalOf(fromEachDay.at(-1)!), monthUsd: totalOf(month) };
   }
+}
+
+function totalOf(rows: SpendingRow[]): number {
+  return rows.reduce((sum, { usd }) => sum + usd, 0);
 }
 
 /** On the user's clock. */
@@ -90,9 +95,9 @@ function capRow(label: string, usd: number, capUsd: number): Row {
 
 /** A column a day, with the models stacked in it. */
 function chartOf({ days, models }: Figures, { width, height }: Size): Row[] {
-  const stacks = days.map((day) => {
+  const stacks = days.map((_, day) => {
     let sum = 0;
-    return models.map(({ usdByDay }) => sum += usdByDay.get(day) ?? 0);
+    return models.map(({ dailyUsd }) => sum += dailyUsd[day] ?? 0);
   });
   const mostUsd = Math.max(0, ...stacks.flat());
   if (mostUsd === 0) return [[], [span("  Nothing was spent in these days.", "quiet")]];

@@ -17,6 +17,8 @@ export interface Binding {
   run(): void;
 }
 
+export type Hint = Pick<Binding, "keys" | "label">;
+
 const SYMBOLS: Record<string, string> = { up: "↑", down: "↓", left: "←", right: "→", " ": "space" };
 const GAP = span("  ");
 
@@ -37,12 +39,16 @@ export function keyBar(bindings: Binding[], width: number, pinned: Binding[] = [
 
 function hintsOf(bindings: Binding[]): Row[] {
   return [...Map.groupBy(bindings.filter(({ minor }) => !minor), ({ label }) => label)].map(([label, group]) => [
-    span(group.map(({ keys }) => symbolOf(keys[0]!)).join(""), "accent", "heading"),
+    span(
+      group.map(({ keys }) => symbolOf(keys[0]!)).join(group[0]!.keys[0]! in SYMBOLS ? "" : "/"),
+      "accent",
+      "heading",
+    ),
     span(` ${label}`, "quiet"),
   ]);
 }
 
-export function helpRows(bindings: Binding[]): Row[] {
+export function helpRows(bindings: Hint[]): Row[] {
   return [...Map.groupBy(bindings, ({ label }) => label)].map(([label, group]) => {
     const keys = [0, 1, 2].flatMap((rank) => group.flatMap(({ keys }) => keys[rank] ?? []));
     return [...fit([span(keys.map(symbolOf).join(" "), "accent", "heading")], 18), span(label)];
