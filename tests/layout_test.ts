@@ -13,7 +13,10 @@ const ORDER = [
   "sandbox",
   "src/tools",
   "src/pipeline",
+  "src/schedule",
   "src/service",
+  "src/web",
+  "src/daemon",
   "tui",
   "src/cli",
 ];

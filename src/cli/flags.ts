@@ -20,7 +20,7 @@ function numberWhere(valid: (value: number) => boolean, wanted: string): (text: 
 }
 
 export const positiveInteger = numberWhere((value) => Number.isInteger(value) && value > 0, "a whole number above 0");
-const usd = numberWhere(() => true, "an amount in USD, such as 0.50");
+export const usd = numberWhere(() => true, "an amount in USD, such as 0.50");
 const seconds = numberWhere((value) => value > 0 && value <= MAX_SECONDS, `a number of seconds, up to ${MAX_SECONDS}`);
 
 export function jsonObject(text: string): Args {
@@ -108,8 +108,11 @@ export function addRunFlags(command: Command): Command {
     .option("--max-message-chars <n>", "characters of a conversation that a model still sees", positiveInteger);
 }
 
+/** The flags that stand in for a task. */
 export function addCommandFlags(command: Command): Command {
   return command
+    .optionsGroup("What:")
+    .option("--plan <file>", "run this plan (YAML or JSON; - reads standard input)")
     .option("--command <name>", "run this command of the project")
     .option("--param <name=value>", "a parameter of the command (repeatable)", parameter);
 }

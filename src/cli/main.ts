@@ -3,7 +3,7 @@ import { InputError, messageOf } from "../protocol/errors.ts";
 import { openService, type Service } from "../service/service.ts";
 import { EXIT } from "./invocation.ts";
 import { toned } from "./output.ts";
-import { buildProgram } from "./program.ts";
+import { buildProgram } from "./program/program.ts";
 import { Terminal } from "./terminal.ts";
 
 /** Returns the exit status. Every failure ends here as one message, with no stack trace unless AGENTCORE_DEBUG is set. */
@@ -16,8 +16,8 @@ export async function main(args: string[], env: Record<string, string>): Promise
     writeOut: (text) => terminal.out.partial(text),
     writeErr: (text) => terminal.err.partial(text),
   });
-  const program = buildProgram(root, async (load, command) => {
-    status = await (await load()).default({
+  const program = buildProgram(root, async (handler, command) => {
+    status = await handler({
       terminal,
       args: command.args,
       flags: command.opts() as never,

@@ -1,6 +1,6 @@
 /** Everything that the commands print goes through here, so no control character of a tool or a model gets out. */
 import type { Line, Tone } from "../protocol/describe_entry.ts";
-import { printable } from "../protocol/terminal_text.ts";
+import { printable, printableJson } from "../protocol/terminal_text.ts";
 
 type Stream = Pick<typeof Deno.stdout, "writeSync" | "isTerminal">;
 
@@ -35,10 +35,7 @@ export class Output {
   }
 
   json(value: unknown, { compact = false } = {}): void {
-    // JSON escapes the C0 controls itself, but not these.
-    const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
-    const text = JSON.stringify(value, null, compact || !this.isTerminal ? undefined : 2);
-    this.#write(`${text.replace(/[\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g, escape)}\n`);
+    this.#write(`${printableJson(value, compact || !this.isTerminal ? undefined : 2)}\n`);
   }
 
   /** Columns as wide as their content. The last is not padded. */

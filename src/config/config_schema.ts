@@ -1,7 +1,10 @@
 /** What config.yaml may hold. The AGENTCORE_* variables are derived from it. */
 
 import * as z from "zod";
+import { USER_ROLES } from "../protocol/user.ts";
 import { Count, HttpUrl, Seconds, Text, Usd, VariableName } from "./fields.ts";
+import { McpServer } from "./mcp_servers.ts";
+import { Webhooks } from "./webhooks.ts";
 
 const Model = z.preprocess(
   (value) => typeof value === "string" ? { model: value } : value,
@@ -42,23 +45,23 @@ const Snapshots = z.object({
   ),
 });
 
-const TextMap = z.record(z.string(), z.string());
+const Budget = z.object({ per_run: Usd, per_day: Usd, per_month: Usd }).partial();
 
-const McpServer = z.object({
-  command: Text,
-  args: z.array(z.string()),
-  env: TextMap,
-  url: HttpUrl,
-  headers: TextMap,
-  trust: z.array(Text),
-}).partial().refine((server) => !server.command !== !server.url, "must have either a command or a url");
+export const UserId = Text.regex(/^[A-Za-z0-9][\w.-]{0,63}$/, "must be one word of letters, digits, _, . and -");
 
-const User = z.object({ id: Text, name: Text.optional(), role: Text.optional(), platforms: TextMap.optional() });
+const User = z.object({
+  id: UserId,
+  name: Text.optional(),
+  role: z.enum(USER_ROLES).default("user"),
+  platforms: z.record(z.string(), z.string()).default({}),
+  budget: Budget.optional(),
+  runs_per_hour: Count.optional(),
+});
 
 export const Config = z.object({
   models: z.object({ cheap: Model, worker: Model, auditor: Model }).partial(),
   local_only: z.boolean(),
-  budget: z.object({ per_run: Usd, per_day: Usd, per_month: Usd }).partial(),
+  budget: Budget,
   sandbox: Sandbox.partial(),
   snapshots: Snapshots.partial(),
   search: z.object({ provider: z.enum(["searxng", "brave"]), url: HttpUrl }).partial(),
@@ -74,5 +77,7 @@ export const Config = z.object({
   max_turns: Count,
   mcp_servers: z.record(z.string(), McpServer),
   users: z.array(User),
+  daemon: z.object({ port: z.int().min(0).max(65_535), concurrency: Count }).partial(),
+  webhooks: Webhooks,
 }).partial();
 export type Config = z.infer<typeof Config>;

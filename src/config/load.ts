@@ -23,7 +23,7 @@ export async function loadSettings(env: Record<string, string>): Promise<Setting
   const fromProcess = listVariables(env);
   const variables = new Map([...fromFile, ...fromProcess]);
   const layer = [fromFile, fromProcess].reduce(applyVariables, await readConfig(join(home, "config.yaml")));
-  const { budget, sandbox, snapshots, search, workspace, mcp_servers: _, users: __, ...rest } = checkLayer(layer);
+  const { budget, sandbox, snapshots, search, workspace, daemon, ...rest } = checkLayer(layer);
   const { providers, braveKey } = readProviders(variables);
 
   // A relative path starts from where it was written: the current folder for a variable, the home folder for a file.
@@ -39,6 +39,7 @@ export async function loadSettings(env: Record<string, string>): Promise<Setting
     providers,
     budget: { ...defaults.budget, ...budget },
     sandbox: { ...defaults.sandbox, ...sandbox, ...readPaths && { read_paths: readPaths } },
+    daemon: { ...defaults.daemon, ...daemon },
     snapshots: { ...defaults.snapshots, ...snapshots },
     ...workspace && { workspace: resolve(workspace, "workspace") },
     ...chooseSearch(search ?? {}, braveKey, layer),

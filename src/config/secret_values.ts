@@ -43,17 +43,25 @@ export function valuePatterns(settings: Settings, declaredNames: string[]): Secr
   }));
 }
 
-function listSecrets({ env, providers, search }: Settings, declaredNames: string[]): [name: string, value: string][] {
+function listSecrets(
+  { env, providers, search, mcp_servers }: Settings,
+  declaredNames: string[],
+): [name: string, value: string][] {
   const guessed: [string, string | undefined][] = [
     ["ANTHROPIC_API_KEY", providers.anthropic.apiKey],
     ["OPENAI_API_KEY", providers.openai.apiKey],
     ["BRAVE_API_KEY", search?.provider === "brave" ? search.apiKey : undefined],
     ...Object.entries(env).filter(([name, value]) => looksSecret(name, value)),
   ];
-  for (const [header, value] of Object.entries(providers.openai.extraHeaders)) {
-    if (SECRET_HEADER.test(header)) {
-      guessed.push(["OPENAI_EXTRA_HEADERS", value.replace(/^(bearer|basic|token) +/i, "")]);
+  const addHeaders = (name: string, headers: Record<string, string> = {}): void => {
+    for (const [header, value] of Object.entries(headers)) {
+      if (SECRET_HEADER.test(header)) guessed.push([name, value.replace(/^(bearer|basic|token) +/i, "")]);
     }
+  };
+  addHeaders("OPENAI_EXTRA_HEADERS", providers.openai.extraHeaders);
+  for (const [server, { headers, env = {} }] of Object.entries(mcp_servers)) {
+    addHeaders(`MCP_${server}`, headers);
+    guessed.push(...Object.entries(env).filter(([name, value]) => looksSecret(name, value)));
   }
   const atLeast = (chars: number, entries: typeof guessed): [string, string][] =>
     entries.flatMap(([name, value = ""]) =>

@@ -1,5 +1,9 @@
 /** The settings as the rest of the program sees them: files and environment merged, defaults filled in. */
 
+import type { User } from "../protocol/user.ts";
+import type { McpServer } from "./mcp_servers.ts";
+import type { Webhooks } from "./webhooks.ts";
+
 export type Role = "cheap" | "worker" | "auditor";
 
 /** USD per million tokens. */
@@ -80,6 +84,11 @@ export interface Settings {
   sandbox: SandboxSettings;
   snapshots: SnapshotSettings;
   search?: SearchSettings;
+  users: User[];
+  mcp_servers: Record<string, McpServer>;
+  /** `concurrency` is how many runs it works on at once. */
+  daemon: { port: number; concurrency: number };
+  webhooks?: Webhooks;
   mode: "auto" | "direct" | "deep";
   workspace?: string;
   /** Seconds that one node may take. */

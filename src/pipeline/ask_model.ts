@@ -37,7 +37,7 @@ export function userMessage(run: Run, text: string): Message {
 /** A model's failure is part of the result. Only a reached budget, an abort or wrong settings are thrown. */
 export function askModel(run: Run, question: Question): Promise<ModelResult> {
   const said = question.messages.map((message) => [message.role, message.text]);
-  const fingerprint = run.fingerprint([question.system, said, question.tools?.map((tool) => tool.name)]);
+  const fingerprint = run.fingerprint([question.system, said]);
   return run.steps.step(question.key, () => complete(run, question), fingerprint);
 }
 
@@ -92,14 +92,16 @@ async function accountFor(run: Run, { stage, node }: Question, model: Model): Pr
   const { per_day: dayUsd, per_month: monthUsd } = run.core.settings.budget;
   const auditor = stage !== "audit" && !model.info.local && wantsAuditor(run) && await run.model("auditor");
   const holdBackUsd = auditor ? (await import("../models/router.ts")).holdBackUsd(auditor) : 0;
-  const caps = { runUsd: run.budgetUsd(), dayUsd, monthUsd, holdBackUsd };
+  const { per_day: userDayUsd, per_month: userMonthUsd } = run.core.userOf(user)?.budget ?? {};
+  const caps = { runUsd: run.budgetUsd(), dayUsd, monthUsd, userDayUsd, userMonthUsd, holdBackUsd };
   return run.core.store.ledger.account({ run: id, user, project, stage, node }, caps);
 }
 
-/** Tool calls that no model chose are audited by their checks alone, unless the user asks for more. */
-export function wantsAuditor({ view: { request, planned } }: Run): boolean {
+/** Tool calls that the user wrote or pinned are audited by their checks alone, unless the user asks for more. */
+export function wantsAuditor({ view: { request, planned, nodes } }: Run): boolean {
   if (request.audit === false || request.mock) return false;
-  return request.verify === true || !planned || planned.origin === "planner" || !planned.plan.nodes.every(isToolNode);
+  if (request.verify || !planned) return true;
+  return planned.origin === "planner" && !request.pinned || [...nodes.values()].some(({ node }) => !isToolNode(node));
 }
 
 /** The JSON object in a reply, if it has the shape. A fence or a sentence around it does no harm. */

@@ -1,14 +1,14 @@
 /** The loop inside a prompt node: ask the model, run its calls, and go on until it answers or a bound is reached. */
 import type { Role } from "../config/settings.ts";
 import { editArgs } from "../protocol/approval.ts";
-import type { Message, ToolCall, ToolSpec } from "../protocol/conversation.ts";
+import type { Message, ToolCall } from "../protocol/conversation.ts";
 import type { PromptNode } from "../protocol/plan.ts";
 import { count, excerpt, withoutLastNewline } from "../protocol/text.ts";
 import { passGate, type ToolResult } from "../tools/gate.ts";
-import { acts, specOf } from "../tools/registry.ts";
+import { acts } from "../tools/registry.ts";
 import { askModel, userMessage } from "./ask_model.ts";
 import type { Execution } from "./execution.ts";
-import { worthOffering } from "./offer.ts";
+import { type Offer, offerFor, type Resolved } from "./offer.ts";
 import { markUntrusted, PROMPTS } from "./prompts.ts";
 import { storeText } from "./references.ts";
 import { Repetition } from "./repetition.ts";
@@ -38,15 +38,14 @@ export class Conversation {
   untrusted = false;
   acted = false;
   readonly #messages: Message[];
-  readonly #specs: ToolSpec[];
+  readonly #offer: Offer;
   readonly #steering: Steering;
   #turn = 0;
   #spentMs = 0;
 
   constructor(private readonly execution: Execution, private readonly brief: Brief) {
     const { run } = execution;
-    const offered = brief.node.tools ? brief.tools : worthOffering(brief.tools, brief.node.prompt);
-    this.#specs = offered.flatMap((name) => run.core.tools.get(name) ?? []).map(specOf);
+    this.#offer = offerFor(run.core.tools, brief.tools, brief.node);
     this.#steering = new Steering(run.steps, brief.node.id);
     this.#messages = [userMessage(run, brief.text)];
   }
@@ -63,7 +62,14 @@ export class Conversation {
     await this.#hearUser();
     for (let steps = 1;; steps++) {
       const key = this.#turnKey(++this.#turn);
-      const asked = { key, role, node: node.id, messages: this.#messages, tools: this.#specs, spentMs: this.#spentMs };
+      const asked = {
+        key,
+        role,
+        node: node.id,
+        messages: this.#messages,
+        tools: this.#offer.specs,
+        spentMs: this.#spentMs,
+      };
       const { reply, error, badInput, ms } = await askModel(run, { ...asked, stage: "execute", system: PROMPTS.work });
       this.#spentMs += ms;
       if (!reply) return { key, output, error, badInput };
@@ -101,8 +107,9 @@ export class Conversation {
     }
   }
 
-  async #call(key: string, call: ToolCall): Promise<ToolResult> {
+  async #call(key: string, written: ToolCall): Promise<ToolResult> {
     const { run } = this.execution;
+    const call = this.#offer.resolve(written);
     const result = await run.steps.step(key, () => this.#perform(key, call), run.fingerprint([call.name, call.args]));
     this.#spentMs += result.ms;
     this.untrusted ||= result.untrusted === true;
@@ -110,12 +117,12 @@ export class Conversation {
     return result;
   }
 
-  async #perform(key: string, { name: tool, args, invalid }: ToolCall): Promise<ToolResult> {
+  async #perform(key: string, { name: tool, args, invalid, answer }: Resolved): Promise<ToolResult> {
     const { run, gate } = this.execution;
     const { node, tools: allowed } = this.brief;
-    if (invalid) {
-      return { type: "tool.finished", node: node.id, tool, outcome: "failed", ms: 0, output: "", error: invalid };
-    }
+    const unrun = { type: "tool.finished", node: node.id, tool, ms: 0, output: answer ?? "" } as const;
+    if (invalid) return { ...unrun, outcome: "failed", error: invalid };
+    if (answer !== undefined) return { ...unrun, outcome: "done" };
 
     const timeoutMs = Math.max(1, run.nodeTimeoutMs() - this.#spentMs);
     const result = await passGate(gate, {

@@ -27,12 +27,17 @@ export function openExecution(run: Run, planned: Planned, hard: boolean): Execut
   const { settings } = core;
   const { grant } = planned;
   const scratch = scratchFolder(settings.home, view);
-  let sandbox: Promise<Sandbox> | undefined;
+  const kept = new Map<string, Promise<AsyncDisposable>>();
 
-  async function openSandbox(): Promise<Sandbox> {
+  function keep<T extends AsyncDisposable>(name: string, open: () => Promise<T>): Promise<T> {
+    if (!kept.has(name)) kept.set(name, open());
+    return kept.get(name) as Promise<T>;
+  }
+
+  async function openSandbox(): Promise<Sandbox & AsyncDisposable> {
     const backends = await import("../../sandbox/open.ts");
     for (const folder of [scratch, run.inputs]) await Deno.mkdir(folder, { recursive: true, mode: 0o700 });
-    return backends.openSandbox({
+    const sandbox = await backends.openSandbox({
       workspace: view.workspace,
       write: grant.write,
       git: grant.git,
@@ -44,6 +49,7 @@ export function openExecution(run: Run, planned: Planned, hard: boolean): Execut
       settings: run.sandboxSettings(),
       onProgress: (line) => void run.notice(line),
     }, run.signal);
+    return Object.assign(sandbox, { [Symbol.asyncDispose]: () => sandbox.close() });
   }
 
   const gate: Gate = {
@@ -60,7 +66,8 @@ export function openExecution(run: Run, planned: Planned, hard: boolean): Execut
     workspace: lazy(() =>
       openWorkspace(view.workspace, { home: settings.home, readable: [run.inputs], git: grant.git })
     ),
-    sandbox: () => sandbox ??= openSandbox(),
+    sandbox: () => keep("sandbox", openSandbox),
+    keep,
     secrets: () => secretValues(run, grant.secrets),
     storedFile: (name) => run.storedFile(name),
     live: (source, node) => run.live(source, node),
@@ -71,7 +78,7 @@ export function openExecution(run: Run, planned: Planned, hard: boolean): Execut
     hard,
     gate,
     async [Symbol.asyncDispose]() {
-      await (await sandbox?.catch(() => undefined))?.close();
+      await Promise.allSettled([...kept.values()].map(async (opening) => (await opening)[Symbol.asyncDispose]()));
     },
   };
 }

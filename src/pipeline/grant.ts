@@ -1,6 +1,5 @@
-import type { Origin } from "../protocol/events.ts";
 import type { Grant } from "../protocol/grant.ts";
-import { isToolNode, type Plan, type PromptNode } from "../protocol/plan.ts";
+import { isToolNode, type Origin, type Plan, type PromptNode } from "../protocol/plan.ts";
 import { mayWrite } from "../tools/registry.ts";
 import type { Run } from "./run.ts";
 
@@ -9,9 +8,10 @@ export function toolsOf(node: PromptNode, usable: string[]): string[] {
   return node.tools ?? usable.filter((name) => name !== "install_packages");
 }
 
-/** What the plan needs, within what the flags and the project allow. */
+/** What the plan needs, within what the flags, the project and the ceiling allow. */
 export async function grantFor(run: Run, plan: Plan, origin: Origin): Promise<Grant> {
   const { tools: registry } = run.core;
+  const { readOnly, ceiling = {} } = run.view.request;
   const project = run.project();
   const needed = new Set(plan.nodes.flatMap((node) => [
     ...isToolNode(node) ? [node.tool] : toolsOf(node, [...registry.keys()]),
@@ -20,14 +20,15 @@ export async function grantFor(run: Run, plan: Plan, origin: Origin): Promise<Gr
   // A repair of a model's plan may have to look around first.
   const looks = origin === "planner";
   const tools = [...registry.values()]
-    .filter((tool) => needed.has(tool.name) || looks && (tool.effect === "read" || tool.effect === "none"));
-  const write = !run.view.request.readOnly && tools.some(mayWrite);
+    .filter((tool) => needed.has(tool.name) || looks && (tool.effect === "read" || tool.effect === "none"))
+    .filter((tool) => ceiling.tools?.includes(tool.name) ?? true);
+  const write = !readOnly && ceiling.write !== false && tools.some(mayWrite);
   return {
     tools: tools.map((tool) => tool.name),
-    hosts: await hostsWithin(plan.network, project?.network),
-    web: plan.web === "read" && project?.network === undefined,
+    hosts: await hostsWithin(await hostsWithin(plan.network, project?.network), ceiling.hosts),
+    web: plan.web === "read" && project?.network === undefined && ceiling.web !== false,
     write,
-    git: write && plan.git === "write",
+    git: write && plan.git === "write" && ceiling.git !== false,
     // Only the project's own command gets them: code from a model could print one in a form that no redactor knows.
     secrets: origin === "project" ? project?.secrets ?? [] : [],
   };

@@ -110,7 +110,10 @@ async function findFix(execution: Execution, node: ToolNode, failed: Case): Prom
 
   const fix = await askForFix(execution, node, failed, known);
   const changes = fix?.args && (fix.install || JSON.stringify(fix.args) !== JSON.stringify(failed.attempt.args));
-  if (!fix?.args || !changes || !referencesIn(fix.args).every((id) => node.needs.includes(id))) return none;
+  if (
+    !fix?.args || !changes ||
+    !referencesIn(fix.args).every((id) => node.needs.includes(id) || id in (run.view.request.values ?? {}))
+  ) return none;
   return { ...none, source: "model", args: fix.args, install: fix.install ?? undefined };
 }
 

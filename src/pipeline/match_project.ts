@@ -17,12 +17,13 @@ type Intent = Omit<ProjectMatch, "type">;
 const FILLER = new Set("please run do make start launch generate the a my our me now project for".split(" "));
 
 export async function matchProject(run: Run): Promise<ProjectMatch> {
-  const { task, plan, project, command, params, workspace } = run.steps.started.request;
+  const { task, plan, project, command, params, workspace, ceiling } = run.steps.started.request;
   const type = "project.matched";
   if (plan || !task) return { type, project, command, params };
 
   const named = project === undefined ? undefined : findProject(run.core.projects, project);
-  const nominee = named ?? (workspace === undefined ? await nominate(run, task) : undefined);
+  // A run under a ceiling stays where it was put.
+  const nominee = named ?? (workspace === undefined && !ceiling ? await nominate(run, task) : undefined);
   if (!nominee) return { type };
 
   const intent = await intentOf(run, nominee, task, named !== undefined);

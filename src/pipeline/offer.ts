@@ -1,3 +1,8 @@
+/** Which tools a model is shown. Each schema costs tokens in every request, and distracts a small model. */
+import type { ToolCall, ToolSpec } from "../protocol/conversation.ts";
+import type { PromptNode } from "../protocol/plan.ts";
+import { signatureOf, specOf, type Tools } from "../tools/registry.ts";
+
 /** Tools that few tasks need, and the words that hint at them. */
 const OCCASIONAL: Record<string, RegExp> = {
   convert_units: /\b(convert|units?)\b/i,
@@ -7,7 +12,21 @@ const OCCASIONAL: Record<string, RegExp> = {
   draft_email: /\b(e-?mail|mail|eml)\b/i,
 };
 
-/** Each schema costs tokens in every request and distracts a small model. The rest can still be called. */
-export function worthOffering(tools: string[], prompt: string): string[] {
-  return tools.filter((name) => OCCASIONAL[name]?.test(prompt) ?? true);
+/** A call for the gate or, with `answer`, one that the offer has answered itself. */
+export type Resolved = ToolCall & { answer?: string };
+
+export interface Offer {
+  specs: ToolSpec[];
+  resolve(call: ToolCall): Resolved;
+}
+
+/** A node that names its tools is shown them all. One that is not shown can still be called. */
+export function offerFor(tools: Tools, allowed: string[], node: PromptNode): Offer {
+  const shown = node.tools ? allowed : allowed.filter((name) => OCCASIONAL[name]?.test(node.prompt) ?? true);
+  return { specs: shown.flatMap((name) => tools.get(name) ?? []).map(specOf), resolve: (call) => call };
+}
+
+/** The planner's list of tools. */
+export function catalogueFor(tools: Tools, _task: string): string {
+  return [...tools.values()].map((tool) => `- ${signatureOf(tool)}: ${tool.description}`).join("\n");
 }

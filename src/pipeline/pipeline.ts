@@ -1,5 +1,6 @@
 import type { EventOf, Stage } from "../protocol/events.ts";
 import { audit, repair } from "./audit.ts";
+import { endIfUnchanged } from "./change.ts";
 import { classify } from "./classify.ts";
 import { execute } from "./execute.ts";
 import { type Execution, openExecution } from "./execution.ts";
@@ -30,6 +31,13 @@ export async function runPipeline(run: Run): Promise<Ending> {
 async function executeAndAudit(execution: Execution): Promise<Ending> {
   const { run } = execution;
   const nodes = [...execution.planned.plan.nodes];
+  const { unlessUnchanged } = run.view.request.pinned ?? {};
+  if (unlessUnchanged) {
+    await enter(run, "execute");
+    const ending = await endIfUnchanged(execution, unlessUnchanged);
+    if (ending) return ending;
+  }
+
   let repairs = 0;
   for (let round = 1;; round++) {
     await enter(run, "execute", round);

@@ -1,8 +1,7 @@
 /** The second stage: every kind of task becomes a plan with a grant, for the user to approve. */
 import { answerKey, planApprovalId } from "../protocol/approval.ts";
 import { InputError } from "../protocol/errors.ts";
-import type { Origin } from "../protocol/events.ts";
-import { isToolNode, type Plan, type PlanNode } from "../protocol/plan.ts";
+import { isToolNode, type Origin, type Plan, type PlanNode } from "../protocol/plan.ts";
 import { oneLine } from "../protocol/text.ts";
 import { ask } from "../store/approvals.ts";
 import { modelIfUp, requireModel, wantsAuditor } from "./ask_model.ts";
@@ -40,9 +39,9 @@ async function askPlanner(run: Run, task: Task): Promise<Draft | Failure | undef
 }
 
 async function draftWithoutPlanner(run: Run, { call, match }: Task): Promise<Draft> {
-  const { task = "", plan, mock, readOnly } = run.steps.started.request;
+  const { task = "", plan, pinned, mock, readOnly } = run.steps.started.request;
   const project = run.project();
-  if (plan) return { plan, origin: "user" };
+  if (plan) return { plan, origin: pinned?.origin ?? "user" };
   if (project?.requires_file && !run.view.request.files?.length) {
     throw new InputError(`Project ${project.name} needs a file. Attach one with --file PATH.`);
   }
@@ -72,7 +71,7 @@ export async function completePlan(run: Run, { plan, origin }: Draft): Promise<P
 async function providersFor(run: Run, plan: Plan, origin: Origin): Promise<string[]> {
   const prompts = !plan.nodes.every(isToolNode);
   const models = [];
-  if (prompts || origin === "planner") {
+  if (prompts || origin === "planner" && !run.view.request.pinned) {
     const [worker, cheap] = await Promise.all([requireModel(run, "worker"), modelIfUp(run, "cheap"), survey(run)]);
     models.push(cheap, worker);
   }

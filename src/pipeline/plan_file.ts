@@ -18,11 +18,14 @@ export interface PlanOptions {
   tools: ReadonlyMap<string, { parameters: z.ZodType }>;
   /** The text is a model's answer. */
   lenient?: boolean;
+  /** Names that references may use beside those of nodes. */
+  values?: string[];
 }
 
 interface Reading {
   input: Input;
   tools: PlanOptions["tools"];
+  values: string[];
   /** Each id's place in the list. */
   ids: Map<string, number>;
 }
@@ -61,7 +64,7 @@ const WrittenPlan = z.object({
 });
 
 /** Reads YAML or JSON, and throws `InputError` at the first fault. */
-export function parsePlan(text: string, { name, tools, lenient }: PlanOptions): Plan {
+export function parsePlan(text: string, { name, tools, lenient, values = [] }: PlanOptions): Plan {
   const source = lenient ? extractPlan(text) : text;
   if (source === undefined) {
     throw new InputError(`${name}:1: There is no plan here. Answer with only a plan: ${EXAMPLE}`);
@@ -78,7 +81,7 @@ export function parsePlan(text: string, { name, tools, lenient }: PlanOptions): 
     refuse(input, ["nodes"], `The plan has no nodes. Give at least one, as in ${EXAMPLE}`);
   }
   if (!Array.isArray(input.data.nodes)) refuse(input, ["nodes"], 'nodes must be a list. Start each node with "- id:".');
-  const reading = { input, tools, ids: indexIds(written.nodes, input) };
+  const reading = { input, tools, values, ids: indexIds(written.nodes, input) };
   const nodes = written.nodes.map((node, index) => readNode(node, ["nodes", index], reading));
   refuseCycle(nodes, reading);
   return { ...written, nodes };
@@ -143,7 +146,7 @@ function findTool(name: string, path: Path, { input, tools }: Reading): { parame
 }
 
 /** Those that the node lists, then those that its references imply. */
-function listNeeds(node: WrittenNode, path: Path, { input, ids }: Reading): string[] {
+function listNeeds(node: WrittenNode, path: Path, { input, ids, values }: Reading): string[] {
   const needs = new Set<string>();
   const need = (id: string, place: Path, wording: string): void => {
     if (ids.has(id)) return void needs.add(id);
@@ -155,6 +158,7 @@ function listNeeds(node: WrittenNode, path: Path, { input, ids }: Reading): stri
   for (const key of ["args", "prompt", "checks"]) {
     for (const { text, path: place } of stringsIn(valueAt(node, [key]), [...path, key])) {
       for (const [written, id = "", field = ".file"] of text.matchAll(NEAR_REFERENCE)) {
+        if (values.includes(id) && !ids.has(id)) continue;
         if (field === ".file") {
           if (key !== "checks" || id !== node.id) need(id, place, "refers to");
         } else if (ids.has(id)) {

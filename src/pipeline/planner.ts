@@ -3,8 +3,9 @@ import type { Role } from "../config/settings.ts";
 import type { Message } from "../protocol/conversation.ts";
 import { InputError } from "../protocol/errors.ts";
 import type { Plan } from "../protocol/plan.ts";
-import { signatureOf, type Tools } from "../tools/registry.ts";
+import type { Tools } from "../tools/registry.ts";
 import { askModel, moveUp, userMessage } from "./ask_model.ts";
+import { catalogueFor } from "./offer.ts";
 import { parsePlan } from "./plan_file.ts";
 import { paragraphs, PROMPTS } from "./prompts.ts";
 import type { Failure, Run } from "./run.ts";
@@ -33,9 +34,11 @@ export async function writePlan(run: Run, hard: boolean): Promise<Plan | Planner
 async function converse(run: Run, role: Role, prefix: string): Promise<Plan | PlannerFailure> {
   const surroundings = await survey(run);
   const tools: Tools = new Map([...run.core.tools].filter(([name]) => surroundings.tools.includes(name)));
-  const catalogue = [...tools.values()].map((tool) => `- ${signatureOf(tool)}: ${tool.description}`).join("\n");
-  const system = `${PROMPTS.plan}\nTools:\n${catalogue}`;
-  const messages: Message[] = [userMessage(run, paragraphs(surroundings.text, `Task: ${run.view.request.task}`))];
+  const { task = "", values = {} } = run.view.request;
+  const system = `${PROMPTS.plan}\nTools:\n${catalogueFor(tools, task)}`;
+  const repeats = "now" in values &&
+    "The plan will be run again and again. {{now}} is the time of each run, and {{previous}} the last run's answer.";
+  const messages: Message[] = [userMessage(run, paragraphs(surroundings.text, repeats, `Task: ${task}`))];
 
   for (let turn = 1;; turn++) {
     const key = `${prefix}/model/${turn}`;
@@ -43,7 +46,7 @@ async function converse(run: Run, role: Role, prefix: string): Promise<Plan | Pl
     if (!reply) return { key, error, badInput };
     try {
       if (reply.cutOff) throw new InputError("The plan was cut off by the output limit. Make it shorter.");
-      return await parsePlan(reply.text, { name: "plan", tools, lenient: true });
+      return await parsePlan(reply.text, { name: "plan", tools, lenient: true, values: Object.keys(values) });
     } catch (problem) {
       if (!(problem instanceof InputError)) throw problem;
       const reason = problem.message;

@@ -53,7 +53,7 @@ function opening({ run, planned }: Execution, node: PromptNode, results: Results
   // A task is not a template, and neither are an audit's findings.
   const literal = planned.origin === "direct" || !planned.plan.nodes.includes(node);
   const unreferenced = node.needs.filter((id) => !node.prompt.includes(id) && results.get(id)?.output);
-  const hasContext = request.chat !== undefined || request.files !== undefined;
+  const hasContext = (request.chat ?? request.files ?? request.payload) !== undefined;
   return paragraphs(
     (node.tools?.length !== 0 || hasContext) && surroundings.text,
     isStep && `This is one step of a larger task: ${request.task}`,

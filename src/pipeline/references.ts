@@ -10,6 +10,8 @@ import { markUntrusted } from "./prompts.ts";
 import type { Run } from "./run.ts";
 import { bindShellData } from "./shell_data.ts";
 
+type Referent = Pick<NodeResult, "node" | "output" | "file" | "untrusted">;
+
 /** Data between tool nodes is never altered: not cut, not redacted, and in a shell command never run. */
 export function fillArgs(run: Run, results: Results, tool: string, args: Args): Args {
   const valueOf = lookUp(run, results, (result) => withoutLastNewline(wholeOutput(result)));
@@ -25,12 +27,12 @@ export function fillArgs(run: Run, results: Results, tool: string, args: Args): 
 }
 
 export function fillPrompt(run: Run, results: Results, prompt: string): string {
-  const textOf = ({ output, untrusted }: NodeResult): string =>
+  const textOf = ({ output, untrusted }: Referent): string =>
     untrusted ? markUntrusted(withoutLastNewline(output)) : withoutLastNewline(output);
   return replace(prompt, lookUp(run, results, textOf));
 }
 
-export function wholeOutput({ node, output, file }: Pick<NodeResult, "node" | "output" | "file">): string {
+export function wholeOutput({ node, output, file }: Referent): string {
   if (!file) return output;
   try {
     return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(Deno.readFileSync(file));
@@ -46,9 +48,12 @@ function replace(text: string, valueOf: Lookup): string {
   return text.replace(REFERENCE, (whole, id, file) => valueOf([whole, id, file]) ?? whole);
 }
 
-function lookUp(run: Run, results: Results, textOf: (result: NodeResult) => string): Lookup {
+function lookUp(run: Run, results: Results, textOf: (result: Referent) => string): Lookup {
   return ([, id = "", asFile]) => {
-    const result = results.get(id);
+    const value = run.steps.started.request.values?.[id];
+    // An earlier answer may have been made from a stranger's text.
+    const result: Referent | false = results.get(id) ??
+      (typeof value === "string" && { node: id, output: value, untrusted: id === "previous" });
     if (!result) return undefined;
     return asFile ? result.file ?? storeText(run, `${id}.txt`, result.output) : textOf(result);
   };

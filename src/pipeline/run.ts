@@ -8,6 +8,7 @@ import type { Router } from "../models/router.ts";
 import type { LiveOutput } from "../protocol/events.ts";
 import { lazy } from "../protocol/lazy.ts";
 import type { RunView } from "../protocol/run_view.ts";
+import type { User } from "../protocol/user.ts";
 import type { Clock } from "../protocol/wait.ts";
 import type { Steps } from "../store/steps.ts";
 import type { Store } from "../store/store.ts";
@@ -24,6 +25,7 @@ export interface Core {
   tools: Tools;
   redactor: Redactor;
   clock: Clock;
+  userOf(id: string): User | undefined;
 }
 
 export interface Control {
@@ -82,10 +84,11 @@ export class Run {
     return createRouter({ settings, model, auditModel, baseUrl, localOnly, mock, clock });
   }
 
-  /** The lowest of the caps that apply. `resume --budget` replaces it. */
+  /** The lowest of the caps that apply. `resume --budget` replaces all but the user's own. */
   budgetUsd(): number {
     const asked = this.view.request.budget ?? this.core.settings.budget.per_run;
-    return this.view.budgetUsd ?? Math.min(asked, this.project()?.budget ?? Infinity);
+    const own = this.core.userOf(this.view.user)?.budget?.per_run ?? Infinity;
+    return Math.min(own, this.view.budgetUsd ?? Math.min(asked, this.project()?.budget ?? Infinity));
   }
 
   nodeTimeoutMs(): number {

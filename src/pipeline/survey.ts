@@ -8,6 +8,7 @@ import { openWorkspace } from "../workspace/workspace.ts";
 import { fileNamesIn } from "./claims.ts";
 import { peekFile } from "./peek.ts";
 import { markUntrusted, paragraphs } from "./prompts.ts";
+import { storeText } from "./references.ts";
 import type { Run } from "./run.ts";
 
 export type Survey = EventOf<"workspace.surveyed">;
@@ -15,6 +16,7 @@ export type Survey = EventOf<"workspace.surveyed">;
 const LISTED_NAMES = 40;
 const PREVIEWED_FILES = 3;
 const PREVIEW_CHARS = 500;
+const PAYLOAD_CHARS = 6000;
 const EARLIER_TASKS = 8;
 
 export function survey(run: Run): Promise<Survey> {
@@ -29,6 +31,10 @@ export function survey(run: Run): Promise<Survey> {
       request.readOnly && "The folder is read-only.",
       project && [`It is the project ${project.name}.`, project.description, project.run_instructions].join(" ").trim(),
       ...await previews(run),
+      request.payload !== undefined &&
+        `The task came with this payload:\n${
+          markUntrusted(excerpt(request.payload, PAYLOAD_CHARS, storeText(run, "payload.txt", request.payload)))
+        }`,
       ...earlier.map(({ task, answer, untrusted }) => {
         const reply = excerpt(answer, 1500);
         return `Earlier the user asked: ${excerpt(task, 500)}\nThe answer was: ${
@@ -36,17 +42,19 @@ export function survey(run: Run): Promise<Survey> {
         }`;
       }),
     );
-    const untrusted = Boolean(request.files?.length) || earlier.some((exchange) => exchange.untrusted);
+    const untrusted = Boolean(request.files?.length) || request.payload !== undefined ||
+      earlier.some((exchange) => exchange.untrusted);
     return { type: "workspace.surveyed", text, tools, untrusted };
   });
 }
 
 /** Where tools find an attached file: in the workspace, or else as a copy among the run's inputs. */
 export async function attachmentPaths(run: Run): Promise<string[]> {
+  const isOurs = (path: string): boolean => path.startsWith(`${run.core.settings.home}/`);
   const paths: string[] = [];
   for (const [index, file] of (run.steps.started.request.files ?? []).entries()) {
     const inside = relative(run.view.workspace, file);
-    if (!inside.startsWith("../") && !file.startsWith(`${run.core.settings.home}/`)) {
+    if (!inside.startsWith("../") && isOurs(file) === isOurs(run.view.workspace)) {
       paths.push(inside.startsWith("-") ? `./${inside}` : inside);
       continue;
     }
@@ -62,7 +70,8 @@ export async function attachmentPaths(run: Run): Promise<string[]> {
 async function usableTools(run: Run): Promise<{ tools: string[]; limitation?: string }> {
   const { chooseBackend } = await import("../../sandbox/open.ts");
   const settings = run.sandboxSettings();
-  const all = [...run.core.tools.values()];
+  const { ceiling } = run.view.request;
+  const all = [...run.core.tools.values()].filter((tool) => ceiling?.tools?.includes(tool.name) ?? true);
   try {
     const { languages } = await chooseBackend(settings, run.core.settings.env);
     if (languages.includes("shell")) return { tools: all.map((tool) => tool.name) };

@@ -49,7 +49,7 @@ function call(execution: Execution, node: ToolNode, attempt: Attempt, results: R
   const { key, args, cleared } = attempt;
   const inputs = node.needs.map((id) => results.get(id)?.output);
   // A registered command runs as written, braces and all.
-  const literal = planned.origin === "project" || node.needs.length === 0;
+  const literal = planned.origin === "project";
   return run.steps.step(key, () =>
     passGate(gate, {
       key,

@@ -13,7 +13,7 @@ export const Card = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("plan") }),
   /** A direct task's first write or command. The answer holds for the rest of the run. */
   z.object({ kind: z.literal("write"), ...call, omitted: z.array(Omission) }),
-  z.object({ kind: z.literal("high-risk"), ...call }),
+  z.object({ kind: z.literal("high-risk"), ...call, caution: z.string().optional() }),
   /** The call began, and the run stopped before its result was recorded. Run it again? */
   z.object({ kind: z.literal("unknown-outcome"), ...call }),
   /** A call of the user's own failed. Run this one in its place? */

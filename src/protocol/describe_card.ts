@@ -45,7 +45,7 @@ function wordsFor(card: Card, view: RunView): Omit<CardText, "editable"> {
     case "high-risk":
       return {
         title: "Allow this high-risk call?",
-        lines: describeCall(card),
+        lines: [...describeCall(card), ...card.caution ? [card.caution] : []],
         choices: [approve("allow"), skip("skip")],
       };
     case "unknown-outcome":
@@ -148,9 +148,7 @@ export function describeGrant({ planned, workspace, project, request, budgetUsd 
   const access = grant.git ? "read and write, .git too" : grant.write ? "read and write" : "read only";
   return [
     `Folder: ${workspace} (${project ? `project ${project}${moved}; ` : ""}${access})`,
-    `Network: ${hosts.join(", ") || "none"}${
-      refused.length > 0 ? ` (the project rules out ${refused.join(", ")})` : ""
-    }`,
+    `Network: ${hosts.join(", ") || "none"}${refused.length > 0 ? ` (not allowed here: ${refused.join(", ")})` : ""}`,
     ...grant.secrets.length > 0 ? [`Secrets: ${grant.secrets.join(", ")}`] : [],
     providers.length > 0
       ? `Seen by: ${providers.join(", ")}; budget ${formatUsd(budgetUsd ?? 0)}`

@@ -95,6 +95,8 @@ function wordsFor(entry: Entry, view: RunView): [Tone, string] | undefined {
       const what = { "move-up": "moving up to the worker model", heal: "healing", repair: "repairing" }[entry.kind];
       return entry.granted ? ["warning", `${inNode}${what}: ${oneLine(entry.reason, WIDTH)}`] : undefined;
     }
+    case "change.judged":
+      return ["plain", entry.changed ? "  The outputs have changed." : "  Nothing has changed since the last time."];
     case "check.finished":
       if (entry.findings.length > 0) return ["bad", `  ✗ ${oneLine(entry.findings.join(" "), WIDTH)}`];
       return entry.check && ["good", `  ✓ ${oneLine(describeCheck(entry.check), WIDTH)}`];

@@ -5,6 +5,20 @@ export class InputError extends Error {
   override name = "InputError";
 }
 
+/** There is no such run, job or user, or it is not this user's to see. */
+export class NotFoundError extends InputError {
+  override name = "NotFoundError";
+}
+
+/** The user's role does not allow it. */
+export class ForbiddenError extends InputError {
+  override name = "ForbiddenError";
+}
+
+export class RateLimitError extends InputError {
+  override name = "RateLimitError";
+}
+
 /** A model call does not fit under a cap. The message names the cap and how to raise it. */
 export class BudgetError extends Error {
   override name = "BudgetError";

@@ -3,7 +3,7 @@ import { Answer, Card, Omission } from "./approval.ts";
 import { Args, Reply } from "./conversation.ts";
 import { Charge } from "./cost.ts";
 import { Grant } from "./grant.ts";
-import { Check, Plan, PromptNode } from "./plan.ts";
+import { Check, Origin, Plan, PromptNode } from "./plan.ts";
 import { Consent, Limits, RunRequest } from "./request.ts";
 
 export const STAGES = ["classify", "plan", "execute", "audit", "deliver"] as const;
@@ -23,10 +23,6 @@ export type Audit = z.infer<typeof Audit>;
 
 const FileChange = z.object({ path: z.string(), change: z.enum(["added", "modified", "deleted"]) });
 export type FileChange = z.infer<typeof FileChange>;
-
-/** Who wrote the plan. The user's own, and a project's command, are never changed without asking. */
-const Origin = z.enum(["user", "project", "rule", "direct", "planner"]);
-export type Origin = z.infer<typeof Origin>;
 
 const output = {
   output: z.string(),
@@ -147,6 +143,7 @@ export const RunEvent = z.discriminatedUnion("type", [
     reason: z.string(),
   }),
 
+  event("change.judged", { digest: z.string(), changed: z.boolean() }),
   event("check.finished", { node: node.optional(), check: Check.optional(), findings: z.array(z.string()) }),
   event("audit.finished", Audit.shape),
   event("repair.planned", { repair: PromptNode }),

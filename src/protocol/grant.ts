@@ -14,6 +14,10 @@ export const Grant = z.object({
 });
 export type Grant = z.infer<typeof Grant>;
 
+/** An upper bound on a grant. A field that is left out sets no limit. */
+export const Ceiling = Grant.omit({ secrets: true }).partial();
+export type Ceiling = z.infer<typeof Ceiling>;
+
 export function isWithin(grant: Grant, wider: Grant): boolean {
   const lists = ["tools", "hosts", "secrets"] as const;
   const switches = ["web", "write", "git"] as const;

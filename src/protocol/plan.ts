@@ -45,6 +45,10 @@ export const Plan = z.object({
 });
 export type Plan = z.infer<typeof Plan>;
 
+/** Who wrote the plan. The user's own, and a project's command, are never changed without asking. */
+export const Origin = z.enum(["user", "project", "rule", "direct", "planner"]);
+export type Origin = z.infer<typeof Origin>;
+
 export function isToolNode(node: PlanNode): node is ToolNode {
   return "tool" in node;
 }

@@ -1,5 +1,6 @@
 import * as z from "zod";
-import { Plan } from "./plan.ts";
+import { Ceiling } from "./grant.ts";
+import { Origin, Plan } from "./plan.ts";
 
 /** What the user agreed to in advance. A later command on the run can add to it. */
 export const Consent = z.object({
@@ -21,6 +22,17 @@ export const RunRequest = z.object({
   command: z.string().optional(),
   params: z.record(z.string(), z.string()).optional(),
   chat: z.object({ id: z.string(), earlier: z.array(Exchange) }).optional(),
+  /** A stranger's text that the task is about, such as a webhook's payload. */
+  payload: z.string().optional(),
+  /** What a plan may refer to beside its nodes: `{{now}}` and `{{previous}}` in a scheduled one. */
+  values: z.record(z.string(), z.string()).optional(),
+  /** The plan was made and approved earlier, for a job. */
+  pinned: z.object({
+    job: z.string(),
+    origin: Origin,
+    /** Stop before any model call if the tools' outputs have this digest, and give this answer again. */
+    unlessUnchanged: z.object({ digest: z.string().optional(), answer: z.string().optional() }).optional(),
+  }).optional(),
 
   /** Where the user was. It is the workspace unless a flag or a project names another. */
   cwd: z.string(),
@@ -40,6 +52,7 @@ export const RunRequest = z.object({
   audit: z.boolean().optional(),
 
   ...Consent.shape,
+  ceiling: Ceiling.optional(),
   sandbox: z.enum(["auto", "bubblewrap", "seatbelt", "docker", "deno"]).optional(),
 
   budget: z.number().optional(),

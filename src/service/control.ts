@@ -6,6 +6,8 @@ import type { Consent } from "../protocol/request.ts";
 import type { RunView } from "../protocol/run_view.ts";
 import { checkArgs } from "../tools/registry.ts";
 import { drive, type Watch } from "./drive.ts";
+import { viewRun } from "./queries.ts";
+import { checkAccess, checkAnswerOfRole, checkConsentOfRole } from "./roles.ts";
 import type { Service } from "./service.ts";
 import { checkConsent } from "./start.ts";
 
@@ -31,22 +33,23 @@ export async function continueRun(
   watch: Watch,
 ): Promise<RunView | undefined> {
   const { runs } = service.store;
-  checkConsent(service, options);
+  const { yes, allow, allowHost, budget } = options;
+  checkAccess(service, id);
+  checkConsentOfRole(service, options);
+  if (allow?.length) await checkConsent(service, options);
   if (!runs.acquire(id)) return undefined;
   const view = runs.view(id);
   if (view.status !== "done" && !view.undone) {
-    const { yes, allow, allowHost, budget } = options;
     return await drive(service, id, watch, { type: "run.resumed", from: view.status, yes, allow, allowHost, budget });
   }
   runs.release(id, view);
-  if (view.status !== "done") throw undone(id);
+  if (view.status !== "done") checkResumable(view);
   return view;
 }
 
-function undone(id: string): InputError {
-  return new InputError(
-    `Run ${id} was undone, so what it did so far is gone. \`agentcore undo ${id}\` brings it back.`,
-  );
+export function checkResumable({ id, undone }: RunView): void {
+  if (!undone) return;
+  throw new InputError(`Run ${id} was undone, so what it did so far is gone. \`agentcore undo ${id}\` brings it back.`);
 }
 
 /** What can be answered. A run that was only planned waits for the approval of its plan. */
@@ -56,16 +59,18 @@ export function openApprovals(view: RunView): Approval[] {
 
 /** Records the answer. The run's owner takes it up; if there is none, `continueRun` does. */
 export async function answerApproval(service: Service, id: string, approvalId: string, answer: Answer): Promise<void> {
-  const { store, user } = service;
-  const view = store.runs.view(id);
+  const { store, user: { id: user } } = service;
+  if (answer.args) await service.loadTools();
+  const view = viewRun(service, id);
   const approval = openApprovals(view).find((open) => open.id === approvalId);
-  if (view.undone) throw undone(id);
+  checkResumable(view);
+  if (approval) checkAnswerOfRole(service, approval.card, answer);
   if (approval) checkAnswer(service, approval, answer);
   const event = { type: "approval.answered", id: approvalId, node: approval?.node, by: user, ...answer } as const;
   if (!approval || !await store.journal.append(id, event, { key: answerKey(approvalId) })) {
     throw new InputError("That has been answered already.");
   }
-  if (answer.decision === "always") store.workspaces.trust(user, view.workspace);
+  if (answer.decision === "always") store.workspaces.trust(view.user, view.workspace);
 }
 
 /** A wrong answer is refused here, so that it does not use the approval up. */
@@ -92,7 +97,10 @@ function checkAnswer({ tools }: Service, { card }: Approval, { decision, args, c
 }
 
 /** Returns once the run has stopped and its processes have ended. It can be resumed. */
-export async function cancelRun({ store, user, clock }: Service, id: string): Promise<RunView> {
+export async function cancelRun(service: Service, id: string): Promise<RunView> {
+  const { store, user: { id: user }, clock } = service;
+  checkAccess(service, id);
+  await store.queue.remove(id);
   const deadline = clock.now() + CANCEL_WAIT_MS;
   for (let asked = false; !store.runs.acquire(id); asked = true) {
     if (!asked) await store.journal.append(id, { type: "cancel.requested", by: user });
@@ -111,6 +119,7 @@ export async function cancelRun({ store, user, clock }: Service, id: string): Pr
 }
 
 /** Prompt nodes read it before their next turn, and the auditor counts it as part of the task. */
-export async function sendMessage({ store, user }: Service, id: string, text: string): Promise<void> {
-  await store.journal.append(id, { type: "message.sent", text, by: user });
+export async function sendMessage(service: Service, id: string, text: string): Promise<void> {
+  checkAccess(service, id);
+  await service.store.journal.append(id, { type: "message.sent", text, by: service.user.id });
 }

@@ -62,6 +62,7 @@ async function work(service: Service, steps: Steps, watch: Watch): Promise<Waiti
   let ending: Ending;
   let cause: unknown;
   try {
+    await service.loadTools();
     await run.spans.recover();
     ending = await runToEnd(run);
   } catch (error) {

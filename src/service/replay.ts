@@ -26,7 +26,10 @@ export async function replayRun(service: Service, entries: Entry[]): Promise<Rep
   } as Entry;
   const steps = stepsInMemory([started], recording);
   // The recording may come from a machine that had a search provider.
-  const tools = builtInTools({ ...service.settings, search: { provider: "searxng", url: "" } });
+  const tools = new Map([
+    ...builtInTools({ ...service.settings, search: { provider: "searxng", url: "" } }),
+    ...service.tools,
+  ]);
   const run = new Run({ ...service, tools }, steps, { signal: new AbortController().signal, attended: false });
 
   let ending: Ending;

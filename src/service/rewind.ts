@@ -20,6 +20,8 @@ import { newId } from "../store/runs.ts";
 import type { ResumeOptions } from "./control.ts";
 import { drive, type Watch } from "./drive.ts";
 import { type ForkPoint, forkPoint } from "./fork_point.ts";
+import { viewRun } from "./queries.ts";
+import { checkRate } from "./roles.ts";
 import type { Service } from "./service.ts";
 import { checkConsent, readPlan } from "./start.ts";
 import { holdWorkspace, withSpans } from "./undo.ts";
@@ -38,22 +40,29 @@ interface Copy {
   stamp?: Stamp;
 }
 
-export async function rewindRun(
+export async function rewindRun(service: Service, id: string, options: RewindOptions, watch: Watch): Promise<RunView> {
+  return drive(service, await forkRun(service, id, options), watch);
+}
+
+/** Restores the files and stores the fork. This process owns it unless it is `queued`. */
+export async function forkRun(
   service: Service,
   parentId: string,
   options: RewindOptions,
-  watch: Watch,
-): Promise<RunView> {
+  queued = false,
+): Promise<string> {
   const { store } = service;
-  checkConsent(service, options);
+  await checkConsent(service, options);
+  await service.loadTools();
+  checkRate(service);
   const id = newId();
-  const familySpans = await spansOfFamily(service, store.runs.view(parentId).family);
+  const familySpans = await spansOfFamily(service, viewRun(service, parentId).family);
   const recorded = await store.journal.readOriginals(parentId);
   const entries = recorded.map(({ entry }) => entry);
   const parent = foldRun(entries);
   const planned = recorded.find(({ entry }) => entry.type === "plan.made")?.original as Planned | undefined;
   if (!planned) throw new InputError(`Run ${parentId} has no plan, so there is nothing to rewind to.`);
-  const plan = await editedPlan(service, planned, options);
+  const plan = await editedPlan(service, planned, options, Object.keys(parent.request.values ?? {}));
 
   const head = [
     { event: startOfFork(recorded, parent, planned, options) },
@@ -65,7 +74,7 @@ export async function rewindRun(
   const preview = stepsInMemory(
     head.map(({ event, stamp }, index) => ({ ...event, run: id, at: 0, ...stamp, seq: index + 1 })),
   );
-  const run = new Run(service, preview, { signal: watch.signal ?? new AbortController().signal, attended: false });
+  const run = new Run(service, preview, { signal: new AbortController().signal, attended: false });
   const origin = planned.origin === "direct" && options.tool !== undefined ? "user" : planned.origin;
   const replanned = await completePlan(run, { plan, origin });
 
@@ -90,11 +99,10 @@ export async function rewindRun(
         events.push({ event: { type: "notice", text: `${path} is not restored: ${reason}` } });
       }
     }
-    await store.runs.create(id, events);
+    return await store.runs.create(id, events, { queued });
   } finally {
     store.workspaces.release(id);
   }
-  return drive(service, id, watch);
 }
 
 async function spansOfFamily(service: Service, family: string): Promise<RecordedSpan[]> {
@@ -117,6 +125,8 @@ function startOfFork(recorded: Recorded[], parent: RunView, planned: Planned, op
     // The prompt of a direct task is the task, which is what the auditor judges by.
     task: planned.origin === "direct" ? options.prompt ?? started.request.task : started.request.task,
     dryRun: false,
+    // A fork is asked for by a person, who wants its result even if nothing has changed.
+    pinned: started.request.pinned && { ...started.request.pinned, unlessUnchanged: undefined },
     budget: options.budget ?? parent.budgetUsd,
     yes: yes || options.yes,
     allow: [...allow, ...options.allow ?? []],
@@ -125,7 +135,12 @@ function startOfFork(recorded: Recorded[], parent: RunView, planned: Planned, op
   return { ...started, request, parent: { run: parent.id, node: options.node } };
 }
 
-async function editedPlan(service: Service, { plan, origin }: Planned, options: RewindOptions): Promise<Plan> {
+async function editedPlan(
+  service: Service,
+  { plan, origin }: Planned,
+  options: RewindOptions,
+  values: string[],
+): Promise<Plan> {
   const ids = plan.nodes.map((node) => node.id);
   const node = plan.nodes[ids.indexOf(options.node)];
   if (!node) {
@@ -138,7 +153,7 @@ async function editedPlan(service: Service, { plan, origin }: Planned, options: 
     return { ...plan, nodes: [{ ...edited, checks: filesAskedFor(edited.prompt).map((file) => ({ file })) }] };
   }
   const text = JSON.stringify({ ...plan, nodes: plan.nodes.map((other) => other === node ? edited : other) });
-  return await readPlan(service, text, "the changed plan");
+  return await readPlan(service, text, "the changed plan", values);
 }
 
 function editedNode(node: PlanNode, { args, tool, prompt }: RewindOptions): PlanNode {

@@ -1,38 +1,75 @@
 /** The one place where the parts are put together. Front ends hold a `Service` and pass it to the commands beside this. */
 import { join } from "node:path";
 import { ensureHome, loadSettings } from "../config/load.ts";
-import { createRedactor } from "../config/redact.ts";
+import { createRedactor, type Redactor } from "../config/redact.ts";
 import type { Project, Settings } from "../config/settings.ts";
 import { hasContent, readTextIfPresent } from "../config/text_file.ts";
 import type { Core } from "../pipeline/run.ts";
+import { lazy } from "../protocol/lazy.ts";
+import { OWNER, type User } from "../protocol/user.ts";
 import { type Clock, systemClock } from "../protocol/wait.ts";
-import { openStore } from "../store/store.ts";
+import { openStore, type Store } from "../store/store.ts";
 import { builtInTools } from "../tools/registry.ts";
+import { allUsers } from "./users.ts";
 
 export interface Service extends Core, Disposable {
   /** Who gives the commands. */
-  user: string;
+  user: User;
+  /** Adds the tools of MCP servers to `tools`. Commands that need no tool never pay for that. */
+  loadTools(): Promise<void>;
+}
+
+interface Configuration {
+  settings: Settings;
+  projects: Project[];
+  redactor: Redactor;
 }
 
 export async function openService(env: Record<string, string>, clock: Clock = systemClock): Promise<Service> {
-  const settings = await loadSettings(env);
-  ensureHome(settings.home);
-  const projects = await readProjects(settings);
-  const redactor = createRedactor(settings, projects.flatMap((project) => project.secrets));
-  const store = await openStore(settings.home, redactor, clock);
-  return {
-    settings,
-    projects,
-    redactor,
-    store,
-    clock,
-    user: "owner",
-    tools: builtInTools(settings),
-    [Symbol.dispose]: store.close,
-  };
+  const configuration = await configure(env);
+  const { settings, redactor } = configuration;
+  return assemble(configuration, await openStore(settings.home, redactor, clock), clock);
 }
 
-async function readProjects({ home, env }: Settings): Promise<Project[]> {
-  const text = readTextIfPresent(join(home, "projects.yaml"), "the projects in");
-  return hasContent(text) ? (await import("../config/projects.ts")).loadProjects(home, env) : [];
+/** The settings as they are now, on the same store. Runs that are under way keep the service that they began with. */
+export async function reloadService(
+  { store, clock, settings }: Service,
+  env: Record<string, string>,
+): Promise<Service> {
+  const configuration = await configure(env, settings.env);
+  store.useRedactor(configuration.redactor);
+  return assemble(configuration, store, clock);
+}
+
+/** Secrets of `formerEnv` stay secret, since a run may still be using them. */
+async function configure(env: Record<string, string>, formerEnv: Record<string, string> = {}): Promise<Configuration> {
+  const settings = await loadSettings(env);
+  const { home } = settings;
+  ensureHome(home);
+  const projects = hasContent(readTextIfPresent(join(home, "projects.yaml"), "the projects in"))
+    ? (await import("../config/projects.ts")).loadProjects(home, settings.env)
+    : [];
+  const names = projects.flatMap((project) => project.secrets);
+  const former = Object.entries(formerEnv).filter(([name, value]) => settings.env[name] !== value);
+  const allEnv = { ...Object.fromEntries(former.map(([name, value]) => [`${name}_FORMER`, value])), ...settings.env };
+  const redactor = createRedactor({ ...settings, env: allEnv }, names.flatMap((name) => [name, `${name}_FORMER`]));
+  return { settings, projects, redactor };
+}
+
+function assemble(configuration: Configuration, store: Store, clock: Clock): Service {
+  const { settings } = configuration;
+  const tools = builtInTools(settings);
+  return {
+    ...configuration,
+    store,
+    clock,
+    tools,
+    user: OWNER,
+    userOf: (id) => allUsers({ settings, store }).find((user) => user.id === id),
+    loadTools: lazy(async () => {
+      if (Object.keys(settings.mcp_servers).length === 0) return;
+      for (const tool of await (await import("../tools/mcp/tools.ts")).mcpTools(settings)) tools.set(tool.name, tool);
+    }),
+    [Symbol.dispose]: store.close,
+  };
 }

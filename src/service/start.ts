@@ -8,12 +8,26 @@ import { didYouMean } from "../protocol/suggest.ts";
 import { newId } from "../store/runs.ts";
 import { openWorkspace } from "../workspace/workspace.ts";
 import { drive, type Watch } from "./drive.ts";
+import { checkConsentOfRole, checkRate, withinRole } from "./roles.ts";
 import type { Service } from "./service.ts";
 
 /** Returns when the run stops. A request that is plainly wrong throws `InputError` and leaves no run behind. */
-export async function startRun(service: Service, asked: RunRequest, watch: Watch): Promise<RunView> {
-  const { settings, user } = service;
-  const request = await checked(service, asked);
+export async function startRun(service: Service, request: RunRequest, watch: Watch): Promise<RunView> {
+  return drive(service, await createRun(service, request), watch);
+}
+
+/** Stores a run without working on it. This process owns it unless it is `queued`. */
+export async function createRun(
+  service: Service,
+  asked: RunRequest,
+  options: { key?: string; queued?: boolean } = {},
+): Promise<string> {
+  const { settings, store: { runs }, user: { id: user } } = service;
+  const earlier = options.key === undefined ? undefined : runs.withKey(options.key);
+  if (earlier) return earlier;
+  const request = await withinRole(service, await checked(service, asked));
+  // A job's firings were agreed to when it was added.
+  if (!request.pinned) checkRate(service);
   const limits = {
     steps: request.maxSteps ?? settings.max_steps,
     toolCalls: request.maxToolCalls ?? settings.max_tool_calls,
@@ -22,22 +36,31 @@ export async function startRun(service: Service, asked: RunRequest, watch: Watch
     toolOutputChars: settings.max_tool_output_chars,
   };
   const id = newId();
-  await service.store.runs.create(id, [{ event: { type: "run.started", user, request, limits, family: id } }]);
-  return drive(service, id, watch);
+  return runs.create(id, [{ event: { type: "run.started", user, request, limits, family: id } }], options);
 }
 
-export async function readPlan({ tools }: Service, text: string, name: string): Promise<Plan> {
-  return await (await import("../pipeline/plan_file.ts")).parsePlan(text, { name, tools });
+/** `values` are the names that references may use beside those of nodes. */
+export async function readPlan(
+  { tools, loadTools }: Service,
+  text: string,
+  name: string,
+  values?: string[],
+): Promise<Plan> {
+  const [{ parsePlan }] = await Promise.all([import("../pipeline/plan_file.ts"), loadTools()]);
+  return parsePlan(text, { name, tools, values });
 }
 
-export function checkConsent({ tools }: Service, { allow = [] }: Consent): void {
-  const unknown = allow.find((name) => !tools.has(name));
+export async function checkConsent(service: Service, consent: Consent): Promise<void> {
+  const { tools } = service;
+  checkConsentOfRole(service, consent);
+  if (consent.allow?.length) await service.loadTools();
+  const unknown = consent.allow?.find((name) => !tools.has(name));
   if (unknown) throw new InputError(`--allow: there is no tool "${unknown}".${didYouMean(unknown, [...tools.keys()])}`);
 }
 
 async function checked(service: Service, request: RunRequest): Promise<RunRequest> {
   const { task, plan, project, command, params = {} } = request;
-  if (plan && (task || command)) {
+  if (plan && (task || command) && !request.pinned) {
     throw new InputError("--plan runs the plan as it is. Leave out the task and --command.");
   }
   if (command !== undefined && project === undefined) throw new InputError("--command needs --project.");
@@ -45,14 +68,20 @@ async function checked(service: Service, request: RunRequest): Promise<RunReques
   if (!plan && !task?.trim() && command === undefined) {
     throw new InputError('Say what to do: agentcore run "task", or --plan FILE, or --project NAME --command NAME.');
   }
-  checkConsent(service, request);
+  await checkConsent(service, request);
 
   const { home } = service.settings;
   const cwd = await Deno.realPath(request.cwd).catch(() => request.cwd);
   const workspace = request.workspace && (await openWorkspace(resolve(cwd, request.workspace), { home })).root;
   const files = request.files && await Promise.all(request.files.map((file) => attachment(resolve(cwd, file), file)));
   const name = project === undefined ? undefined : findProject(service.projects, project).name;
-  return { ...request, cwd, workspace: workspace || undefined, files, project: name };
+  return {
+    ...request,
+    cwd,
+    workspace: workspace || undefined,
+    files: files?.length ? files : undefined,
+    project: name,
+  };
 }
 
 async function attachment(path: string, asGiven: string): Promise<string> {

@@ -2,6 +2,7 @@
 import * as z from "zod";
 import { InputError } from "../protocol/errors.ts";
 import { type Entry, Envelope, RunEvent } from "../protocol/events.ts";
+import { printableJson } from "../protocol/terminal_text.ts";
 import { readEntries } from "./queries.ts";
 import type { Service } from "./service.ts";
 
@@ -11,7 +12,7 @@ const VERSION = 1;
 export async function exportTrace(service: Service, id: string): Promise<string> {
   // Redacted again, for secrets that were added to the settings after the run.
   const entries = service.redactor.value(await readEntries(service, id));
-  return [{ format: FORMAT, version: VERSION }, ...entries].map((line) => `${JSON.stringify(line)}\n`).join("");
+  return [{ format: FORMAT, version: VERSION }, ...entries].map((line) => `${printableJson(line)}\n`).join("");
 }
 
 export function parseTrace(text: string, name: string): Entry[] {

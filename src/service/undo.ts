@@ -4,6 +4,8 @@ import { InputError } from "../protocol/errors.ts";
 import type { FileChange } from "../protocol/events.ts";
 import { stepsInMemory } from "../store/memory_journal.ts";
 import { Steps } from "../store/steps.ts";
+import { readEntries } from "./queries.ts";
+import { checkAccess } from "./roles.ts";
 import type { Service } from "./service.ts";
 
 export interface Undone {
@@ -23,6 +25,7 @@ export async function withSpans<T>(
   work: (spans: Spans, steps: Steps) => Promise<T>,
 ): Promise<T> {
   const { runs, journal } = service.store;
+  checkAccess(service, id);
   if (!runs.acquire(id)) {
     throw new InputError(`Run ${id} is still running. Wait for it, or \`agentcore cancel ${id}\`.`);
   }
@@ -44,7 +47,7 @@ export async function diffRun(service: Service, id: string): Promise<{ files: Fi
     return service.redactor.value({ files: await spans.files(own), patch });
   };
   if (!service.store.runs.isOwned(id)) return withSpans(service, id, diff);
-  const steps = stepsInMemory(await service.store.journal.read(id));
+  const steps = stepsInMemory(await readEntries(service, id));
   return diff(new Spans(service, steps, NEVER), steps);
 }
 

@@ -37,7 +37,7 @@ interface Row {
 export class SqliteJournal implements Journal {
   constructor(
     private readonly database: Database,
-    private readonly options: { redactor: Redactor; clock: Clock; keyPath: string },
+    readonly options: { redactor: Redactor; clock: Clock; keyPath: string },
   ) {}
 
   async append(run: string, event: RunEvent, stamp?: Stamp): Promise<Entry | undefined> {

@@ -20,6 +20,8 @@ export interface Caps {
   runUsd: number;
   dayUsd: number;
   monthUsd: number;
+  userDayUsd?: number;
+  userMonthUsd?: number;
   /** Kept free under every cap, so that the work cannot leave its audit unpaid. */
   holdBackUsd: number;
 }
@@ -76,7 +78,7 @@ export class Ledger {
   /** Returns nothing while only other reservations are in the way. */
   #tryReserve(payer: Payer, caps: Caps, { model, minUsd, maxUsd }: ReservationRequest): Reservation | undefined {
     let usd = maxUsd;
-    const rooms = maxUsd > 0 ? this.#rooms(payer.run, caps) : [];
+    const rooms = maxUsd > 0 ? this.#rooms(payer, caps) : [];
     const unspent = (room: Room): number => room.capUsd - room.spentUsd - caps.holdBackUsd;
     const full = rooms.find((room) => unspent(room) < minUsd);
     if (full) throw refusal(full, minUsd, caps.holdBackUsd);
@@ -98,30 +100,36 @@ export class Ledger {
     };
   }
 
-  #rooms(run: string, caps: Caps): Room[] {
-    const sum = (rows: string, ...values: string[]): number =>
+  #rooms({ run, user }: Payer, caps: Caps): Room[] {
+    const sum = (rows: string, ...values: (string | null)[]): number =>
       this.database.get<{ usd: number }>(`SELECT total(usd) AS usd FROM ${rows}`, ...values)?.usd ?? 0;
     const today = dayOf(this.clock.now());
-    const reservedUsd = sum("reservations");
-    return [{
-      name: "The run's budget",
-      remedy: `Go on with \`agentcore resume ${run} --budget USD\`.`,
-      capUsd: caps.runUsd,
-      spentUsd: sum("charges WHERE run_id = ?", run),
-      reservedUsd: sum("reservations WHERE run_id = ?", run),
-    }, {
-      name: "Today's budget",
-      remedy: `Raise budget.per_day in config.yaml or wait, then \`agentcore resume ${run}\`.`,
-      capUsd: caps.dayUsd,
-      spentUsd: sum("daily_charges WHERE day = ?", today),
-      reservedUsd,
-    }, {
-      name: "This month's budget",
-      remedy: `Raise budget.per_month in config.yaml or wait, then \`agentcore resume ${run}\`.`,
-      capUsd: caps.monthUsd,
-      spentUsd: sum("daily_charges WHERE day >= ?", today.slice(0, 7)),
-      reservedUsd,
-    }];
+    const period = (
+      name: string,
+      setting: string,
+      since: string,
+      capUsd = Infinity,
+      of: string | null = null,
+    ): Room => ({
+      name: of ? `${name} for ${of}` : name,
+      remedy: `Raise ${of ? "that user's " : ""}budget.${setting} or wait, then \`agentcore resume ${run}\`.`,
+      capUsd,
+      spentUsd: sum("daily_charges WHERE day >= ? AND user_id = coalesce(?, user_id)", since, of),
+      reservedUsd: sum("reservations WHERE call ->> 'user' = coalesce(?, call ->> 'user')", of),
+    });
+    return [
+      {
+        name: "The run's budget",
+        remedy: `Go on with \`agentcore resume ${run} --budget USD\`.`,
+        capUsd: caps.runUsd,
+        spentUsd: sum("charges WHERE run_id = ?", run),
+        reservedUsd: sum("reservations WHERE run_id = ?", run),
+      },
+      period("Today's budget", "per_day", today, caps.dayUsd),
+      period("This month's budget", "per_month", today.slice(0, 7), caps.monthUsd),
+      period("Today's budget", "per_day", today, caps.userDayUsd, user),
+      period("This month's budget", "per_month", today.slice(0, 7), caps.userMonthUsd, user),
+    ];
   }
 
   #drop(id: number): boolean {

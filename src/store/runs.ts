@@ -1,7 +1,8 @@
-import { InputError } from "../protocol/errors.ts";
-import type { RunEvent } from "../protocol/events.ts";
+import { InputError, NotFoundError } from "../protocol/errors.ts";
+import type { EventOf, RunEvent } from "../protocol/events.ts";
 import { type RunSummary, summaryOf } from "../protocol/run_result.ts";
 import { foldRun, type RunView } from "../protocol/run_view.ts";
+import type { Clock } from "../protocol/wait.ts";
 import type { Database } from "./database.ts";
 import type { SqliteJournal, Stamp } from "./journal.ts";
 import type { Ledger } from "./ledger.ts";
@@ -16,6 +17,17 @@ export function newId(): string {
   );
 }
 
+export interface RunFilter {
+  limit: number;
+  /** Text in the task or the id. */
+  search?: string;
+  user?: string;
+  /** Only runs older than this one, for paging. */
+  before?: string;
+}
+
+const OF_USER = "user_id = coalesce(?1, user_id)";
+
 interface Row {
   id: string;
   owner: string | null;
@@ -29,40 +41,62 @@ export class Runs {
     private readonly journal: SqliteJournal,
     private readonly owners: Owners,
     private readonly ledger: Ledger,
+    private readonly clock: Clock,
   ) {}
 
-  /** Stores a run with its first events, owned by this process. */
-  async create(id: string, events: { event: RunEvent; stamp?: Stamp }[]): Promise<void> {
+  /**
+   * Stores a run with its first events, owned by this process or, if `queued`, left for the daemon. Returns its id, which
+   * is that of an earlier run if one has the same `key`.
+   */
+  async create(
+    id: string,
+    events: { event: RunEvent; stamp?: Stamp }[],
+    { key, queued }: { key?: string; queued?: boolean } = {},
+  ): Promise<string> {
     const drafts = await Promise.all(events.map(({ event, stamp }) => this.journal.draft(event, stamp)));
-    const view = foldRun(drafts.map(({ event }, seq) => ({ ...event, run: id, seq, at: 0 })));
-    this.database.transaction(() => {
+    return this.database.transaction(() => {
+      const earlier = key === undefined ? undefined : this.withKey(key);
+      if (earlier) return earlier;
+      const { user, family, request } = drafts[0]?.event as EventOf<"run.started">;
       this.database.run(
-        "INSERT INTO runs (id, user_id, family, chat, owner, summary) VALUES (?, ?, ?, ?, ?, '')",
-        id,
-        view.user,
-        view.family,
-        view.request.chat?.id ?? null,
-        this.owners.self(),
+        "INSERT INTO runs (id, user_id, family, chat, key, at, owner, summary) VALUES (?, ?, ?, ?, ?, ?, ?, '{}')",
+        ...[id, user, family, request.chat?.id ?? null, key ?? null, this.clock.now(), this.owners.self()],
       );
       for (const draft of drafts) this.journal.insert(id, draft);
+      if (queued) {
+        this.database.run("INSERT INTO queue (run_id) VALUES (?)", id);
+        this.release(id);
+      }
+      return id;
     });
   }
 
-  /** Turns an id, a unique prefix or `last` into an id. */
-  resolve(reference: string): string {
-    const rows = reference === "last"
-      ? this.database.all<Row>("SELECT id FROM runs ORDER BY n DESC LIMIT 1")
-      : this.database.all<Row>("SELECT id FROM runs WHERE id >= ?1 AND id < ?1 || '~' AND ?1 != '' LIMIT 5", reference);
-    const ids = rows.map((row) => row.id);
+  withKey(key: string): string | undefined {
+    return this.database.get<Row>("SELECT id FROM runs WHERE key = ?", key)?.id;
+  }
+
+  /** Turns an id, a unique prefix or `last` into an id. With `user`, other users' runs do not exist. */
+  resolve(reference: string, user?: string): string {
+    const [which, ...values] = reference === "last"
+      ? ["ORDER BY n DESC LIMIT 1"]
+      : ["AND id >= ?2 AND id < ?2 || '~' AND ?2 != '' LIMIT 5", reference];
+    const ids = this.database.all<Row>(`SELECT id FROM runs WHERE ${OF_USER} ${which}`, user ?? null, ...values)
+      .map((row) => row.id);
     if (ids.length > 1) {
       throw new InputError(`"${reference}" fits several runs: ${ids.join(", ")}. Give more of the id.`);
     }
     if (ids[0]) return ids[0];
-    throw new InputError(
+    throw new NotFoundError(
       reference === "last"
         ? "There are no runs yet."
         : `There is no run "${reference}". \`agentcore runs\` lists them.`,
     );
+  }
+
+  /** How many runs a user has started since then, counting no further than `most`. */
+  countSince(user: string, sinceMs: number, most: number): number {
+    const sql = "SELECT at FROM runs WHERE user_id = ? ORDER BY n DESC LIMIT ?";
+    return this.database.all<{ at: number }>(sql, user, most).filter(({ at }) => at >= sinceMs).length;
   }
 
   view(id: string): RunView {
@@ -71,12 +105,14 @@ export class Runs {
   }
 
   /** Newest first. */
-  list(options: { limit: number; search?: string }): RunSummary[] {
+  list({ limit, search = "", user, before }: RunFilter): RunSummary[] {
+    const text = search.toLowerCase();
     return this.#summaries(
-      "WHERE ?1 = '' OR owner IS NOT NULL OR instr(id, ?1) OR instr(lower(summary ->> 'task'), ?1) ORDER BY n DESC LIMIT ?2",
-      options.search?.toLowerCase() ?? "",
-      options.limit,
-    ).filter(({ id, task }) => `${id}\n${task.toLowerCase()}`.includes(options.search?.toLowerCase() ?? ""));
+      `WHERE ${OF_USER} AND n < coalesce((SELECT n FROM runs WHERE id = ?2), 1e18)
+         AND (?3 = '' OR owner IS NOT NULL OR instr(id, ?3) OR instr(lower(summary ->> 'task'), ?3))
+       ORDER BY n DESC LIMIT ?4`,
+      ...[user ?? null, before ?? null, text, limit],
+    ).filter(({ id, task }) => `${id}\n${task.toLowerCase()}`.includes(text));
   }
 
   /** A run and its forks, oldest first. */
@@ -95,7 +131,7 @@ export class Runs {
     return this.database.all<{ chat: string }>(sql, limit).map((row) => row.chat);
   }
 
-  #summaries(clause: string, ...values: (string | number)[]): RunSummary[] {
+  #summaries(clause: string, ...values: (string | number | null)[]): RunSummary[] {
     this.sweep();
     return this.database.all<Row>(`SELECT id, owner, summary FROM runs ${clause}`, ...values)
       .map((row) => row.owner ? summaryOf(foldRun(this.journal.entries(row.id))) : JSON.parse(row.summary));

@@ -20,11 +20,13 @@ export interface SpendingRow {
 export interface SpendingQuery {
   by: Grouping;
   sinceMs?: number;
+  /** Only this user's. */
+  user?: string;
   model?: string;
 }
 
 /** Days come in order, and everything else dearest first. */
-export function spending(database: Database, { by, sinceMs, model }: SpendingQuery): SpendingRow[] {
+export function spending(database: Database, { by, sinceMs, user, model }: SpendingQuery): SpendingRow[] {
   const wholeDays = sinceMs === undefined || dayOf(sinceMs) !== dayOf(sinceMs - 1);
   const [source, since] = wholeDays && by !== "run"
     ? ["daily_charges WHERE day >= ?1", sinceMs === undefined ? "" : dayOf(sinceMs)]
@@ -32,8 +34,10 @@ export function spending(database: Database, { by, sinceMs, model }: SpendingQue
   return database.all<SpendingRow>(
     `SELECT ${COLUMNS[by]} AS key, total(usd) AS usd, sum(calls) AS calls, sum(input) AS input_tokens,
             sum(cached) AS cached_tokens, sum(output) AS output_tokens, max(estimated > 0 AND usd > 0) AS estimated
-     FROM ${source} AND model = coalesce(?2, model) GROUP BY 1 ORDER BY ${by === "day" ? "1" : "2 DESC, 1"}`,
+     FROM ${source} AND user_id = coalesce(?2, user_id) AND model = coalesce(?3, model)
+     GROUP BY 1 ORDER BY ${by === "day" ? "1" : "2 DESC, 1"}`,
     since,
+    user ?? null,
     model ?? null,
   ).map((row) => ({ ...row, usd: roundUsd(row.usd), estimated: Boolean(row.estimated) }));
 }

@@ -5,9 +5,12 @@ import { Database } from "./database.ts";
 import { Fixes } from "./fixes.ts";
 import { type Journal, SqliteJournal } from "./journal.ts";
 import { Ledger } from "./ledger.ts";
+import { Outbox } from "./outbox.ts";
 import { Owners } from "./owners.ts";
+import { Queue } from "./queue.ts";
 import { Runs } from "./runs.ts";
 import { spending, type SpendingQuery, type SpendingRow } from "./spending.ts";
+import { Users } from "./users.ts";
 import { Workspaces } from "./workspaces.ts";
 
 export interface Store {
@@ -17,6 +20,13 @@ export interface Store {
   owners: Owners;
   workspaces: Workspaces;
   fixes: Fixes;
+  queue: Queue;
+  outbox: Outbox;
+  users: Users;
+  /** For the tables that only the daemon and schedules use, so that other commands need not load their code. */
+  database: Database;
+  /** For when the settings have changed. */
+  useRedactor(redactor: Redactor): void;
   spending(query: SpendingQuery): SpendingRow[];
   /** Changes whenever any process has stored something. */
   revision(): string;
@@ -28,7 +38,7 @@ export async function openStore(home: string, redactor: Redactor, clock: Clock):
   const owners = new Owners(join(home, "owners"));
   const journal = new SqliteJournal(database, { redactor, clock, keyPath: join(home, "journal.key") });
   const ledger = new Ledger(database, journal, owners, clock);
-  const runs = new Runs(database, journal, owners, ledger);
+  const runs = new Runs(database, journal, owners, ledger, clock);
   return {
     journal,
     runs,
@@ -36,6 +46,11 @@ export async function openStore(home: string, redactor: Redactor, clock: Clock):
     owners,
     workspaces: new Workspaces(database, owners),
     fixes: new Fixes(database),
+    queue: new Queue(database),
+    outbox: new Outbox(database, clock),
+    users: new Users(database, clock),
+    database,
+    useRedactor: (redactor) => void (journal.options.redactor = redactor),
     spending(query) {
       runs.sweep();
       return spending(database, query);

@@ -19,8 +19,8 @@ function clearanceOf(answer: Answered<CallCard>): Clearance {
   return { args: editArgs(answer.card.args, answer.args), edited: answer.args !== undefined };
 }
 
-export async function clearHighRisk(gate: Gate, call: Call, args: Args): Promise<Clearance> {
-  const card = { kind: "high-risk", tool: call.tool, args } as const;
+export async function clearHighRisk(gate: Gate, call: Call, tool: Tool, args: Args): Promise<Clearance> {
+  const card = { kind: "high-risk", tool: call.tool, args, ...tool.caution && { caution: tool.caution } } as const;
   const flag = gate.steps.view.request.allow?.includes(call.tool) ? `--allow ${call.tool}` : undefined;
   return clearanceOf(await ask(gate.steps, { id: `${call.key}/approval`, node: call.node, card }, flag));
 }

@@ -63,7 +63,7 @@ export async function passGate(gate: Gate, call: Call): Promise<ToolResult> {
 
     let clearance: Clearance = call.cleared
       ? { args, edited: false }
-      : await (highRisk ? clearHighRisk(gate, call, args) : clearFirstWrite(gate, call, tool, args));
+      : await (highRisk ? clearHighRisk(gate, call, tool, args) : clearFirstWrite(gate, call, tool, args));
     let intentKey = `${call.key}/intent/1`;
     for (let tries = 2; "args" in clearance; tries++) {
       const began = await gate.steps.recall<EventOf<"tool.started">>(intentKey);

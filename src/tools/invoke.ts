@@ -23,6 +23,7 @@ export interface Surroundings {
   signal: AbortSignal;
   workspace(): Promise<Workspace>;
   sandbox(): Promise<Sandbox>;
+  keep: ToolContext["keep"];
   secrets(): Record<string, string>;
   /** A path for this run's file of that name, which its tools can read. */
   storedFile(name: string): string;
@@ -53,6 +54,7 @@ export async function invoke(gate: Gate, { call, tool, args, notes, begin }: Inv
     signal: gate.signal,
     timeoutMs: call.timeoutMs,
     sandbox: gate.sandbox,
+    keep: gate.keep,
     egress: network,
     secrets: call.node === undefined ? {} : gate.secrets(),
     stdout: stdout.write,

@@ -18,7 +18,7 @@ import { webSearch } from "./web_search.ts";
 
 export type Tools = ReadonlyMap<string, Tool>;
 
-export function builtInTools(settings: Settings): Tools {
+export function builtInTools(settings: Settings): Map<string, Tool> {
   const tools: Tool[] = [
     shell,
     runCode,
@@ -47,8 +47,8 @@ export function acts(tool: Tool | undefined): boolean {
   return tool !== undefined && (mayWrite(tool) || tool.effect === "network");
 }
 
-export function specOf({ name, description, parameters }: Tool): ToolSpec {
-  const { $schema: _, ...schema } = z.toJSONSchema(parameters, { io: "input", unrepresentable: "any" });
+export function specOf({ name, description, parameters, jsonSchema }: Tool): ToolSpec {
+  const { $schema: _, ...schema } = jsonSchema ?? z.toJSONSchema(parameters, { io: "input", unrepresentable: "any" });
   return { name, description, parameters: schema };
 }
 

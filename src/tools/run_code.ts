@@ -4,7 +4,7 @@ import { defineTool } from "./tool.ts";
 
 export const runCode = defineTool({
   name: "run_code",
-  description: "Run a program in Python, or in TypeScript on Deno. It can read and write files. Print the result.",
+  description: "Run Python (standard library) or TypeScript (Deno). It can read and write files. Print the result.",
   parameters: z.strictObject({
     language: z.enum(["typescript", "python"]),
     code: z.string().min(1),

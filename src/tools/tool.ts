@@ -22,6 +22,8 @@ export interface ToolContext {
   timeoutMs: number;
   /** The run's sandbox, opened on first use. */
   sandbox(): Promise<Sandbox>;
+  /** Opens something on the first call that names it, and ends it when the run stops. */
+  keep<T extends AsyncDisposable>(name: string, open: () => Promise<T>): Promise<T>;
   /** Decides this call's connections. */
   egress: Egress;
   /** Secrets that this call's command gets as variables. */
@@ -36,6 +38,10 @@ export interface Tool<Args = unknown> {
   /** For the model, in every request that offers the tool: keep it short. */
   description: string;
   parameters: z.ZodType<Args>;
+  /** What a model is shown, where `parameters` was not the source of it. */
+  jsonSchema?: Record<string, unknown>;
+  /** A sentence for its cards, such as that it runs outside the sandbox. */
+  caution?: string;
   effect: Effect;
   /** Whether this call needs a person's approval. */
   highRisk?(args: Args): boolean;

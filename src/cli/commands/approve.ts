@@ -23,7 +23,7 @@ export default async function approve(invocation: Invocation<Flags>): Promise<nu
   const { terminal, args: [reference = "", node], flags } = invocation;
   const service = await invocation.service();
   const id = resolveRun(service, reference);
-  checkConsent(service, flags);
+  await checkConsent(service, flags);
   await answerApproval(service, id, chooseApproval(viewRun(service, id), node).id, answerOf(flags));
 
   const view = await present(invocation, (watch) => continueRun(service, id, flags, watch));

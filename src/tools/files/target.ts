@@ -6,7 +6,7 @@ import { ToolError } from "../../protocol/errors.ts";
 import { inspect, isInside, isSystemError, systemReason } from "../../workspace/paths.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 
-export const pathParameter = z.string().min(1);
+export const pathParameter = z.string().min(1).describe("A bare name, such as notes.txt");
 
 export interface Target {
   /** Absolute and confined. */

@@ -1,0 +1,20 @@
+import type { Command } from "commander";
+import type { Invocation } from "../invocation.ts";
+
+/** Says itself what its flags hold, and returns the exit status. */
+export type Handler = (invocation: Invocation<never>) => Promise<number | void> | number | void;
+
+export interface Definition {
+  name: string;
+  does: string;
+  /** What follows `agentcore` in the example of its help. */
+  example: string;
+  /** A command's code is loaded only when it runs. */
+  load(): Promise<Handler | { default: Handler }>;
+  /** For a subcommand. */
+  under?: Command;
+  /** The subcommand that runs when none is named. */
+  isDefault?: boolean;
+}
+
+export type Add = (definition: Definition) => Command;

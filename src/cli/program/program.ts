@@ -1,0 +1,38 @@
+/** The commands and their flags, in the order of the help. */
+import type { Command } from "commander";
+import { VERSION } from "../version.ts";
+import type { Add, Handler } from "./add.ts";
+import { addDaemonCommands } from "./daemon.ts";
+import { addMcpCommands } from "./mcp.ts";
+import { addDoing, addLooking, addSteering } from "./runs.ts";
+import { addScheduleCommands } from "./schedule.ts";
+import { addSetUp, addUserCommands } from "./set_up.ts";
+
+export function buildProgram(root: Command, invoke: (handler: Handler, command: Command) => Promise<void>): Command {
+  const add: Add = ({ name, does, example, load, under = root, isDefault }) => {
+    const command = under.command(name, { isDefault }).description(does);
+    return command.addHelpText("after", `\nExample:\n  agentcore ${example}`).action(async () => {
+      const loaded = await load();
+      await invoke("default" in loaded ? loaded.default : loaded, command);
+    });
+  };
+
+  root.name("agentcore").version(VERSION).helpCommand(false).enablePositionalOptions()
+    .description("A local-first agent that you can leave alone with your files and your wallet.")
+    .configureHelp({ subcommandTerm: (command) => command.name() });
+
+  root.commandsGroup("Do:");
+  addDoing(add);
+  root.commandsGroup("Look:");
+  addLooking(add);
+  root.commandsGroup("Steer:");
+  addSteering(add);
+  root.commandsGroup("Leave running:");
+  addScheduleCommands(add, root);
+  addDaemonCommands(add);
+  root.commandsGroup("Set up:");
+  addSetUp(add);
+  addUserCommands(add, root);
+  addMcpCommands(add, root);
+  return root;
+}
