@@ -103,5 +103,5 @@ function echoOf(task: string, width: number): Row[] {
   const lines = rowsOf(task, "heading");
   const rows = wrapAll(lines.slice(0, ECHOED_ROWS + 1), width - 2);
   const shown = rows.length > ECHOED_ROWS ? [...rows.slice(0, ECHOED_ROWS), [span("…", "quiet")]] : rows;
-  return [[], ...shown.map((row, index) => [span(index === 0 ? "› " : "  ", "accent", "heading"), ...row])];
+  return [[], ...shown.map((row, index) => [span(index === 0 ? "› " : "  ", "accent", "heading"), ...row]), []];
 }

@@ -18,9 +18,14 @@ import { type Binding, dispatch, type Key, keyBar } from "./widgets/keys.ts";
 import { inside, panel, titled } from "./widgets/panel.ts";
 import { promptRows } from "./widgets/prompt.ts";
 
-const MAX_OUTPUT_ROWS = 18;
 /** The header, the graph and the cards say these. */
-const SHOWN_ELSEWHERE: Entry["type"][] = ["stage.started", "run.stopped", "node.started", "approval.requested"];
+const SHOWN_ELSEWHERE: Entry["type"][] = [
+  "run.started",
+  "stage.started",
+  "run.stopped",
+  "node.started",
+  "approval.requested",
+];
 
 export class LiveRun implements Screen {
   readonly #startedAt = Date.now();
@@ -79,29 +84,29 @@ export class LiveRun implements Screen {
       ? []
       : promptRows(this.#message, { width, height: 3 }, "Type to steer the run");
 
-    const room = height - header.length - prompt.length - 1;
-    const question = dialog?.draw({ width, height: room }) ?? this.#cards.draw(view, { width, height: room });
-    // The plan's card is the plan.
-    const graphRoom = cardsOf(view)[0]?.card.kind === "plan" && graph.rows.length < 2
-      ? 0
-      : asking
-      ? room - question.length
-      : Math.ceil(room * 0.6);
-    const graphHeight = Math.min(graph.rows.length + 2, graphRoom);
-    const plan = graphHeight > 2 ? graph.panel({ width, height: graphHeight }) : [];
-    const below = asking
-      ? question
-      : this.#output(view, { width, height: Math.min(room - plan.length, MAX_OUTPUT_ROWS) });
-
+    const room = { width, height: height - header.length - prompt.length - 1 };
+    const body = asking ? this.#question(view, graph, dialog, room) : this.#work(view, graph, room);
     const interrupt = { keys: ["ctrl-c"], label: "interrupt", run: this.stop.interrupt };
     const bar = this.stop.signal.aborted
       ? [span(" Stopping. Ctrl-C again does not wait.", "warning")]
       : keyBar(dialog?.bindings() ?? this.#bindings(), width, [interrupt]);
-    return [...header, ...plan, ...below, ...prompt, bar];
+    return [...header, ...body, ...prompt, bar];
   }
 
-  #output(view: RunView, size: Size): Row[] {
-    return panel({ title: titled("Output") }, this.#tail.draw(inside(size), view.nodes.size > 1), size);
+  /** The card gets all the room that it needs, and the graph what is left. */
+  #question(view: RunView, graph: Graph, dialog: Dialog | undefined, room: Size): Row[] {
+    const question = dialog?.draw(room) ?? this.#cards.draw(view, room);
+    const height = Math.min(graph.rows.length + 2, room.height - question.length);
+    return [...graph.rows.length > 1 && height > 2 ? graph.panel({ ...room, height }) : [], ...question];
+  }
+
+  /** The output grows only as it fills, so that a short run does not push what came before it off the screen. */
+  #work(view: RunView, graph: Graph, { width, height }: Size): Row[] {
+    const graphHeight = Math.min(graph.rows.length + 2, Math.ceil(height * 0.6));
+    const plan = graphHeight > 2 ? graph.panel({ width, height: graphHeight }) : [];
+    const most = { width, height: Math.min(height - plan.length, Math.ceil(height * 0.6)) };
+    const rows = this.#tail.draw(inside(most), view.nodes.size > 1);
+    return [...plan, ...panel({ title: titled("Output") }, rows, { width, height: rows.length + 2 })];
   }
 
   #asking(): RunView | undefined {

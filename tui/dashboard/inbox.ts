@@ -40,7 +40,7 @@ export class Inbox implements Pane {
     if (!view) return [];
     return [
       ...this.desk.cards.bindings(view, { arrows: false }),
-      ...this.#list.bindings("run", { pages: false }),
+      ...this.#list.bindings("choose", { pages: false }),
       { keys: ["enter"], label: "open", run: () => this.desk.open(view.id, "Graph") },
     ];
   }

@@ -15,6 +15,7 @@ const COST_CELLS = 9;
 export class Graph {
   #rows: Placed[] = [];
   #hasEdges = true;
+  #hasPrompts = false;
   #idCells = 0;
 
   constructor(private readonly view: RunView) {}
@@ -24,6 +25,7 @@ export class Graph {
     // Nodes are only ever added.
     if (this.#rows.length !== nodes.size) {
       ({ rows: this.#rows, hasEdges: this.#hasEdges } = layOut([...nodes.values()].map(({ node }) => node)));
+      this.#hasPrompts = [...nodes.values()].some(({ node }) => !isToolNode(node));
       this.#idCells = Math.min(MAX_ID_CELLS, Math.max(...this.#rows.map(({ id }) => id.length)));
     }
     return this.#rows;
@@ -47,9 +49,9 @@ export class Graph {
     const idle = node.status === "pending" || node.status === "skipped";
     const name = fit([span(id, idle ? "quiet" : node.status === "done" ? "plain" : "heading")], this.#idCells);
     const start = [span(left, "quiet"), markOf(node.status), span(`${right} `, "quiet"), ...name, span("  ")];
-    const cost = node.model ? formatUsd(node.costUsd) : "";
+    const cost = node.model ? ` ${formatUsd(node.costUsd)}` : "";
     const figures = [
-      span(timeOf(node).padStart(TIME_CELLS) + cost.padStart(this.view.modelCalls ? COST_CELLS : 0), "quiet"),
+      span(timeOf(node).padStart(TIME_CELLS) + cost.padStart(this.#hasPrompts ? COST_CELLS : 0), "quiet"),
     ];
     const after = this.#hasEdges || node.node.needs.length === 0
       ? ""

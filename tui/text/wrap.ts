@@ -1,7 +1,7 @@
 import { cellsOf, headOf, type Row, span, textOf, widthOf } from "./rows.ts";
 
-/** Indentation, quotation bars and a list's marker. */
-const MARGIN = /^[ │]*(?:[-•] |\d+\. )?/;
+/** Indentation and quotation bars, then a list's marker or a log's time. */
+const MARGIN = /^[ │]*(?:[-•] |\d+\. |\d\d:\d\d:\d\d +)?/;
 
 /**
  * Breaks between words where it can, and drops nothing but the one space at a break. Later rows hang under the first

@@ -49,7 +49,7 @@ export default async function chat(invocation: Invocation<RunFlags & { continue?
         view = await present(invocation, (watch) => resumeRun(service, view.id, {}, watch), prompt?.draft);
       }
       printOutcome(invocation, view);
-      if (view.status === "interrupted") stop.interrupt();
+      if (view.status === "interrupted" && !stop.signal.aborted) stop.interrupt();
       if (!terminal.attended) status = exitStatusOf(view) || status;
     }
   }
