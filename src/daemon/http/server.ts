@@ -1,4 +1,5 @@
 import { InputError } from "../../protocol/errors.ts";
+import { lazy } from "../../protocol/lazy.ts";
 import type { Daemon } from "../part.ts";
 
 export interface HttpServer {
@@ -7,15 +8,27 @@ export interface HttpServer {
 }
 
 /** Serves on the loopback address until the daemon stops. Port 0 takes any free port. */
-export function serveHttp(daemon: Daemon, options: { port: number }): HttpServer {
+export function serveHttp(daemon: Daemon, { port }: { port: number }): HttpServer {
+  // A daemon that nobody calls never loads the routes.
+  const app = lazy(async () => (await import("./app.ts")).createApp(daemon));
+  const underWay = new Set<Promise<Response>>();
+  const server = listen(port, daemon.signal, (request) => {
+    const response = app().then(({ fetch }) => fetch(request)).finally(() => underWay.delete(response));
+    underWay.add(response);
+    return response;
+  });
+  // The store must stay open for a request that is half done, such as an undo.
+  const finished = server.finished.then(async () => void await Promise.allSettled(underWay));
+  return { port: server.addr.port, finished };
+}
+
+function listen(port: number, signal: AbortSignal, handler: Deno.ServeHandler): Deno.HttpServer<Deno.NetAddr> {
   try {
-    const server = Deno.serve(
-      { hostname: "127.0.0.1", port: options.port, signal: daemon.signal, onListen() {} },
-      async () => Response.json(await daemon.health()),
-    );
-    return { port: server.addr.port, finished: server.finished };
+    return Deno.serve({ hostname: "127.0.0.1", port, signal, onListen() {} }, handler);
   } catch (error) {
-    if (!(error instanceof Deno.errors.AddrInUse)) throw error;
-    throw new InputError(`Cannot listen on port ${options.port}: it is in use. Choose another with --port.`);
+    const isTaken = error instanceof Deno.errors.AddrInUse;
+    if (!isTaken && !(error instanceof Deno.errors.PermissionDenied)) throw error;
+    const reason = isTaken ? "it is in use" : "it is reserved for the system";
+    throw new InputError(`Cannot listen on port ${port}: ${reason}. Choose another with --port.`);
   }
 }

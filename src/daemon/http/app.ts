@@ -1,0 +1,71 @@
+/** Puts the routes behind the checks: Host and Origin, token, rate, role, size, and then the input. */
+import { type Context, Hono } from "hono";
+import { InputError, messageOf, NotFoundError } from "../../protocol/errors.ts";
+import { requireRole } from "../../service/roles.ts";
+import type { Service } from "../../service/service.ts";
+import type { Daemon } from "../part.ts";
+import { credentialOf, serviceFor, unauthorized } from "./credential.ts";
+import { refusalOf } from "./errors.ts";
+import { checkHost, checkOrigin, RateLimiter, withinSize } from "./guards.ts";
+import { readBody, readQuery } from "./input.ts";
+import type { Route } from "./route.ts";
+import { allRoutes } from "./routes.ts";
+
+export function createApp(daemon: Daemon): Hono {
+  const limiter = new RateLimiter();
+  const routes = allRoutes();
+
+  /** Returns the service acting as the caller. */
+  async function admit(request: Request, access: Route["access"]): Promise<Service> {
+    const service = daemon.service();
+    checkHost(request, []);
+    checkOrigin(request);
+    if (access === "anyone" || access === "secret") return service;
+    const credential = credentialOf(request);
+    const caller = await serviceFor(service, credential);
+    limiter.take(caller ? `user ${caller.user.id}` : "strangers", service.clock.now());
+    if (!caller) throw unauthorized(credential);
+    requireRole(caller, access, "This route");
+    return caller;
+  }
+
+  async function answer(route: Route, context: Context): Promise<Response> {
+    const service = await admit(context.req.raw, route.access);
+    const request = await withinSize(context.req.raw);
+    const result = await route.handle({
+      request,
+      daemon,
+      service,
+      param: (name) => context.req.param(name) ?? "",
+      query: route.query && readQuery(route.query, request),
+      body: route.body && await readBody(route.body, request),
+    });
+    if (result instanceof Response) return result;
+    const status = Number(Object.keys(route.statuses ?? {})[0] ?? 200);
+    return result === undefined ? new Response(null, { status }) : Response.json(result, { status });
+  }
+
+  const app = new Hono();
+  for (const route of routes) {
+    app.on(route.method, route.path.replace(/\{(\w+)\}/g, ":$1"), (context) => answer(route, context));
+  }
+  app.all("/mcp", async ({ req }) => {
+    const service = await admit(req.raw, "user");
+    return (await import("../mcp/http.ts")).handleMcp(await withinSize(req.raw), service, daemon);
+  });
+  app.all("*", async ({ req }) => {
+    await admit(req.raw, "anyone");
+    const file = req.method === "GET" && await (await import("../../web/files.ts")).dashboardFile(req.path);
+    if (file) return file;
+    throw new NotFoundError(`There is no ${req.method} ${req.path}. /docs lists the routes.`);
+  });
+  app.onError((error, { req }) => {
+    if (error instanceof InputError) {
+      const { field, ...init } = refusalOf(error);
+      return Response.json(daemon.service().redactor.value({ error: error.message, field }), init);
+    }
+    daemon.log("error", `${req.method} ${req.path} failed: ${messageOf(error)}`);
+    return Response.json({ error: "agentcore failed to answer. The daemon's log says why." }, { status: 500 });
+  });
+  return app;
+}

@@ -1,0 +1,71 @@
+/** The fields that say what to do and where, which a goal and a schedule share. */
+import * as z from "zod";
+import { Text, Usd } from "../../config/fields.ts";
+import { findProject } from "../../config/find_project.ts";
+import { isMap } from "../../config/input.ts";
+import { checkSize } from "../../config/text_file.ts";
+import type { RunRequest } from "../../protocol/request.ts";
+import { hasRole, requireRole, scratchWorkspace } from "../../service/roles.ts";
+import type { Service } from "../../service/service.ts";
+import { readPlan } from "../../service/start.ts";
+import { openWorkspace } from "../../workspace/workspace.ts";
+import { HttpError, inField } from "./errors.ts";
+
+export const Work = z.object({
+  goal: Text.optional().describe("The task. Give this, a plan, or a project and a command."),
+  plan: z.union([z.record(z.string(), z.unknown()), Text], "must be a plan, or a plan file's text").optional()
+    .describe("A plan as in a plan file, or that file's text."),
+  project: Text.optional().describe("Work in this project's folder. Needs the role sudo."),
+  command: Text.optional().describe("One of the project's commands."),
+  params: z.record(z.string(), z.string()).optional().describe("The command's parameters."),
+  workspace: Text.startsWith("/", "must be an absolute path").optional()
+    .describe("The folder to work in. By default a new, empty one."),
+  mode: z.enum(["auto", "direct", "deep"]).optional(),
+  read_only: z.boolean().optional(),
+  local_only: z.boolean().optional(),
+  budget: Usd.optional().describe("In USD."),
+});
+type Work = z.infer<typeof Work>;
+
+/** Hands the request to `use`, and leaves no folder behind if that refuses it. `values` are as for `readPlan`. */
+export async function withRequest<T>(
+  service: Service,
+  work: Work,
+  use: (request: RunRequest) => Promise<T>,
+  values?: string[],
+): Promise<T> {
+  await checkWork(service, work);
+  const { goal: task, plan: given, read_only: readOnly, local_only: localOnly } = work;
+  const { project, command, params, mode, budget } = work;
+  const text = isMap(given) ? JSON.stringify(given, null, 1) : given;
+  const plan = text === undefined ? undefined : await inField("plan", () => readPlan(service, text, "plan", values));
+  const cwd = await scratchWorkspace(service);
+  // Left open, it would be the folder of a project that the task mentions, or that of the settings.
+  const workspace = work.workspace ?? (hasRole(service, "sudo") ? undefined : cwd);
+  try {
+    return await use({ task, plan, project, command, params, cwd, workspace, mode, readOnly, localOnly, budget });
+  } catch (error) {
+    await Deno.remove(cwd).catch(() => {});
+    throw error;
+  }
+}
+
+/** The service refuses these too, but in terms of the command line's flags. */
+async function checkWork(service: Service, { goal, plan, project, command, params, workspace }: Work): Promise<void> {
+  if (plan && (goal || command)) throw new HttpError(400, "A plan runs as it is. Leave out goal and command.", "plan");
+  if (!plan && !goal && !command) throw new HttpError(400, "Give a goal, a plan, or a project and a command.", "goal");
+  if (!project && (command || params)) throw new HttpError(400, "A command and its params need a project.", "project");
+  if (goal) await inField("goal", () => checkSize(new Blob([goal]).size, "the goal"));
+  if (project) {
+    await inField("project", () => {
+      requireRole(service, "sudo", "Working in a project");
+      findProject(service.projects, project);
+    });
+  }
+  if (workspace) {
+    await inField("workspace", () => {
+      requireRole(service, "sudo", "Choosing the workspace");
+      return openWorkspace(workspace, { home: service.settings.home });
+    });
+  }
+}
