@@ -100,7 +100,9 @@ async function requireSandbox(run: Run, plan: Plan): Promise<void> {
 }
 
 export async function approvePlan(run: Run, { origin, grant }: Planned): Promise<boolean> {
-  if ((origin === "direct" || onlyReads(grant)) && !movesWorkspace(run)) return true;
+  // A dry run is answered whatever its plan needs, and a refusal stands.
+  const answered = await run.steps.recall(answerKey(planApprovalId()));
+  if (!answered && (origin === "direct" || onlyReads(grant)) && !movesWorkspace(run)) return true;
   for (let time = 1;; time++) {
     const id = planApprovalId(time);
     const answer = await ask(run.steps, { id, card: { kind: "plan" } }, run.view.request.yes ? "--yes" : undefined);

@@ -172,7 +172,7 @@ function resume(view: RunView, entry: EventOf<"run.resumed">): void {
   view.budgetUsd = entry.budget ?? view.budgetUsd;
   view.request = {
     ...request,
-    dryRun: false,
+    dryRun: request.dryRun && entry.from !== "planned",
     yes: request.yes || entry.yes,
     allow: [...request.allow ?? [], ...entry.allow ?? []],
     allowHost: [...request.allowHost ?? [], ...entry.allowHost ?? []],

@@ -84,5 +84,5 @@ export async function withinRole(service: Service, request: RunRequest): Promise
   if (foreign.length > 0) requireRole(service, "sudo", "Working outside your scratch folders");
   const tools = USER_TOOLS.filter((name) => request.ceiling?.tools?.includes(name) ?? true);
   const ceiling: Ceiling = { ...request.ceiling, tools, hosts: [], web: false, git: false };
-  return { ...request, ceiling };
+  return { ...request, workspace: request.workspace ?? request.cwd, ceiling };
 }

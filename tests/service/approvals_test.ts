@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { planApprovalId } from "../../src/protocol/approval.ts";
 import { answerApproval, cancelRun } from "../../src/service/control.ts";
 import { call, statuses, write } from "../support/agentcore.ts";
 import { fakeOllama } from "../support/fake_models.ts";
@@ -127,4 +128,18 @@ Deno.test("a plan that only reads needs no approval; a declined or cancelled one
   assert.equal((await site.resume(declined)).status, "waiting");
   assert.equal((await cancelRun(site.service, declined.id)).status, "cancelled");
   assert.equal((await site.resume(declined, { yes: true })).status, "done");
+});
+
+Deno.test("a dry run that is declined, or stopped before it was approved, runs nothing", async () => {
+  using site = await inProcess({ files });
+  const plan = () =>
+    site.start([{ id: "r", tool: "read_file", args: { path: "a.txt" } }], { dryRun: true, yes: false });
+  const [declined, cancelled] = [await plan(), await plan()];
+  await answerApproval(site.service, declined.id, planApprovalId(), { decision: "skip" });
+  await cancelRun(site.service, cancelled.id);
+  const resumed = [await site.resume(declined), await site.resume(cancelled)];
+  assert.deepEqual(resumed.map((run) => [run.status, statuses(run).r]), [["cancelled", "pending"], [
+    "planned",
+    "pending",
+  ]]);
 });
