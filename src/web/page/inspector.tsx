@@ -1,0 +1,64 @@
+import type { ReactNode } from "react";
+import { describeCall, describeCheck } from "../../protocol/describe_card.ts";
+import { isToolNode } from "../../protocol/plan.ts";
+import type { NodeView, RunView } from "../../protocol/run_view.ts";
+import { printable, visible } from "../../protocol/terminal_text.ts";
+import { count, formatDuration, formatUsd } from "../../protocol/text.ts";
+import type { Feed } from "./feed.ts";
+import { Facts } from "./grant.tsx";
+import { Lines, Problem, Status } from "./parts.tsx";
+import { RewindForm } from "./rewind_form.tsx";
+
+interface Props {
+  shown: NodeView;
+  view: RunView;
+  feed: Feed;
+  /** The cards that this node waits on. */
+  children: ReactNode;
+}
+
+export function Inspector({ shown, view, feed, children }: Props): ReactNode {
+  const { node, status, output, error, untrusted } = shown;
+  const activity = feed.activity.filter((line) => line.node === node.id)
+    .map((line) => ({ ...line, text: line.text.trim().replace(new RegExp(`^${node.id}: +`), "") }));
+  const canRewind = view.status !== "running" && view.status !== "planned" && status !== "pending" &&
+    view.planned?.plan.nodes.includes(node);
+  return (
+    <section className="inspector" aria-label={`Node ${node.id}`}>
+      <header>
+        <h2>{node.id}</h2>
+        <Status status={status} />
+      </header>
+      {children}
+      <Problem text={error} />
+      <Facts facts={factsOf(shown)} />
+      <h3>{isToolNode(node) ? "Planned call" : "Prompt"}</h3>
+      <pre>{visible(isToolNode(node) ? describeCall(node).join("\n") : node.prompt)}</pre>
+      {output && (
+        <>
+          <h3>Output{untrusted && ", which holds a stranger's text"}</h3>
+          <pre tabIndex={0} className="long">{printable(output)}</pre>
+        </>
+      )}
+      {canRewind && <RewindForm run={view.id} node={node} />}
+      {activity.length > 0 && (
+        <details>
+          <summary>What happened</summary>
+          <Lines lines={activity} />
+        </details>
+      )}
+    </section>
+  );
+}
+
+function factsOf({ node, model, tokens, costUsd, startedAt, finishedAt }: NodeView): (string | false | undefined)[][] {
+  return [
+    ["After", node.needs.join(", ")],
+    ["Tools", !isToolNode(node) && (node.tools ? visible(node.tools.join(", ")) || "none" : "the usual ones")],
+    ["Risk", node.risk],
+    ...node.checks.map((check) => ["Check", visible(describeCheck(check))]),
+    ["Model", model],
+    ["Used", tokens > 0 && `${count(tokens, "token")}, ${formatUsd(costUsd)}`],
+    ["Took", startedAt !== undefined && finishedAt !== undefined && formatDuration(finishedAt - startedAt)],
+  ];
+}

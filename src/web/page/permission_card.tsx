@@ -1,0 +1,76 @@
+import { type ReactNode, useState } from "react";
+import type { Answer, Approval } from "../../protocol/approval.ts";
+import { describeCard } from "../../protocol/describe_card.ts";
+import type { RunView } from "../../protocol/run_view.ts";
+import { api } from "./api.ts";
+import { type ArgField, changedArgs, fieldsOf } from "./arg_fields.ts";
+import { ArgsEditor } from "./args_editor.tsx";
+import { Grant } from "./grant.tsx";
+import { Problem } from "./parts.tsx";
+import { useAction } from "./use_action.ts";
+
+export function PermissionCard({ approval, view }: { approval: Approval; view: RunView }): ReactNode {
+  const { card } = approval;
+  const { title, lines, choices, editable } = describeCard(approval, view);
+  const args = "args" in card ? card.args : {};
+  const [fields, setFields] = useState<ArgField[]>();
+  const { busy, error, perform } = useAction();
+
+  async function send(answer: Answer): Promise<void> {
+    const runsCall = answer.decision === "approve" || answer.decision === "always";
+    await api.answer(view.id, approval, {
+      ...answer,
+      args: fields && runsCall ? changedArgs(args, fields) : undefined,
+    });
+  }
+
+  function labelOf({ label, answer }: typeof choices[number]): string {
+    if (card.kind === "plan" && answer.decision === "approve") return "Approve all";
+    if (answer.choice) return label;
+    return label.charAt(0).toUpperCase() + label.slice(1) +
+      (fields && answer.decision === "approve" ? " as edited" : "");
+  }
+
+  return (
+    <section className="card" aria-label={title}>
+      <h3>{title}</h3>
+      {card.kind === "plan"
+        ? (
+          <>
+            <Grant view={view} />
+            <details>
+              <summary>The plan as text</summary>
+              <pre>{lines.join("\n")}</pre>
+            </details>
+            <p className="quiet">A high-risk call will still ask for itself.</p>
+          </>
+        )
+        : lines.length > 0 && <pre>{lines.join("\n")}</pre>}
+      {fields && <ArgsEditor fields={fields} onChange={setFields} />}
+      <Problem text={error} />
+      <div className="buttons">
+        {choices.map((choice, index) => (
+          <button
+            key={choice.key}
+            type="button"
+            className={index === 0 ? "primary" : undefined}
+            disabled={busy}
+            // The second half of a double click could land on the next card.
+            onClick={({ detail: clicks }) => clicks < 2 && perform(() => send(choice.answer))}
+          >
+            {labelOf(choice)}
+          </button>
+        ))}
+        {editable && (
+          <button
+            type="button"
+            className="link"
+            onClick={() => setFields(fields ? undefined : fieldsOf(args))}
+          >
+            {fields ? "Drop the edits" : "Edit arguments"}
+          </button>
+        )}
+      </div>
+    </section>
+  );
+}
