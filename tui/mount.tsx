@@ -21,7 +21,7 @@ interface Props extends Display {
 
 function App({ screen, coloured, fullScreen, onFrame, onFault }: Props): ReactNode {
   const { columns, rows } = useWindowSize();
-  const [frame, setFrame] = useState("");
+  const [frame, setFrame] = useState<string[]>([]);
 
   // Below the shell's output, one row stays free for the cursor. A taller frame could not be erased.
   const size = { width: columns, height: fullScreen ? rows : rows - 1 };
@@ -31,8 +31,9 @@ function App({ screen, coloured, fullScreen, onFrame, onFault }: Props): ReactNo
       change?.();
       const drawn = screen.draw(size).slice(0, size.height).map((row) => cut(row, columns));
       onFrame(drawn.map((row) => cellsOf(textOf(row).trimEnd())));
-      // As one string, a frame that has not changed costs no rendering.
-      setFrame(drawn.map((row) => paint(row, coloured) || " ").join("\n"));
+      const lines = drawn.map((row) => paint(row, coloured) || " ");
+      // A frame that has not changed costs no rendering.
+      setFrame((old) => old.length === lines.length && old.every((line, index) => line === lines[index]) ? old : lines);
     } catch (error) {
       onFault(error);
     }
@@ -54,7 +55,7 @@ function App({ screen, coloured, fullScreen, onFrame, onFault }: Props): ReactNo
 
   return (
     <Box flexDirection="column">
-      {frame.split("\n").slice(0, rows).map((line, index) => <Text key={index} wrap="truncate">{line}</Text>)}
+      {frame.slice(0, rows).map((line, index) => <Text key={index} wrap="truncate">{line}</Text>)}
     </Box>
   );
 }

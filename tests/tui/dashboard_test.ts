@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import { openService } from "../../src/service/service.ts";
+import { RunIndex } from "../../tui/dashboard/run_index.ts";
 import { call, installation, PASS, write } from "../support/agentcore.ts";
 import { fakeAnthropic } from "../support/fake_models.ts";
 import { openTerminal, testInTerminal } from "../support/tmux.ts";
@@ -18,6 +20,8 @@ testInTerminal("another process's run is answered, inspected, undone and rewound
   await it.run("run", "1+1");
   assert.equal((await it.run("run", "--plan", plan)).code, 3);
   await terminal.sees("Inbox (1)", "Note the answer");
+  await terminal.press("g");
+  await terminal.sees("1 of 2");
   await terminal.looksLike("dashboard_board");
 
   await terminal.press("2");
@@ -116,4 +120,23 @@ testInTerminal("a run is started, cancelled and resumed, and quitting asks first
   stalls = false;
   const { status, answer } = await it.json("resume", "last");
   assert.deepEqual([status, answer, it.workspace.read("hello.txt")], ["done", "Written.", "Hello"]);
+});
+
+Deno.test("a change to an old run reaches the board, however many runs are newer", async () => {
+  using it = installation();
+  const old = await it.json("run", "--plan", it.plan([write("note", "note.txt", "hello")]));
+  using service = await openService(it.environment);
+  const { runs, journal } = service.store;
+  const [{ original: started }] = await journal.readOriginals(old.id);
+  for (let n = 0; n < 600; n++) {
+    await runs.create(`run${n}`, [{ event: started }, { event: { type: "run.stopped", status: "done" } }]);
+    runs.release(`run${n}`);
+  }
+  const index = new RunIndex(service, assert.ifError);
+  await index.poll();
+  assert.deepEqual([index.all.length, index.all[0].id, index.all[0].state], [601, old.id, "waiting"]);
+
+  await it.run("cancel", old.id);
+  for (let tick = 0; tick < 4; tick++) await index.poll();
+  assert.deepEqual([index.all.at(-1).id, index.all.at(-1).status], [old.id, "cancelled"]);
 });

@@ -6,10 +6,11 @@ import type { Service } from "../../src/service/service.ts";
 import { statusOf } from "../run/status.ts";
 import { Feed } from "./feed.ts";
 
-/** A change makes it read this many of the newest runs again, and all of them now and then. */
-const NEWEST = 100;
-const NEWEST_EVERY_MS = 500;
-const ALL_EVERY_MS = 30_000;
+/** After a change, the newest runs are read again at once. The rest follow a page a tick, so that no key has to wait. */
+const NEWEST = 50;
+const NEWEST_EVERY_MS = 300;
+const PAGE = 500;
+const PAGES_EVERY_MS = 5000;
 const MAX_RUNS = 100_000;
 /** Besides those of the runs that are working. */
 const KEPT_FEEDS = 8;
@@ -41,12 +42,13 @@ export class RunIndex {
   /** Those that wait, those that work, and the rest, each newest first. It is a new array after every change. */
   all: Listed[] = [];
   byState: Partial<Record<State, Listed[]>> = {};
-  /** Oldest first. */
   readonly #listed = new Map<string, Listed>();
   /** The one last used is last. */
   readonly #feeds = new Map<string, Feed>();
-  readonly #newest = { revision: "", atMs: -Infinity };
-  readonly #whole = { revision: "", atMs: -Infinity };
+  readonly #newest = new Pace(NEWEST_EVERY_MS);
+  readonly #pages = new Pace(PAGES_EVERY_MS);
+  /** The run at which the last page ended, while there are more to read. */
+  #before?: string;
   #revision = "";
   #changed = false;
 
@@ -63,12 +65,12 @@ export class RunIndex {
 
   async poll(): Promise<void> {
     const revision = revisionOf(this.service);
-    const isDue = (last: { revision: string; atMs: number }, everyMs: number): boolean =>
-      last.revision !== revision && Date.now() - last.atMs >= everyMs &&
-      Boolean(Object.assign(last, { revision, atMs: Date.now() }));
-    const limit = isDue(this.#whole, ALL_EVERY_MS) ? MAX_RUNS : isDue(this.#newest, NEWEST_EVERY_MS) ? NEWEST : 0;
-    if (limit > 0) this.#read(limit);
-    else if (revision === this.#revision) return;
+    if (this.#listed.size === 0) this.#read({ limit: MAX_RUNS });
+    else if (this.#newest.isDue(revision)) this.#read({ limit: NEWEST });
+    else if (this.#before || this.#pages.isDue(revision)) {
+      this.#before = this.#read({ limit: PAGE, before: this.#before });
+    }
+    if (revision === this.#revision) return;
     this.#revision = revision;
 
     const idle = [...this.#feeds].filter(([, { view }]) => view.status !== "running");
@@ -80,12 +82,15 @@ export class RunIndex {
     this.#arrange();
   }
 
-  #read(limit: number): void {
-    for (const run of listRuns(this.service, { limit }).reverse()) {
+  /** Returns the last run's id, if there may be more. */
+  #read(filter: { limit: number; before?: string }): string | undefined {
+    const runs = listRuns(this.service, filter);
+    for (const run of runs) {
       // Only its journal tells whether a run that has a process is waiting for an answer.
       this.#put(run.status === "running" ? { ...run, status: statusOf(this.feed(run.id).view) } : run);
     }
     this.#arrange();
+    return runs[filter.limit - 1]?.id;
   }
 
   #put(run: RunSummary): void {
@@ -99,8 +104,22 @@ export class RunIndex {
   #arrange(): void {
     if (!this.#changed) return;
     this.#changed = false;
-    const runs = [...this.#listed.values()].reverse();
+    const runs = [...this.#listed.values()].sort((a, b) => b.createdAt - a.createdAt);
     const { waiting = [], running = [] } = this.byState = Object.groupBy(runs, ({ state }) => state);
     this.all = [...waiting, ...running, ...runs.filter(({ state }) => state === "stopped" || state === "done")];
+  }
+}
+
+/** Says when to read again: after a change, and not too often. */
+class Pace {
+  #revision = "";
+  #atMs = -Infinity;
+
+  constructor(private readonly everyMs: number) {}
+
+  isDue(revision: string): boolean {
+    if (revision === this.#revision || Math.abs(Date.now() - this.#atMs) < this.everyMs) return false;
+    [this.#revision, this.#atMs] = [revision, Date.now()];
+    return true;
   }
 }

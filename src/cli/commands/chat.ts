@@ -21,7 +21,7 @@ export default async function chat(invocation: Invocation<RunFlags & { continue?
   const { terminal, flags } = invocation;
   const service = await invocation.service();
   const request = requestOf(invocation);
-  checkConsent(service, request);
+  await checkConsent(service, request);
   let id = flags.continue === undefined
     ? newChat()
     : resolveChat(service, flags.continue === true ? "last" : flags.continue);
