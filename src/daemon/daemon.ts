@@ -20,6 +20,8 @@ export interface DaemonOptions {
 
 /** A part that has served for this long before it fails is started again without delay. */
 const STEADY_MS = 60_000;
+/** Less than a service manager waits before it kills. */
+const STOP_WAIT_MS = 20_000;
 
 /** Returns once `signal` has aborted and all work has stopped. A second daemon or a port in use is an `InputError`. */
 export async function runDaemon(service: Service, { env, port, signal, onLog }: DaemonOptions): Promise<void> {
@@ -44,12 +46,16 @@ export async function runDaemon(service: Service, { env, port, signal, onLog }: 
     queue: () => serveQueue(daemon),
     schedule: () => serveSchedule(daemon),
   };
-  await Promise.all([
+  const served = Promise.all([
     ...Object.entries(parts).map(([name, serve]) => keepServing(daemon, name, serve)),
     http.finished.catch((error) => daemon.report("http", { ok: false, detail: messageOf(error) })),
-    keepPublishing(daemon, publish),
   ]);
-  daemon.log("info", "Daemon stopped");
+  await keepPublishing(daemon, publish);
+
+  const stopped = new AbortController();
+  const inTime = await Promise.race([served, pause(STOP_WAIT_MS, stopped.signal)]);
+  stopped.abort();
+  daemon.log(inTime ? "info" : "warning", inTime ? "Daemon stopped" : "Daemon stopped before all of its parts had");
   removeEventListener("unhandledrejection", survive);
 }
 
@@ -59,6 +65,7 @@ async function keepServing(daemon: DaemonState, name: string, serve: () => Promi
   for (let failures = 0; !daemon.signal.aborted; await pause(backOffMs(failures), daemon.signal)) {
     const startedAt = clock.now();
     try {
+      daemon.report(name, { ok: true, detail: "running" });
       return await serve();
     } catch (error) {
       if (daemon.signal.aborted) return;

@@ -30,6 +30,14 @@ export function appendToLog(home: string, record: LogRecord, maxBytes = MAX_BYTE
   }
 }
 
+export function lastRecord(home: string): LogRecord | undefined {
+  try {
+    return JSON.parse(Deno.readTextFileSync(logPath(home)).trimEnd().split("\n").at(-1) ?? "");
+  } catch {
+    return undefined;
+  }
+}
+
 function rotate(path: string): void {
   for (let age = OLDER_FILES; age > 0; age--) {
     const younger = age === 1 ? path : `${path}.${age - 1}`;

@@ -22,7 +22,10 @@ export interface Daemon {
   log(level: "info" | "warning" | "error", message: string, fields?: Record<string, unknown>): void;
   report(part: string, health: PartHealth): void;
   health(): Promise<DaemonHealth>;
-  /** Resolves soon after any process has stored something, or when the daemon stops. All parts share one poll. */
+  /**
+   * Resolves soon after any process has stored something or the settings have changed, at the latest after two seconds,
+   * and when the daemon stops. All parts share one poll.
+   */
   nextChange(): Promise<void>;
   /** Text as the daemon's own runs make it. Returns a function that stops the listening. */
   onOutput(listener: (run: string, output: LiveOutput) => void): () => void;

@@ -1,7 +1,10 @@
 /** The part that works through the queue. */
 import { messageOf } from "../protocol/errors.ts";
 import { type QueuedRun, queuedRuns, workOn } from "../service/queue.ts";
+import { pause } from "./pause.ts";
 import type { DaemonState } from "./state.ts";
+
+const FAILURE_PAUSE_MS = 1000;
 
 export async function serveQueue(daemon: DaemonState): Promise<void> {
   const { working, signal } = daemon;
@@ -33,5 +36,7 @@ async function work(daemon: DaemonState, queued: QueuedRun): Promise<void> {
     if (view) daemon.log("info", "Run stopped", { run, status: view.status, error: view.stop?.error });
   } catch (error) {
     daemon.log("error", "Run could not be worked on", { run, error: messageOf(error) });
+    // If it is the disk that is full, the run is still queued and would be tried again at once.
+    await pause(FAILURE_PAUSE_MS, daemon.signal);
   }
 }

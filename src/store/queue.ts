@@ -27,6 +27,11 @@ export class Queue {
     );
   }
 
+  /** A resume is asked for once. It must not retry the run again after a restart. */
+  forgetResume(n: number): Promise<void> {
+    return Promise.resolve(void this.database.run("UPDATE queue SET resume = NULL WHERE n = ?", n));
+  }
+
   has(run: string): Promise<boolean> {
     return Promise.resolve(Boolean(this.database.get("SELECT 1 FROM queue WHERE run_id = ?", run)));
   }

@@ -1,27 +1,31 @@
+import { defaultSettings } from "../../config/defaults.ts";
 import { findHome } from "../../config/home.ts";
+import { createRedactor } from "../../config/redact.ts";
 import { runDaemon } from "../../daemon/daemon.ts";
 import { appendToLog, type LogRecord } from "../../daemon/log.ts";
-import { InputError } from "../../protocol/errors.ts";
+import { InputError, messageOf } from "../../protocol/errors.ts";
 import type { Invocation } from "../invocation.ts";
 import { type Output, toned } from "../output.ts";
 import { interruption } from "../terminal.ts";
 
 const TONES = { info: "plain", warning: "warning", error: "bad" } as const;
 
-export default async function daemon(invocation: Invocation<{ port?: number; managed?: boolean }>): Promise<void> {
-  const { terminal: { env, err }, flags: { port, managed }, args: [stray] } = invocation;
+export default async function daemon(invocation: Invocation<{ port?: number; launchd?: boolean }>): Promise<void> {
+  const { terminal: { env, err }, flags: { port, launchd }, args: [stray] } = invocation;
   if (stray) throw new InputError(`There is no command "daemon ${stray}". There are install, uninstall and status.`);
   using stop = interruption();
   try {
     const service = await invocation.service();
-    // A service manager would keep its copy of the log for ever.
-    const onLog = managed ? () => {} : (record: LogRecord) => show(err, record);
+    // launchd never rotates what it captures.
+    const onLog = launchd ? () => {} : (record: LogRecord) => show(err, record);
     await runDaemon(service, { env, port: port ?? service.settings.daemon.port, signal: stop.signal, onLog });
   } catch (error) {
-    if (!managed || !(error instanceof InputError)) throw error;
+    const home = findHome(env);
+    const { text: redact } = createRedactor({ ...defaultSettings(home), env });
+    const [time, message] = [new Date().toISOString(), "Daemon could not start"];
+    appendToLog(home, { time, level: "error", message, error: redact(messageOf(error)) });
     // No restart cures wrong settings, and launchd restarts after every status but 0.
-    const record = { time: new Date().toISOString(), message: "Daemon could not start", error: error.message };
-    appendToLog(findHome(env), { level: "error", ...record });
+    if (!(launchd && error instanceof InputError)) throw error;
   }
 }
 
