@@ -3,6 +3,7 @@ import { DeniedError } from "../src/protocol/errors.ts";
 import type { Enclosure } from "./backends/driver.ts";
 import { guardGit } from "./git_guard.ts";
 import { type Folders, runRules } from "./layout.ts";
+import { realPath } from "./paths.ts";
 import { environment, prepareProgram } from "./program.ts";
 import type { Rule } from "./rules.ts";
 import type { ExecOptions, Exit, Policy, Program, Sandbox } from "./sandbox.ts";
@@ -18,7 +19,8 @@ export interface Parts extends Pick<Sandbox, "backend" | "languages"> {
 export function confine(parts: Parts): Sandbox {
   const { backend, languages, policy, folders, enclosure } = parts;
   const rules = runRules(policy, folders);
-  const watchGit = guardGit(policy);
+  const beside = (policy.writePaths ?? []).flatMap((path) => realPath(path) ?? []);
+  const gitGuards = [policy, ...beside.map((workspace) => ({ ...policy, workspace, write: true }))].map(guardGit);
   const closing = new AbortController();
   const running = new Set<Promise<unknown>>();
   let installs: Promise<unknown> = Promise.resolve();
@@ -53,11 +55,14 @@ export function confine(parts: Parts): Sandbox {
       const permissions = { read: { allow: paths("read", "write") }, write: { allow: paths("write") }, net: true };
       writeDenoConfig(folder, policy.workspace, permissions);
     }
-    const git = watchGit();
+    const watches = gitGuards.map((guard) => guard());
+    const all = [...own, ...watches.flatMap((watch) => watch.rules)];
     try {
-      return await enclosure.run({ argv, cwd: policy.workspace, env, rules: [...own, ...git.rules], folder }, options);
+      return await enclosure.run({ argv, cwd: policy.workspace, env, rules: all, folder }, options);
     } finally {
-      for (const note of git.end()) options.onStderr(new TextEncoder().encode(`${note}\n`));
+      for (const note of watches.flatMap((watch) => watch.end())) {
+        options.onStderr(new TextEncoder().encode(`${note}\n`));
+      }
     }
   }
 

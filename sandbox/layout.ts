@@ -62,6 +62,17 @@ export function readable(paths: string[], policy: Policy): Rule[] {
   });
 }
 
+function writable(paths: string[]): Rule[] {
+  return paths.flatMap((given): Rule[] => {
+    const path = realPath(given);
+    if (!path || path === "/") return [];
+    return [
+      { path, access: "write" },
+      ...(given === path ? [] : [{ path: given, access: "write", source: path } as const]),
+    ];
+  });
+}
+
 /** What the commands of a run see on every backend. */
 export function runRules(policy: Policy, folders: Folders): Rule[] {
   return [
@@ -70,6 +81,7 @@ export function runRules(policy: Policy, folders: Folders): Rule[] {
     // Node looks for packages in every folder above the importing file.
     { path: "/node_modules", access: "read", source: join(folders.packages, "node_modules") },
     { path: policy.workspace, access: policy.write ? "write" : "read" },
+    ...writable(policy.writePaths ?? []),
     { path: policy.home, access: "hidden" },
     { path: policy.inputs, access: "read" },
     { path: folders.home, access: "write" },

@@ -17,25 +17,31 @@ export interface Launch {
   tether: boolean;
 }
 
+type Limits = Pick<SandboxSettings, "memory_mb" | "processes">;
+
 /** A watcher reads a pipe that only agentcore writes to. However agentcore ends, the read returns. */
 const TETHER = `exec 3<&0 </dev/null
 ( (trap '' HUP INT TERM; read -r _ <&3; kill -KILL 0) >/dev/null 2>&1 & )
 exec "$@" 3<&-`;
 
 /** Runs a process, and ends all that it started when it exits or passes a limit. */
-export async function runProcess(launch: Launch, settings: SandboxSettings, options: RunOptions): Promise<Exit> {
+export async function runProcess(launch: Launch, limits: Limits | undefined, options: RunOptions): Promise<Exit> {
   options.signal.throwIfAborted();
-  const [program, ...args] = launch.tether ? ["/bin/sh", "-c", TETHER, "sh", ...launch.argv] : launch.argv;
+  const script = options.stdin ? 'exec "$@"' : TETHER;
+  const [program, ...args] = launch.tether ? ["/bin/sh", "-c", script, "sh", ...launch.argv] : launch.argv;
   const child = new Deno.Command(program!, {
     args,
     cwd: launch.cwd,
     env: launch.env,
     clearEnv: true,
     detached: launch.tether,
-    stdin: launch.tether ? "piped" : "null",
+    stdin: launch.tether || options.stdin ? "piped" : "null",
     stdout: "piped",
     stderr: "piped",
   }).spawn();
+  await using _watcher = launch.tether && options.stdin ? watchOver(child.pid) : undefined;
+  const feeding = new AbortController();
+  options.stdin?.pipeTo(child.stdin, { signal: feeding.signal }).catch(() => {});
 
   let limit: Exit["limit"];
   let exited = false;
@@ -49,10 +55,10 @@ export async function runProcess(launch: Launch, settings: SandboxSettings, opti
     end();
   };
   const timer = startTimer(() => exceed("time"), options.timeoutMs);
-  const meter = setInterval(async () => {
-    const usage = await measure(child.pid, settings.processes).catch(() => undefined);
-    if (usage && usage.processes > settings.processes) exceed("processes");
-    else if (usage && usage.memoryMb > settings.memory_mb) exceed("memory");
+  const meter = limits && setInterval(async () => {
+    const usage = await measure(child.pid, limits.processes).catch(() => undefined);
+    if (usage && usage.processes > limits.processes) exceed("processes");
+    else if (usage && usage.memoryMb > limits.memory_mb) exceed("memory");
   }, MEASURE_EVERY_MS);
   options.signal.addEventListener("abort", end);
 
@@ -65,7 +71,8 @@ export async function runProcess(launch: Launch, settings: SandboxSettings, opti
   clearTimeout(timer);
   clearInterval(meter);
   options.signal.removeEventListener("abort", end);
-  if (launch.tether) await child.stdin.close();
+  feeding.abort();
+  if (launch.tether && !options.stdin) await child.stdin.close();
 
   const drain = setTimeout(() => readers.forEach((reader) => reader.cancel()), DRAIN_MS);
   await output.finally(() => clearTimeout(drain));
@@ -73,6 +80,24 @@ export async function runProcess(launch: Launch, settings: SandboxSettings, opti
   if (signal === "SIGINT") await sleep(DRAIN_MS, options.signal);
   options.signal.throwIfAborted();
   return limit ? { code, limit } : { code };
+}
+
+/** The tether of a process that needs its stdin for itself. */
+function watchOver(group: number): AsyncDisposable {
+  const watcher = new Deno.Command("/bin/sh", {
+    args: ["-c", `read -r _ || kill -KILL -${group}`],
+    clearEnv: true,
+    detached: true,
+    stdin: "piped",
+    stdout: "null",
+    stderr: "null",
+  }).spawn();
+  return {
+    async [Symbol.asyncDispose]() {
+      await watcher[Symbol.asyncDispose]();
+      await watcher.stdin.close().catch(() => {});
+    },
+  };
 }
 
 /** `setTimeout` fires at once when the delay does not fit in 32 bits. */

@@ -7,6 +7,8 @@ export interface Policy {
   workspace: string;
   /** Whether the workspace may be written. */
   write: boolean;
+  /** Paths beside the workspace that may be written. */
+  writePaths?: string[];
   /** Whether .git may be written too. Its hooks and config never may. */
   git: boolean;
   /** agentcore's own data. It stays hidden even when it lies inside the workspace. */
@@ -36,6 +38,8 @@ export interface ExecOptions {
   env?: Record<string, string>;
   /** Decides this command's connections. Without it the command has no network. */
   egress?: Egress;
+  /** What the command reads. Without it, stdin is closed. */
+  stdin?: ReadableStream<Uint8Array>;
   onStdout(bytes: Uint8Array): void;
   onStderr(bytes: Uint8Array): void;
 }
@@ -55,7 +59,7 @@ export interface Sandbox {
   backend: Backend;
   languages: Program["language"][];
   /**
-   * Runs a program with stdin closed, and returns when it exits, with all that it started ended. Several may run at
+   * Runs a program, and returns when it exits, with all that it started ended. Several may run at
    * once. Throws `DeniedError` for a language that the backend cannot run, and the signal's reason once it aborts.
    */
   exec(program: Program, options: ExecOptions): Promise<Exit>;

@@ -1,6 +1,6 @@
 import { ToolError } from "../../src/protocol/errors.ts";
 import relay from "../guest/relay.pl" with { type: "text" };
-import { decode, Link, type Message, messages, type Send, sender } from "../guest/wire.ts";
+import { decode, encode, Link, type Message, messages, type Send, sender } from "../guest/wire.ts";
 import { MAX_CONNECTIONS, serve } from "../listen.ts";
 import { pump, startTimer } from "../process.ts";
 import type { Exit } from "../sandbox.ts";
@@ -10,6 +10,7 @@ import type { Command, RunOptions } from "./driver.ts";
 /** How long the runner gets to obey before the engine is told to remove the container. */
 const PATIENCE_MS = 5000;
 const START_TIMEOUT_MS = 60_000;
+const INPUT_CHUNK_BYTES = 65_536;
 
 interface Job {
   options: RunOptions;
@@ -66,7 +67,8 @@ export class Container {
       kill();
     }, options.timeoutMs));
     options.signal.addEventListener("abort", kill, { signal: ended.signal });
-    this.#send({ type: "run", id, argv, cwd, env, relay: options.egress && relay });
+    this.#send({ type: "run", id, argv, cwd, env, relay: options.egress && relay, fed: options.stdin && true });
+    options.stdin?.pipeTo(this.#inputOf(id), { signal: ended.signal }).catch(() => {});
     try {
       const exit = await job.exit.promise;
       options.signal.throwIfAborted();
@@ -84,6 +86,17 @@ export class Container {
     const timer = setTimeout(() => this.#remove(), PATIENCE_MS);
     await this.#gone;
     clearTimeout(timer);
+  }
+
+  #inputOf(id: number): WritableStream<Uint8Array> {
+    return new WritableStream({
+      write: async (bytes) => {
+        for (let at = 0; at < bytes.length; at += INPUT_CHUNK_BYTES) {
+          await this.#send({ type: "stdin", id, data: encode(bytes.subarray(at, at + INPUT_CHUNK_BYTES)) });
+        }
+      },
+      close: () => this.#send({ type: "stdin", id }),
+    });
   }
 
   async #remove(): Promise<void> {

@@ -4,7 +4,7 @@
  */
 import { existsSync } from "node:fs";
 import { countBreaches, endStrays, kill, MARK, reapOrphans, shield } from "./processes.ts";
-import { encode, Link, type Message, messages, sender, streamsOf } from "./wire.ts";
+import { decode, encode, Link, type Message, messages, sender, streamsOf } from "./wire.ts";
 
 /** How long output may still arrive after the exit, if something that got away holds the pipe. */
 const DRAIN_MS = 500;
@@ -12,10 +12,11 @@ const DRAIN_MS = 500;
 const send = sender(Deno.stdout.writable);
 /** The process of each running command, by the command's id. */
 const running = new Map<number, number>();
+const inputs = new Map<number, WritableStreamDefaultWriter<Uint8Array>>();
 const links = new Map<number, Link>();
 let lastLink = 0;
 
-async function run({ id, argv, cwd, env, relay }: Message & { type: "run" }): Promise<void> {
+async function run({ id, argv, cwd, env, relay, fed }: Message & { type: "run" }): Promise<void> {
   const socket = `/run/agentcore/${crypto.randomUUID()}`;
   using listener = relay ? Deno.listen({ transport: "unix", path: socket }) : undefined;
   if (listener) accept(id, listener).catch(() => {});
@@ -27,11 +28,12 @@ async function run({ id, argv, cwd, env, relay }: Message & { type: "run" }): Pr
     env: { ...env, [MARK]: String(id) },
     clearEnv: true,
     detached: true,
-    stdin: "null",
+    stdin: fed ? "piped" : "null",
     stdout: "piped",
     stderr: "piped",
   }).spawn();
   running.set(id, child.pid);
+  if (fed) inputs.set(id, child.stdin.getWriter());
 
   const readers = { stdout: child.stdout.getReader(), stderr: child.stderr.getReader() };
   const output = Promise.all((["stdout", "stderr"] as const).map(async (type) => {
@@ -41,6 +43,7 @@ async function run({ id, argv, cwd, env, relay }: Message & { type: "run" }): Pr
   }));
   const { code } = await child.status;
   running.delete(id);
+  inputs.delete(id);
   await endStrays(running);
   const drain = setTimeout(() => Object.values(readers).forEach((reader) => reader.cancel()), DRAIN_MS);
   await output.finally(() => clearTimeout(drain));
@@ -48,6 +51,11 @@ async function run({ id, argv, cwd, env, relay }: Message & { type: "run" }): Pr
   const after = countBreaches();
   const limit = (["memory", "processes"] as const).find((name) => code !== 0 && after[name] > before[name]);
   await send({ type: "exit", id, code, limit });
+}
+
+function feed({ id, data }: Message & { type: "stdin" }): void {
+  const input = inputs.get(id);
+  (data === undefined ? input?.close() : input?.write(decode(data)))?.catch(() => {});
 }
 
 async function accept(id: number, listener: Deno.Listener): Promise<void> {
@@ -80,6 +88,7 @@ if (import.meta.main) {
   });
   for await (const message of messages(Deno.stdin.readable)) {
     if (message.type === "run") run(message).catch((error) => refuse(message.id, error));
+    else if (message.type === "stdin") feed(message);
     else if (message.type === "kill" && running.has(message.id)) kill(-running.get(message.id)!);
     else if ("link" in message && message.type !== "connect") links.get(message.link)?.receive(message);
   }
