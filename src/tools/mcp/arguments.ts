@@ -1,0 +1,52 @@
+/** A server's JSON Schema as the zod schema that plans, cards and the gate check arguments with. */
+import { type OutputUnit, type Schema, Validator } from "@cfworker/json-schema";
+import type * as z from "zod";
+import { Args } from "../../protocol/conversation.ts";
+
+/** Keywords whose fault only says that there is another further in. */
+const CONTAINERS = ["properties", "patternProperties", "additionalProperties", "unevaluatedProperties"]
+  .concat("items", "prefixItems", "additionalItems", "allOf", "if", "$ref");
+
+export function parametersOf(schema: Record<string, unknown>): z.ZodType<Args> {
+  return Args.superRefine((args, context) => {
+    for (const fault of faultsOf(schema, args)) context.addIssue({ code: "custom", ...explain(fault) });
+  });
+}
+
+function faultsOf(schema: Record<string, unknown>, args: Args): OutputUnit[] {
+  let all: OutputUnit[];
+  try {
+    const draft = /draft-0\d/.test(String(schema.$schema)) ? "7" : "2020-12";
+    // The validator writes on the schema that it is given.
+    all = new Validator(structuredClone(schema) as Schema, draft, false).validate(args).errors;
+  } catch {
+    // A schema that cannot be followed, such as one that refers to a URL, leaves the judging to its server.
+    return [];
+  }
+  const inAlternative = ({ keywordLocation }: OutputUnit): boolean => /\/(anyOf|oneOf)\/\d/.test(keywordLocation);
+  const leaves = all.filter((fault) => !CONTAINERS.includes(fault.keyword));
+  // A property with a wrong value is also reported as one that the schema does not know.
+  const isEcho = (fault: OutputUnit): boolean =>
+    fault.keyword === "false" &&
+    leaves.some((other) => other !== fault && `${other.instanceLocation}/`.startsWith(`${fault.instanceLocation}/`));
+  const telling = leaves.filter((fault) => !inAlternative(fault) && !isEcho(fault));
+  return telling.length > 0 ? telling : all.slice(0, 1);
+}
+
+function explain({ keyword, instanceLocation, error }: OutputUnit): { path: PropertyKey[]; message: string } {
+  const path = instanceLocation.split("/").slice(1).map((key) =>
+    /^\d+$/.test(key) ? Number(key) : decodeURI(key).replaceAll("~1", "/").replaceAll("~0", "~")
+  );
+  switch (keyword) {
+    case "required":
+      return { path: [...path, error.slice(error.indexOf('"') + 1, -2)], message: "is missing" };
+    case "type":
+      return { path, message: `must be of type ${error.replace(/.*Expected |["]|\.$/g, "")}` };
+    case "enum":
+      return { path, message: `must be one of ${error.slice(error.indexOf("[") + 1, -2)}` };
+    case "false":
+      return { path, message: "is not expected" };
+    default:
+      return { path, message: `is not valid: ${error.replace(/\.$/, "")}` };
+  }
+}

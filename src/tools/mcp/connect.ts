@@ -1,0 +1,118 @@
+/** Opens a connection in the newest revision of the protocol that the server speaks. */
+import {
+  Client,
+  SdkError,
+  SdkErrorCode,
+  SdkHttpError,
+  StreamableHTTPClientTransport,
+} from "@modelcontextprotocol/client";
+import { join } from "node:path";
+import manifest from "../../../package.json" with { type: "json" };
+import { variablesOf, withVariables } from "../../config/mcp_servers.ts";
+import type { Settings } from "../../config/settings.ts";
+import { messageOf, ToolError } from "../../protocol/errors.ts";
+import { oneLine } from "../../protocol/text.ts";
+import { type Listed, readCatalogue } from "./catalogue.ts";
+import { runServer } from "./program.ts";
+import type { Server } from "./server.ts";
+import { StdioTransport } from "./stdio.ts";
+
+export interface Connection {
+  client: Client;
+  tools: Listed[];
+  /** Absent for a server at a URL. */
+  program?: StdioTransport;
+  close(): Promise<void>;
+}
+
+const START_TIMEOUT_SECONDS = 20;
+const FIRST_STATELESS_REVISION = "2026-07-28";
+const GOODBYE_MS = 1000;
+const SHOWN_STDERR_LINES = 20;
+/** The SDK would log to the console, and stdout may be carrying a result or a protocol. */
+const SILENT = { debug() {}, info() {}, warn() {}, error() {} };
+
+/** Throws `ToolError`, with the end of what the server wrote to stderr. */
+export async function connect(server: Server, settings: Settings, signal?: AbortSignal): Promise<Connection> {
+  const fail = (reason: string): ToolError =>
+    new ToolError(`Cannot ${server.url ? "reach" : "start"} the MCP server ${server.name}: ${reason}`);
+  const unset = variablesOf(server).find(({ name, required }) => required && !Object.hasOwn(settings.env, name));
+  if (unset) throw fail(`it needs the variable ${unset.name}. Set it in ${join(settings.home, ".env")}.`);
+
+  const filled = { ...server, ...withVariables(server, settings.env) };
+  const timeout = 1000 * (server.start_timeout ?? START_TIMEOUT_SECONDS);
+  const deadline = AbortSignal.timeout(Math.ceil(timeout));
+  const stop = AbortSignal.any([deadline, ...signal ? [signal] : []]);
+  // Asking an older program for its revision can cost a time-out or a restart, so its answer is remembered.
+  const known = server.command && readCatalogue(server, settings)?.protocol;
+
+  for (let probe = !known || known >= FIRST_STATELESS_REVISION;; probe = false) {
+    const connection = prepare(filled, settings, probe && { timeoutMs: server.url ? timeout : timeout / 4 });
+    const { client, program, transport, close } = connection;
+    const abandon = (): void => void close();
+    stop.addEventListener("abort", abandon);
+    try {
+      stop.throwIfAborted();
+      await client.connect(transport, { timeout, signal: stop });
+      return { ...connection, tools: (await client.listTools(undefined, { timeout, signal: stop })).tools };
+    } catch (error) {
+      await close();
+      signal?.throwIfAborted();
+      // Some older programs exit at a request that they do not know.
+      if (probe && program?.ending?.startsWith("it exited") && !deadline.aborted) continue;
+      const late = deadline.aborted && `it did not answer within ${timeout / 1000} s (its setting start_timeout)`;
+      throw fail(withStderr(program?.ending ?? (late || explainFailure(error)), program));
+    } finally {
+      stop.removeEventListener("abort", abandon);
+    }
+  }
+}
+
+function prepare(
+  server: Server,
+  settings: Settings,
+  probe: { timeoutMs: number } | false,
+): Omit<Connection, "tools"> & { transport: StdioTransport | StreamableHTTPClientTransport } {
+  const client = new Client({ name: "agentcore", version: manifest.version }, {
+    versionNegotiation: probe ? { mode: "auto", probe } : { mode: "legacy" },
+    logger: SILENT,
+  });
+  if (!server.url) {
+    const program = new StdioTransport((pipes) => runServer(server, settings, pipes));
+    return { client, program, transport: program, close: () => program.close() };
+  }
+  const transport = new StreamableHTTPClientTransport(new URL(server.url), {
+    requestInit: { headers: server.headers },
+  });
+  async function close(): Promise<void> {
+    const timer = setTimeout(() => transport.close(), GOODBYE_MS);
+    await transport.terminateSession().catch(() => {});
+    clearTimeout(timer);
+    await transport.close();
+  }
+  return { client, transport, close };
+}
+
+export function isTimeout(error: unknown): boolean {
+  return error instanceof SdkError && error.code === SdkErrorCode.RequestTimeout;
+}
+
+export function explainFailure(error: unknown): string {
+  if (error instanceof SdkHttpError) {
+    const { status } = error.data;
+    const hint = status === 401 || status === 403
+      ? ". Give it a token in its headers; agentcore does not sign in with OAuth"
+      : status === 404 || status === 405
+      ? ". Check that the URL is its Streamable HTTP endpoint, which often ends in /mcp"
+      : "";
+    return `it answered with HTTP status ${status}${hint}`;
+  }
+  // A failed `fetch` says why only in its cause.
+  if (error instanceof Error && error.cause instanceof Error) return explainFailure(error.cause);
+  return oneLine(messageOf(error), 1000).replace(/\.$/, "");
+}
+
+export function withStderr(reason: string, program: StdioTransport | undefined): string {
+  const lines = program?.stderr.trim().split("\n").filter(Boolean).slice(-SHOWN_STDERR_LINES) ?? [];
+  return lines.length > 0 ? `${reason}. Its stderr:\n${lines.map((line) => `  ${line}`).join("\n")}` : `${reason}.`;
+}
