@@ -14,7 +14,7 @@ import type { Screen, Stopper } from "./screen.ts";
 import { type Row, type Size, span } from "./text/rows.ts";
 import type { Dialog } from "./widgets/dialog.ts";
 import { Editor } from "./widgets/editor.ts";
-import { type Binding, dispatch, type Key, keyBar } from "./widgets/keys.ts";
+import { type Binding, dispatch, type Key, keyBar, stoppingBar } from "./widgets/keys.ts";
 import { inside, panel, titled } from "./widgets/panel.ts";
 import { promptRows } from "./widgets/prompt.ts";
 
@@ -88,7 +88,7 @@ export class LiveRun implements Screen {
     const body = asking ? this.#question(view, graph, dialog, room) : this.#work(view, graph, room);
     const interrupt = { keys: ["ctrl-c"], label: "interrupt", run: this.stop.interrupt };
     const bar = this.stop.signal.aborted
-      ? [span(" Stopping. Ctrl-C again does not wait.", "warning")]
+      ? stoppingBar()
       : keyBar(dialog?.bindings() ?? this.#bindings(), width, [interrupt]);
     return [...header, ...body, ...prompt, bar];
   }

@@ -3,12 +3,14 @@
 import { type ReactNode, useEffect, useLayoutEffect, useState } from "react";
 import { Box, render, Text, useInput, usePaste, useWindowSize } from "ink";
 import process from "node:process";
+import { write } from "./print.ts";
 import { keysOf, pasted } from "./read_keys.ts";
 import { type Display, type Screen, TICK_MS } from "./screen.ts";
 import { cellsOf, cut, paint, textOf } from "./text/rows.ts";
 import type { Key } from "./widgets/keys.ts";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+const LAST_EVENTS = ["unload", "error", "unhandledrejection"] as const;
 /** More keys at once are a paste from a terminal that does not mark them. */
 const MAX_BURST = 32;
 
@@ -77,6 +79,10 @@ export async function showDuring<T>(screen: Screen, display: Display, work: Prom
   for (const signal of SIGNALS) listen(process, signal, () => {});
   // A terminal that has been closed fails every read and write, and the run must still be able to stop.
   for (const stream of [process.stdin, process.stderr]) stream.on("error", stop);
+  // A second Ctrl-C, or a crash, ends the process with no further turn in which Ink could tidy up.
+  const restore = (): void => restoreTerminal(display);
+  for (const event of LAST_EVENTS) addEventListener(event, restore);
+  cleanUp.defer(() => LAST_EVENTS.forEach((event) => removeEventListener(event, restore)));
   if (!display.fullScreen) listen(process.stderr, "resize", () => eraseReflowed(widths));
 
   const ink = render(
@@ -108,6 +114,12 @@ export async function showDuring<T>(screen: Screen, display: Display, work: Prom
     await exited;
     for (const stream of [process.stdin, process.stderr]) stream.off("error", stop);
   }
+}
+
+function restoreTerminal({ fullScreen }: Display): void {
+  const [leaveFullScreen, showCursor, endPasteMarks] = ["\x1b[?1049l", "\x1b[?25h", "\x1b[?2004l"];
+  write(Deno.stderr, (fullScreen ? leaveFullScreen : "") + showCursor + endPasteMarks);
+  if (Deno.stdin.isTerminal()) process.stdin.setRawMode(false);
 }
 
 /** A terminal that is made narrower wraps the rows that it shows. Ink erases only as many as it drew. */

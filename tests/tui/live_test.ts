@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { cpSync } from "node:fs";
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import { eventually, installation, LAUNCHER, PASS, shell, write } from "../support/agentcore.ts";
 import { fakeAnthropic, fakeOllama } from "../support/fake_models.ts";
 import { tempFolder } from "../support/temp.ts";
@@ -132,4 +132,24 @@ testInTerminal("plain output does not load Ink", async () => {
   it.user.write("script", `A=${copy.join("agentcore")}\n${script}`);
   await terminal.run(`sh ${it.user.join("script")}`);
   await terminal.sees(/all were plain\nerror: Ink was loaded\nexit 1/);
+});
+
+testInTerminal("the terminal is restored when the process exits or crashes with no time to tidy up", async () => {
+  using it = installation();
+  await using terminal = await openTerminal(it);
+  // The script gets at the running product through a signal that the product has no use for.
+  for (const [ending, status] of [["Deno.exit(130)", 130], ["Promise.reject(new Error('A bug'))", 1]]) {
+    it.user.write(
+      "main.js",
+      `
+      Deno.writeTextFileSync("pid", String(Deno.pid));
+      Deno.addSignalListener("SIGUSR2", () => void ${ending});
+      await import(${JSON.stringify(join(dirname(LAUNCHER), "main.js"))});`,
+    );
+    await terminal.run(`'${Deno.execPath()}' run -A --no-config ${it.user.join("main.js")}`);
+    await terminal.sees("No runs yet");
+    Deno.kill(Number(it.workspace.read("pid")), "SIGUSR2");
+    await terminal.sees(`exit ${status}`, status === 1 ? "A bug" : "$");
+    await terminal.assertRestored();
+  }
 });

@@ -10,7 +10,7 @@ import type { Screen, Stopper } from "../screen.ts";
 import { indent, joined, type Row, rowsOfLine, type Size, span, spread } from "../text/rows.ts";
 import { wrapAll } from "../text/wrap.ts";
 import { Confirmation, type Dialog } from "../widgets/dialog.ts";
-import { type Binding, dispatch, type Key, keyBar } from "../widgets/keys.ts";
+import { type Binding, dispatch, type Key, keyBar, stoppingBar } from "../widgets/keys.ts";
 import { RUN_KEYS, start } from "./actions.ts";
 import { Board } from "./board.ts";
 import { Health } from "./health.ts";
@@ -88,6 +88,7 @@ class Dashboard implements Screen, Desk {
 
   shutDown(): Promise<string[]> {
     this.#leaving = true;
+    this.#asked = this.#quitting = undefined;
     return this.owned.stop();
   }
 
@@ -115,7 +116,7 @@ class Dashboard implements Screen, Desk {
     if (width < SMALLEST.width || height < SMALLEST.height) {
       return wrapAll([[span(`The dashboard needs a window of ${SMALLEST.width}x${SMALLEST.height}.`)]], width);
     }
-    const line: Line | undefined = this.#leaving ? { tone: "warning", text: "Stopping…" } : this.#message;
+    const line = this.#message;
     const message = line ? indent(wrapAll(rowsOfLine(line), width - 2).slice(0, 3), span(" ")) : [];
     const room = height - 2 - message.length;
     const dialog = this.#dialog();
@@ -130,7 +131,7 @@ class Dashboard implements Screen, Desk {
     const bar = dialog || pane.typing
       ? keyBar((dialog ?? pane).bindings(), width)
       : keyBar([...pane.bindings(), ...own.slice(0, -1)], width, own.slice(-1));
-    return [this.#header(width), ...body, ...question, ...message, bar];
+    return [this.#header(width), ...body, ...question, ...message, this.#leaving ? stoppingBar() : bar];
   }
 
   #header(width: number): Row {

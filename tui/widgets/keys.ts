@@ -37,6 +37,10 @@ export function keyBar(bindings: Binding[], width: number, pinned: Binding[] = [
   return cut(bar(), width);
 }
 
+export function stoppingBar(): Row {
+  return [span(" Stopping. Ctrl-C again does not wait.", "warning")];
+}
+
 function hintsOf(bindings: Binding[]): Row[] {
   return [...Map.groupBy(bindings.filter(({ minor }) => !minor), ({ label }) => label)].map(([label, group]) => [
     span(
