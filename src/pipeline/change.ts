@@ -22,7 +22,8 @@ export async function endIfUnchanged(
   execution: Execution,
   last: { digest?: string; answer?: string },
 ): Promise<Ending | undefined> {
-  const { run: { steps }, planned: { plan } } = execution;
+  const { run: { steps }, planned } = execution;
+  const { plan } = planned;
   const watched = watchedNodes(plan.nodes);
   const { results, failure } = await execute(execution, watched);
   if (failure || watched.length === 0) return undefined;
@@ -32,7 +33,8 @@ export async function endIfUnchanged(
     return { type: "change.judged", digest, changed: digest !== last.digest };
   });
   if (changed) return undefined;
-  const checks = await runChecks(execution, 1, results);
+  const watchedOnly = { ...execution, planned: { ...planned, plan: { ...plan, nodes: watched } } };
+  const checks = await runChecks(watchedOnly, 1, results);
   if (checks.some((check) => check.findings.length > 0)) return undefined;
 
   for (const { id: node } of plan.nodes.filter(({ id }) => !results.has(id))) {
