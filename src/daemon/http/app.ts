@@ -18,7 +18,7 @@ export function createApp(daemon: Daemon): Hono {
   /** Returns the service acting as the caller. */
   async function admit(request: Request, access: Route["access"]): Promise<Service> {
     const service = daemon.service();
-    checkHost(request, []);
+    checkHost(request, access === "secret" && service.settings.webhooks?.hosts || []);
     checkOrigin(request);
     if (access === "anyone" || access === "secret") return service;
     const credential = credentialOf(request);
@@ -39,6 +39,7 @@ export function createApp(daemon: Daemon): Hono {
       param: (name) => context.req.param(name) ?? "",
       query: route.query && readQuery(route.query, request),
       body: route.body && await readBody(route.body, request),
+      countRequest: (caller) => limiter.take(caller, service.clock.now()),
     });
     if (result instanceof Response) return result;
     const status = Number(Object.keys(route.statuses ?? {})[0] ?? 200);
@@ -47,7 +48,7 @@ export function createApp(daemon: Daemon): Hono {
 
   const app = new Hono();
   for (const route of routes) {
-    app.on(route.method, route.path.replace(/\{(\w+)\}/g, ":$1"), (context) => answer(route, context));
+    app.on(route.method, patternOf(route.path), (context) => answer(route, context));
   }
   app.all("/mcp", async ({ req }) => {
     const service = await admit(req.raw, "user");
@@ -57,15 +58,25 @@ export function createApp(daemon: Daemon): Hono {
     await admit(req.raw, "anyone");
     const file = req.method === "GET" && await (await import("../../web/files.ts")).dashboardFile(req.path);
     if (file) return file;
-    throw new NotFoundError(`There is no ${req.method} ${req.path}. /docs lists the routes.`);
+    const allowed = routes.filter(({ path }) => new URLPattern({ pathname: patternOf(path) }).test(req.url));
+    if (allowed.length === 0) throw new NotFoundError(`There is nothing at ${req.path}. /docs lists the routes.`);
+    const allow = allowed.map(({ method }) => method).join(", ");
+    return Response.json({ error: `${req.path} takes ${allow}, not ${req.method}.` }, {
+      status: 405,
+      headers: { allow },
+    });
   });
   app.onError((error, { req }) => {
     if (error instanceof InputError) {
       const { field, ...init } = refusalOf(error);
       return Response.json(daemon.service().redactor.value({ error: error.message, field }), init);
     }
-    daemon.log("error", `${req.method} ${req.path} failed: ${messageOf(error)}`);
+    daemon.log("error", "Request failed", { method: req.method, path: req.path, error: messageOf(error) });
     return Response.json({ error: "agentcore failed to answer. The daemon's log says why." }, { status: 500 });
   });
   return app;
+}
+
+function patternOf(path: string): string {
+  return path.replace(/\{(\w+)\}/g, ":$1");
 }

@@ -50,7 +50,7 @@ export class Feed {
       while (this.#followers.size > 0 && !daemon.signal.aborted) await this.#sendAndWait();
       this.#closeAll(CLOSE.goingAway, "The daemon is stopping.");
     } catch (error) {
-      daemon.log("error", `Run ${this.run.id} could not be streamed: ${messageOf(error)}`);
+      daemon.log("error", "Run could not be streamed", { run: this.run.id, error: messageOf(error) });
       this.#closeAll(CLOSE.failed, "The journal could not be read.");
     }
     stopListening();

@@ -13,6 +13,8 @@ export interface Call<Query = unknown, Body = unknown> {
   param(name: string): string;
   query: Query;
   body: Body;
+  /** Counts against the caller's rate. It is for a route that finds out by itself who calls. */
+  countRequest(caller: string): void;
 }
 
 export interface Route<Query = unknown, Body = unknown, Result = unknown> {
@@ -26,6 +28,8 @@ export interface Route<Query = unknown, Body = unknown, Result = unknown> {
   access: UserRole | "anyone" | "secret";
   query?: z.ZodType<Query>;
   body?: z.ZodType<Body>;
+  /** Describes a body that the handler reads by itself. */
+  payload?: z.ZodType;
   /** What each status of success means. The first is the one that a plain result gets. */
   statuses?: Record<number, string>;
   result?: z.ZodType<Result>;

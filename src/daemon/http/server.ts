@@ -1,6 +1,7 @@
 import { InputError } from "../../protocol/errors.ts";
 import { lazy } from "../../protocol/lazy.ts";
 import type { Daemon } from "../part.ts";
+import { serveReplies } from "./replies.ts";
 
 export interface HttpServer {
   port: number;
@@ -18,7 +19,8 @@ export function serveHttp(daemon: Daemon, { port }: { port: number }): HttpServe
     return response;
   });
   // The store must stay open for a request that is half done, such as an undo.
-  const finished = server.finished.then(async () => void await Promise.allSettled(underWay));
+  const finished = Promise.all([server.finished, serveReplies(daemon)])
+    .then(async () => void await Promise.allSettled(underWay));
   return { port: server.addr.port, finished };
 }
 

@@ -5,7 +5,7 @@ import { findProject } from "../../config/find_project.ts";
 import { isMap } from "../../config/input.ts";
 import { checkSize } from "../../config/text_file.ts";
 import type { RunRequest } from "../../protocol/request.ts";
-import { hasRole, requireRole, scratchWorkspace } from "../../service/roles.ts";
+import { requireRole, scratchWorkspace } from "../../service/roles.ts";
 import type { Service } from "../../service/service.ts";
 import { readPlan } from "../../service/start.ts";
 import { openWorkspace } from "../../workspace/workspace.ts";
@@ -19,7 +19,9 @@ export const Work = z.object({
   command: Text.optional().describe("One of the project's commands."),
   params: z.record(z.string(), z.string()).optional().describe("The command's parameters."),
   workspace: Text.startsWith("/", "must be an absolute path").optional()
-    .describe("The folder to work in. By default a new, empty one."),
+    .describe(
+      "The folder to work in. By default the project's, that of the settings, or a new one. Needs the role sudo.",
+    ),
   mode: z.enum(["auto", "direct", "deep"]).optional(),
   read_only: z.boolean().optional(),
   local_only: z.boolean().optional(),
@@ -36,12 +38,10 @@ export async function withRequest<T>(
 ): Promise<T> {
   await checkWork(service, work);
   const { goal: task, plan: given, read_only: readOnly, local_only: localOnly } = work;
-  const { project, command, params, mode, budget } = work;
+  const { project, command, params, workspace, mode, budget } = work;
   const text = isMap(given) ? JSON.stringify(given, null, 1) : given;
   const plan = text === undefined ? undefined : await inField("plan", () => readPlan(service, text, "plan", values));
   const cwd = await scratchWorkspace(service);
-  // Left open, it would be the folder of a project that the task mentions, or that of the settings.
-  const workspace = work.workspace ?? (hasRole(service, "sudo") ? undefined : cwd);
   try {
     return await use({ task, plan, project, command, params, cwd, workspace, mode, readOnly, localOnly, budget });
   } catch (error) {
