@@ -80,7 +80,7 @@ function Output({ output }: { output: LiveOutput[] }): ReactNode {
       <pre>
         {output.map(({ node, source, text }, index) => (
           <Fragment key={index}>
-            {node !== output[index - 1]?.node && <b className="speaker">{node ?? "run"}</b>}
+            {node !== output[index - 1]?.node && <b className="speaker">{node}</b>}
             <span className={source}>{printable(text)}</span>
           </Fragment>
         ))}

@@ -56,7 +56,7 @@ export function GoalBox({ projects }: { projects: string[] }): ReactNode {
       <label>
         Folder
         <input
-          placeholder="the project's, or a new one"
+          placeholder={project.trim() ? "the project's" : "a new, empty one"}
           spellCheck={false}
           value={folder}
           onChange={({ target }) => setFolder(target.value)}

@@ -13,6 +13,7 @@ import {
   useViewportStore,
 } from "@xyflow/react";
 import { memo, type ReactNode, useEffect, useMemo } from "react";
+import type { Args } from "../../protocol/conversation.ts";
 import { briefArgs } from "../../protocol/describe_entry.ts";
 import { isToolNode, type PlanNode } from "../../protocol/plan.ts";
 import type { NodeStatus, RunView } from "../../protocol/run_view.ts";
@@ -27,16 +28,31 @@ const MARGIN_PX = 20;
 const READABLE_ZOOM = 0.6;
 /** Past this, only what is in view is drawn, and so only that can be reached with Tab. */
 const MAX_DRAWN_NODES = 400;
+/** Past this, only the edges of the chosen node stand out. */
+const MAX_CLEAR_EDGES = 40;
 
-type BoxNode = Node<{ node: PlanNode; status: NodeStatus; tokens: number }>;
+type BoxNode = Node<{ node: PlanNode; status: NodeStatus; tokens: number; edited?: Args }>;
 
 const NODE_TYPES = { box: memo(Box) };
+const HINT = "Press Enter to see this node's details.";
+const LABELS = { "node.a11yDescription.default": HINT, "node.a11yDescription.keyboardDisabled": HINT };
 const EDGE_OPTIONS = { selectable: false, markerEnd: { type: MarkerType.ArrowClosed, width: 14, height: 14 } };
 
-export function Graph(props: { view: RunView; selected?: string; onSelect(node?: string): void }): ReactNode {
-  const { view, selected, onSelect } = props;
+interface Props {
+  view: RunView;
+  editedArgs: Map<string, Args>;
+  selected?: string;
+  onSelect(node?: string): void;
+}
+
+export function Graph({ view, editedArgs, selected, onSelect }: Props): ReactNode {
   // The view changes in place, and nodes are only ever added.
   const { places, edges } = useMemo(() => shapeOf(view), [view, view.nodes.size]);
+  const markedEdges = useMemo(
+    () =>
+      edges.map((edge) => edge.source === selected || edge.target === selected ? { ...edge, className: "near" } : edge),
+    [edges, selected],
+  );
 
   const nodes = [...places].map(([id, { row, column }]): BoxNode => {
     const { node, status, tokens } = view.nodes.get(id)!;
@@ -46,7 +62,7 @@ export function Graph(props: { view: RunView; selected?: string; onSelect(node?:
       position: { x: column * CELL.width - BOX.width / 2, y: row * CELL.height },
       ...BOX,
       measured: BOX,
-      data: { node, status, tokens },
+      data: { node, status, tokens, edited: editedArgs.get(id) },
       selected: id === selected,
       ariaRole: "button",
       ariaLabel: `${id}, ${status}`,
@@ -61,7 +77,9 @@ export function Graph(props: { view: RunView; selected?: string; onSelect(node?:
     <ReactFlow
       aria-label="Plan graph"
       nodes={nodes}
-      edges={edges}
+      edges={markedEdges}
+      className={edges.length > MAX_CLEAR_EDGES ? "crowded" : undefined}
+      ariaLabelConfig={LABELS}
       nodeTypes={NODE_TYPES}
       defaultEdgeOptions={EDGE_OPTIONS}
       onNodesChange={select}
@@ -114,7 +132,7 @@ function Framing({ places }: { places: Map<string, Place> }): null {
   return null;
 }
 
-function Box({ data: { node, status, tokens } }: NodeProps<BoxNode>): ReactNode {
+function Box({ data: { node, status, tokens, edited } }: NodeProps<BoxNode>): ReactNode {
   return (
     <div className={`box is-${status}`}>
       <Handle type="target" position={Position.Top} isConnectable={false} />
@@ -126,7 +144,7 @@ function Box({ data: { node, status, tokens } }: NodeProps<BoxNode>): ReactNode 
         <span>{isToolNode(node) ? printable(node.tool) : "model"}</span>
         {node.risk ? <span className="warning">high risk</span> : tokens > 0 && <span>{count(tokens, "token")}</span>}
       </div>
-      <code>{printable(isToolNode(node) ? briefArgs(node.args) : oneLine(node.prompt, 80))}</code>
+      <code>{printable(isToolNode(node) ? briefArgs(edited ?? node.args) : oneLine(node.prompt, 80))}</code>
       <Handle type="source" position={Position.Bottom} isConnectable={false} />
     </div>
   );

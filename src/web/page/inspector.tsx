@@ -21,6 +21,7 @@ export function Inspector({ shown, view, feed, children }: Props): ReactNode {
   const { node, status, output, error, untrusted } = shown;
   const activity = feed.activity.filter((line) => line.node === node.id)
     .map((line) => ({ ...line, text: line.text.trim().replace(new RegExp(`^${node.id}: +`), "") }));
+  const edited = feed.editedArgs.get(node.id);
   const canRewind = view.status !== "running" && view.status !== "planned" && status !== "pending" &&
     view.planned?.plan.nodes.includes(node);
   return (
@@ -34,6 +35,12 @@ export function Inspector({ shown, view, feed, children }: Props): ReactNode {
       <Facts facts={factsOf(shown)} />
       <h3>{isToolNode(node) ? "Planned call" : "Prompt"}</h3>
       <pre>{visible(isToolNode(node) ? describeCall(node).join("\n") : node.prompt)}</pre>
+      {edited && isToolNode(node) && (
+        <>
+          <h3>As it was approved</h3>
+          <pre>{visible(describeCall({ tool: node.tool, args: edited }).join("\n"))}</pre>
+        </>
+      )}
       {output && (
         <>
           <h3>Output{untrusted && ", which holds a stranger's text"}</h3>

@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from "react";
 import type { Answer, Approval } from "../../protocol/approval.ts";
-import { describeCard } from "../../protocol/describe_card.ts";
+import { describeCard, describeGrant } from "../../protocol/describe_card.ts";
 import type { RunView } from "../../protocol/run_view.ts";
 import { api } from "./api.ts";
 import { type ArgField, changedArgs, fieldsOf } from "./arg_fields.ts";
@@ -37,11 +37,8 @@ export function PermissionCard({ approval, view }: { approval: Approval; view: R
       {card.kind === "plan"
         ? (
           <>
+            <pre className="long" tabIndex={0}>{lines.slice(0, -describeGrant(view).length).join("\n")}</pre>
             <Grant view={view} />
-            <details>
-              <summary>The plan as text</summary>
-              <pre>{lines.join("\n")}</pre>
-            </details>
             <p className="quiet">A high-risk call will still ask for itself.</p>
           </>
         )

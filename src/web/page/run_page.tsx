@@ -1,4 +1,4 @@
-import { type ReactNode, useEffect, useState } from "react";
+import { type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from "react";
 import { describeCost } from "../../protocol/describe_entry.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import type { RunSummary } from "../../protocol/run_result.ts";
@@ -23,6 +23,7 @@ export function RunPage({ id, onChange }: { id: string; onChange(): void }): Rea
   const [family, setFamily] = useState<RunSummary[]>([]);
   const [error, setError] = useState<string>();
   const [chosen, setChosen] = useState<string>();
+  const side = useRef<HTMLElement>(null);
   const approvals = view ? approvalsOf(view) : [];
 
   // This also gives the reason when a WebSocket is refused, which a browser does not tell.
@@ -40,7 +41,12 @@ export function RunPage({ id, onChange }: { id: string; onChange(): void }): Rea
     return <main className="empty">{error ? <Problem text={error} /> : <p className="quiet">Loading…</p>}</main>;
   }
 
-  const selected = chosen ?? approvals.find(({ node }) => node)?.node;
+  function goToDetails({ key, target }: KeyboardEvent): void {
+    if (key === "Enter" && (target as Element).matches(".react-flow__node")) side.current?.focus();
+  }
+
+  const selected = chosen ?? approvals.find(({ node }) => node)?.node ??
+    [...view.nodes.values()].find(({ status }) => status === "failed")?.node.id;
   const title = printable(oneLine(titleOf(view), TITLE_CHARS));
   return (
     <main className="run">
@@ -58,12 +64,15 @@ export function RunPage({ id, onChange }: { id: string; onChange(): void }): Rea
         <RunControls view={view} />
         {family.length > 1 && <ForkTabs family={family} view={view} />}
       </header>
-      <div className="graph">
+      {/* Before the graph, so that Tab reaches a card without passing every node. */}
+      <aside className="side" aria-label="Details" tabIndex={-1} ref={side}>
+        <SidePanel view={view} feed={feed} selected={selected} onSelect={setChosen} />
+      </aside>
+      <div className="graph" onKeyDown={goToDetails}>
         {view.nodes.size > 0
-          ? <Graph view={view} selected={selected} onSelect={setChosen} />
+          ? <Graph view={view} editedArgs={feed.editedArgs} selected={selected} onSelect={setChosen} />
           : <p className="empty quiet">{view.status === "running" ? "Planning…" : "This run has no plan."}</p>}
       </div>
-      <SidePanel view={view} feed={feed} selected={selected} onSelect={setChosen} />
       <Drawer view={view} feed={feed} onSelect={setChosen} />
     </main>
   );
@@ -71,7 +80,11 @@ export function RunPage({ id, onChange }: { id: string; onChange(): void }): Rea
 
 function factsOf(view: RunView): string {
   const stage = view.status === "running" && view.stage;
-  return [stage, view.undone && "undone", view.project, describeCost(view), view.id].filter(Boolean).join(" · ");
+  const done = [...view.nodes.values()].filter(({ status }) => status === "done").length;
+  const progress = view.nodes.size > 1 && `${done} of ${view.nodes.size} nodes`;
+  return [stage, progress, view.undone && "undone", view.project, describeCost(view), view.id].filter(Boolean).join(
+    " · ",
+  );
 }
 
 function ForkTabs({ family, view }: { family: RunSummary[]; view: RunView }): ReactNode {

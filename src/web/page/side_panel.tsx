@@ -29,7 +29,7 @@ export function SidePanel({ view, feed, selected, onSelect }: Props): ReactNode 
   const waiting = new Set(approvals.flatMap((approval) => nodeOf(approval) ?? []).filter((node) => node !== selected));
 
   return (
-    <aside className="side" aria-label="Details">
+    <>
       {cardsOf(undefined)}
       {[...waiting].map((node) => (
         <button key={node} type="button" className="call-out" onClick={() => onSelect(node)}>
@@ -44,6 +44,6 @@ export function SidePanel({ view, feed, selected, onSelect }: Props): ReactNode 
         </section>
       )}
       {!shown && view.planned && <p className="quiet">Choose a node to see its details.</p>}
-    </aside>
+    </>
   );
 }

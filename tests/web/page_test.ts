@@ -1,0 +1,179 @@
+import assert from "node:assert/strict";
+import { installation, write } from "../support/agentcore.ts";
+import { openBrowser, testInBrowser } from "../support/browser.ts";
+import { startDaemon } from "../support/daemon.ts";
+import { fakeAnthropic } from "../support/fake_models.ts";
+import { byPurpose, lastText } from "../support/service.ts";
+
+const TOKEN = "the-owner-s-token-for-this-test";
+const MARKUP = `<img src="/planted" onerror="alert(1)"><a href="/planted">link</a><script>alert(2)</script>`;
+
+const sum = (id, needs = []) => ({ id, tool: "calculate", args: { expression: "1 + 1" }, needs });
+
+testInBrowser("the dashboard", async (t) => {
+  let work = () => MARKUP;
+  const audit = JSON.stringify({ verdict: "pass", findings: [MARKUP] });
+  await using model = fakeAnthropic(byPurpose({ work: (request) => work(request), audit }));
+  using site = installation({ servers: [model], env: { AGENTCORE_API_TOKEN: TOKEN } });
+  await using daemon = await startDaemon(site);
+  await using browser = await openBrowser(daemon.url);
+  const { page, button, status, screenshot, requests } = browser;
+  await using later = new AsyncDisposableStack();
+
+  async function open(nodes, goal = "A test") {
+    const response = await fetch(`${daemon.url}/api/goals`, {
+      method: "POST",
+      headers: { authorization: `Bearer ${TOKEN}`, "content-type": "application/json" },
+      body: JSON.stringify({ plan: { goal, nodes }, workspace: site.workspace.path }),
+    });
+    const { id, error } = await response.json();
+    assert.ok(id, error);
+    await page.goto(`${daemon.url}/#run=${id}`);
+    await page.getByText(id).first().waitFor();
+    return id;
+  }
+
+  await t.step("asks for a token, says when it is wrong, and remembers a right one", async () => {
+    await page.goto(daemon.url);
+    await page.getByLabel("Token").fill("wrong");
+    await page.keyboard.press("Enter");
+    await page.getByRole("alert").getByText("The token is wrong").waitFor();
+    await screenshot("sign-in");
+    await page.getByLabel("Token").fill(TOKEN);
+    await page.keyboard.press("Enter");
+    await page.getByLabel("Goal").waitFor();
+    await page.reload();
+    await page.getByText("None yet.").waitFor();
+  });
+
+  await t.step("keeps a goal that is refused, and explains a run that is not there", async () => {
+    await page.getByLabel("Goal").fill("Do it");
+    await page.getByLabel("Project").fill("nowhere");
+    await page.getByLabel("Goal").press("Control+Enter");
+    await page.getByRole("alert").getByText("nowhere").waitFor();
+    assert.equal(await page.getByLabel("Goal").inputValue(), "Do it");
+    await page.goto(`${daemon.url}/#run=zzzz`);
+    await page.getByRole("main").getByRole("alert").getByText("zzzz").waitFor();
+    await page.reload();
+  });
+
+  await t.step("shows markup from users and models as text, and spells out hidden characters on a card", async () => {
+    async function isText(place) {
+      await place.getByText(MARKUP).first().waitFor();
+      assert.equal(await page.locator("img, body script, [href='/planted']").count(), 0);
+    }
+    await open([
+      write("save", "<img src=planted>.txt", `${MARKUP}\u202e`, { risk: "high" }),
+      { id: "say", prompt: MARKUP, tools: [], needs: ["save"] },
+    ], MARKUP);
+    await isText(page.getByRole("heading", { level: 1 }));
+    await isText(page.getByRole("navigation", { name: "Runs" }));
+    await button("Approve all").click();
+    await page.locator(".card").getByText(`${MARKUP}\\u{202e}`).waitFor();
+    await button("Allow").click();
+    await status("done");
+    await page.getByText("Show the changes").click();
+    for (const place of [".answer", ".outcome dd", ".outcome details"]) await isText(page.locator(place));
+    await button("say, done").click();
+    await isText(page.locator(".inspector .long"));
+    for (const name of ["Activity", "Live output"]) {
+      await page.getByRole("tab", { name }).click();
+      await isText(page.getByRole("tabpanel"));
+    }
+    assert.deepEqual(requests.filter((url) => url.includes("planted")), []);
+  });
+
+  await t.step("rewinds with another prompt, and with a tool in its place", async () => {
+    work = (request) => lastText(request).includes("Say hello") ? "Hello." : "The old prompt came.";
+    await page.getByText("Rewind to here").click();
+    await page.getByRole("textbox", { name: "Prompt", exact: true }).fill("Say hello");
+    await button("Rewind and run").click();
+    await page.locator(".answer").getByText("Hello.").waitFor();
+
+    await button("say, done").click();
+    await page.getByText("Rewind to here").click();
+    await page.getByLabel("Run it as").selectOption("tool");
+    await page.getByRole("textbox", { name: "Tool", exact: true }).fill("calculate");
+    await page.getByLabel("Name of another argument").fill("expression");
+    await page.keyboard.press("Enter");
+    await page.getByRole("textbox", { name: "expression", exact: true }).fill("6 * 7");
+    await button("Rewind and run").click();
+    // The fork has a tool that the first plan did not, so it asks again.
+    await button("Approve all").click();
+    await page.locator(".answer").getByText("42").waitFor();
+  });
+
+  await t.step("keeps a card open after a bad edit, and cancels and resumes", async () => {
+    await open([{ ...sum("risky"), risk: "high" }]);
+    await button("Approve all").click();
+    await status("waiting");
+    await button("Cancel").click();
+    await status("cancelled");
+    await button("Resume").click();
+    await button("Edit arguments").click();
+    await button("Remove expression").click();
+    await button("Allow as edited").click();
+    await page.locator(".card").getByRole("alert").getByText("expression").waitFor();
+    await button("Drop the edits").click();
+    await button("Allow").click();
+    await status("done");
+  });
+
+  await t.step("shows why a node failed", async () => {
+    await open([sum("fine"), { id: "read", tool: "read_file", args: { path: "absent.txt" } }]);
+    await button("Approve all").click();
+    await status("failed");
+    await page.getByLabel("Node read").getByRole("alert").getByText("absent.txt").waitFor();
+    await screenshot("failed");
+  });
+
+  await t.step("declines a plan", async () => {
+    await open([write("never", "never.txt", "no")]);
+    await button("Decline").click();
+    await status("cancelled");
+    assert.equal(site.workspace.has("never.txt"), false);
+  });
+
+  await t.step("draws 200 nodes in a window 800 pixels wide", async () => {
+    await page.setViewportSize({ width: 800, height: 820 });
+    await open(Array.from({ length: 200 }, (_, n) => sum(`n${n}`, n > 0 ? [`n${Math.floor((n - 1) / 3)}`] : [])));
+    await screenshot("narrow");
+    await button("Approve all").click();
+    await status("done");
+    assert.equal(await page.getByRole("button", { name: /^n\d+, done$/ }).count(), 200);
+    await button("n199, done").press("Enter");
+    await page.locator(":focus").getByLabel("Node n199").waitFor();
+    const overflows = "['html', 'main', '.sidebar'].map((name) => document.querySelector(name))" +
+      ".filter((box) => box.scrollWidth > box.clientWidth).length";
+    assert.equal(await page.evaluate(overflows), 0);
+    await page.setViewportSize({ width: 1360, height: 820 });
+    await screenshot("large");
+  });
+
+  await t.step("goes on from its last entry when the daemon comes back", async () => {
+    const id = await open([sum("first"), sum("second", ["first"])]);
+    await status("planned");
+    await daemon.stop();
+    await page.getByText("Connection lost").waitFor();
+    const seen = (await site.run("logs", id, "--json")).out.match(/"seq"/g).length;
+    assert.equal((await site.json("approve", id)).status, "done");
+    later.use(await startDaemon(site, { args: ["--port", String(daemon.port)] }));
+
+    await status("done");
+    assert.match(requests.findLast((url) => url.startsWith("ws:")), new RegExp(`after=${seen}&`));
+    await page.getByRole("tab", { name: "Activity" }).click();
+    assert.deepEqual((await page.getByRole("log").innerText()).match(/● plan|✓ \w+/g), [
+      "● plan",
+      "✓ first",
+      "✓ second",
+    ]);
+    assert.equal(await page.getByText("Connection lost").count(), 0);
+  });
+
+  await t.step("signs out for good", async () => {
+    await button("Sign out").click();
+    await page.getByLabel("Token").waitFor();
+    await page.reload();
+    await page.getByLabel("Token").waitFor();
+  });
+});
