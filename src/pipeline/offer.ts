@@ -1,7 +1,11 @@
 /** Which tools a model is shown. Each schema costs tokens in every request, and distracts a small model. */
-import type { ToolCall, ToolSpec } from "../protocol/conversation.ts";
+import { Args, type ToolCall, type ToolSpec } from "../protocol/conversation.ts";
 import type { PromptNode } from "../protocol/plan.ts";
+import { count, oneLine } from "../protocol/text.ts";
+import { isMcpName, serverPartOf } from "../tools/mcp/names.ts";
+import { rankTools } from "../tools/mcp/rank.ts";
 import { signatureOf, specOf, type Tools } from "../tools/registry.ts";
+import type { Tool } from "../tools/tool.ts";
 
 /** Tools that few tasks need, and the words that hint at them. */
 const OCCASIONAL: Record<string, RegExp> = {
@@ -10,6 +14,24 @@ const OCCASIONAL: Record<string, RegExp> = {
   repair_json: /\bjson\b/i,
   think: /\b(think|reason)\b/i,
   draft_email: /\b(e-?mail|mail|eml)\b/i,
+};
+
+/** Up to this many MCP tools are all shown. */
+const FEW = 8;
+/** Of more, a prompt or a look-up gets this many. */
+const FITTING = 5;
+const PLANNER_DESCRIPTION_CHARS = 300;
+
+/** A conversation's tools are frozen, so one that is found later is called through `CALL_SPEC`. */
+const FIND = "find_tools";
+const CALL_SPEC: ToolSpec = {
+  name: "call_tool",
+  description: `Call a tool that ${FIND} gave.`,
+  parameters: {
+    type: "object",
+    properties: { name: { type: "string" }, arguments: { type: "object" } },
+    required: ["name", "arguments"],
+  },
 };
 
 /** A call for the gate or, with `answer`, one that the offer has answered itself. */
@@ -22,11 +44,69 @@ export interface Offer {
 
 /** A node that names its tools is shown them all. One that is not shown can still be called. */
 export function offerFor(tools: Tools, allowed: string[], node: PromptNode): Offer {
+  const named = (names: string[]): Tool[] => names.flatMap((name) => tools.get(name) ?? []);
   const shown = node.tools ? allowed : allowed.filter((name) => OCCASIONAL[name]?.test(node.prompt) ?? true);
-  return { specs: shown.flatMap((name) => tools.get(name) ?? []).map(specOf), resolve: (call) => call };
+  // Only the recorded names decide this, so that a replay resolves each call as the run did.
+  const external = shown.filter(isMcpName);
+  if (node.tools || external.length <= FEW) return { specs: named(shown).map(specOf), resolve: (call) => call };
+
+  const own = named(shown.filter((name) => !isMcpName(name)));
+  const many = named(external);
+  return {
+    specs: [...[...own, ...rankTools(many, node.prompt, FITTING)].map(specOf), findSpec(many), CALL_SPEC],
+    resolve(call) {
+      if (call.invalid) return call;
+      if (call.name === FIND) return { ...call, answer: lookUp(many, Object.values(call.args).join(" ")) };
+      return call.name === CALL_SPEC.name ? unwrap(call) : call;
+    },
+  };
 }
 
-/** The planner's list of tools. */
-export function catalogueFor(tools: Tools, _task: string): string {
-  return [...tools.values()].map((tool) => `- ${signatureOf(tool)}: ${tool.description}`).join("\n");
+function findSpec(tools: Tool[]): ToolSpec {
+  return {
+    name: FIND,
+    description: `Search by keywords for more tools than are shown, among those of ${serversIn(tools)}.`,
+    parameters: { type: "object", properties: { query: { type: "string" } }, required: ["query"] },
+  };
+}
+
+function lookUp(tools: Tool[], query: string): string {
+  const found = rankTools(tools, query, FITTING);
+  if (found.length === 0) return `No tool fits. Search for one of: ${tools.map(({ name }) => name).join(", ")}`;
+  return [`Call one with ${CALL_SPEC.name}:`, ...found.map((tool) => JSON.stringify(specOf(tool)))].join("\n");
+}
+
+function unwrap(call: ToolCall): Resolved {
+  const { name, arguments: given = {} } = call.args;
+  const args = Args.safeParse(typeof given === "string" ? parseOrKeep(given) : given).data;
+  if (typeof name === "string" && args) return { ...call, name, args };
+  return { ...call, invalid: `Call it as ${CALL_SPEC.name}(name, arguments), where arguments is an object.` };
+}
+
+/** Models often write a nested object as a string of JSON. */
+function parseOrKeep(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return text;
+  }
+}
+
+/** The planner's list of tools. Of many MCP tools, it has those that fit the task. */
+export function catalogueFor(tools: Tools, task: string): string {
+  const own = [...tools.values()].filter(({ name }) => !isMcpName(name));
+  const external = [...tools.values()].filter(({ name }) => isMcpName(name));
+  const listed = external.length <= FEW ? external : rankTools(external, task, FEW);
+  const rest = external.filter((tool) => !listed.includes(tool));
+  return [
+    ...own.map((tool) => `- ${signatureOf(tool)}: ${tool.description}`),
+    ...listed.map((tool) => `- ${signatureOf(tool)}: ${oneLine(tool.description, PLANNER_DESCRIPTION_CHARS)}`),
+    ...rest.length > 0 ? [`A prompt node with no "tools" can find and call more, of ${serversIn(rest)}.`] : [],
+  ].join("\n");
+}
+
+/** Such as "github (90 tools), files (14 tools)". */
+function serversIn(tools: Tool[]): string {
+  const groups = Map.groupBy(tools, ({ name }) => serverPartOf(name));
+  return [...groups].map(([server, { length }]) => `${server} (${count(length, "tool")})`).join(", ");
 }

@@ -11,7 +11,7 @@ import { didYouMean } from "../protocol/suggest.ts";
 import { folderOf, readCatalogue } from "../tools/mcp/catalogue.ts";
 import { describeReach, type Server, serversOf } from "../tools/mcp/server.ts";
 import { toolsIn } from "../tools/mcp/tools.ts";
-import { specOf } from "../tools/registry.ts";
+import { signatureOf, specOf } from "../tools/registry.ts";
 import { requireRole } from "./roles.ts";
 import type { Service } from "./service.ts";
 
@@ -41,6 +41,8 @@ export type McpServerSummary = z.infer<typeof McpServerSummary>;
 
 export const McpToolSummary = z.object({
   name: z.string(),
+  /** Such as `files__read_text_file(path, head?)`. */
+  signature: z.string(),
   description: z.string(),
   parameters: z.record(z.string(), z.unknown()),
   trusted: z.boolean(),
@@ -86,7 +88,11 @@ export async function mcpServerTools(service: Service, name: string): Promise<Mc
   const server = findServer(settings, name);
   const catalogue = await (await import("../tools/mcp/session.ts")).refreshCatalogue(server, settings);
   if (catalogue.error) throw new ToolError(redact(service, settings, catalogue.error));
-  const tools = toolsIn(server, catalogue).map((tool) => ({ ...specOf(tool), trusted: !tool.highRisk?.({}) }));
+  const tools = toolsIn(server, catalogue).map((tool) => ({
+    ...specOf(tool),
+    signature: signatureOf(tool),
+    trusted: !tool.highRisk?.({}),
+  }));
   return redact(service, settings, tools);
 }
 
