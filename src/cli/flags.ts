@@ -21,7 +21,10 @@ function numberWhere(valid: (value: number) => boolean, wanted: string): (text: 
 
 export const positiveInteger = numberWhere((value) => Number.isInteger(value) && value > 0, "a whole number above 0");
 export const usd = numberWhere(() => true, "an amount in USD, such as 0.50");
-const seconds = numberWhere((value) => value > 0 && value <= MAX_SECONDS, `a number of seconds, up to ${MAX_SECONDS}`);
+export const seconds = numberWhere(
+  (value) => value > 0 && value <= MAX_SECONDS,
+  `a number of seconds, up to ${MAX_SECONDS}`,
+);
 
 export function jsonObject(text: string): Args {
   try {
@@ -31,20 +34,20 @@ export function jsonObject(text: string): Args {
   }
 }
 
-function repeated(text: string, earlier: string[] = []): string[] {
+export function repeated(text: string, earlier: string[] = []): string[] {
   return [...earlier, text];
 }
 
-function listed(text: string, earlier: string[] = []): string[] {
+export function listed(text: string, earlier: string[] = []): string[] {
   return [...earlier, ...text.split(",").map((item) => item.trim())];
 }
 
-function hosts(text: string, earlier: string[] = []): string[] {
+export function hosts(text: string, earlier: string[] = []): string[] {
   if (listed(text).every((host) => parseHostPattern(host))) return listed(text, earlier);
   throw new InvalidArgumentError("It must be a host with no scheme or path, such as example.com or localhost:8080.");
 }
 
-function parameter(text: string, earlier: Record<string, string> = {}): Record<string, string> {
+export function parameter(text: string, earlier: Record<string, string> = {}): Record<string, string> {
   const [, name, value = ""] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
   if (!name) throw new InvalidArgumentError("It must be NAME=VALUE.");
   return { ...earlier, [name]: value };

@@ -1,6 +1,7 @@
 /** The secrets that the settings hold, in each spelling that they may come back in. */
 
 import { Buffer } from "node:buffer";
+import { withVariables } from "./mcp_servers.ts";
 import { maskFor, type SecretPattern } from "./secret_scanner.ts";
 import type { Settings } from "./settings.ts";
 
@@ -59,9 +60,10 @@ function listSecrets(
     }
   };
   addHeaders("OPENAI_EXTRA_HEADERS", providers.openai.extraHeaders);
-  for (const [server, { headers, env = {} }] of Object.entries(mcp_servers)) {
+  for (const [server, written] of Object.entries(mcp_servers)) {
+    const { headers, env: given = {} } = withVariables(written, env);
     addHeaders(`MCP_${server}`, headers);
-    guessed.push(...Object.entries(env).filter(([name, value]) => looksSecret(name, value)));
+    guessed.push(...Object.entries(given).filter(([name, value]) => looksSecret(name, value)));
   }
   const atLeast = (chars: number, entries: typeof guessed): [string, string][] =>
     entries.flatMap(([name, value = ""]) =>

@@ -48,6 +48,11 @@ async function hostsWithin(hosts: string[], limit: string[] | undefined): Promis
 
 /** A plan that can only read needs no approval. */
 export function onlyReads(grant: Grant): boolean {
-  return !grant.write && !grant.web && grant.hosts.length === 0 && grant.secrets.length === 0 &&
+  return !grant.write && staysInWorkspace(grant);
+}
+
+/** Whether undo can take back all that the plan does without a card of its own. */
+export function staysInWorkspace(grant: Grant): boolean {
+  return !grant.web && !grant.git && grant.hosts.length === 0 && grant.secrets.length === 0 &&
     !grant.tools.includes("install_packages");
 }

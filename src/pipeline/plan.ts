@@ -8,7 +8,7 @@ import { modelIfUp, requireModel, wantsAuditor } from "./ask_model.ts";
 import { filesAskedFor } from "./claims.ts";
 import type { Task } from "./classify.ts";
 import { movesWorkspace, type Planned, secretValues } from "./execution.ts";
-import { grantFor, onlyReads } from "./grant.ts";
+import { grantFor, onlyReads, staysInWorkspace } from "./grant.ts";
 import type { Failure, Run } from "./run.ts";
 import { attachmentPaths, survey } from "./survey.ts";
 
@@ -65,7 +65,9 @@ export async function completePlan(run: Run, { plan, origin }: Draft): Promise<P
   await requireSandbox(run, plan);
   const providers = await providersFor(run, plan, origin);
   const omitted = grant.write && origin !== "direct" ? await (await run.spans.snapshots()).survey() : [];
-  return { type: "plan.made", plan, origin, grant, budget: run.budgetUsd(), providers, omitted };
+  const cautions = [...new Set(grant.tools.flatMap((name) => run.core.tools.get(name)?.caution ?? []))];
+  const made = { type: "plan.made", plan, origin, grant, budget: run.budgetUsd(), providers, omitted } as const;
+  return cautions.length > 0 ? { ...made, cautions } : made;
 }
 
 async function providersFor(run: Run, plan: Plan, origin: Origin): Promise<string[]> {
@@ -103,9 +105,11 @@ export async function approvePlan(run: Run, { origin, grant }: Planned): Promise
   // A dry run is answered whatever its plan needs, and a refusal stands.
   const answered = await run.steps.recall(answerKey(planApprovalId()));
   if (!answered && (origin === "direct" || onlyReads(grant)) && !movesWorkspace(run)) return true;
+  const { yes, selfApproved } = run.view.request;
+  const approvedBy = yes ? "--yes" : selfApproved && staysInWorkspace(grant) ? "the MCP client" : undefined;
   for (let time = 1;; time++) {
     const id = planApprovalId(time);
-    const answer = await ask(run.steps, { id, card: { kind: "plan" } }, run.view.request.yes ? "--yes" : undefined);
+    const answer = await ask(run.steps, { id, card: { kind: "plan" } }, approvedBy);
     if (answer.decision !== "skip") return true;
     if (!run.steps.resumedAfter(answerKey(id), "cancelled")) return false;
   }

@@ -35,7 +35,7 @@ async function converse(run: Run, role: Role, prefix: string): Promise<Plan | Pl
   const surroundings = await survey(run);
   const tools: Tools = new Map([...run.core.tools].filter(([name]) => surroundings.tools.includes(name)));
   const { task = "", values = {} } = run.view.request;
-  const system = `${PROMPTS.plan}\nTools:\n${catalogueFor(tools, task)}`;
+  const system = `${PROMPTS.plan}\nTools:\n${surroundings.catalogue ?? catalogueFor(tools, task)}`;
   const repeats = "now" in values &&
     "The plan will be run again and again. {{now}} is the time of each run, and {{previous}} the last run's answer.";
   const messages: Message[] = [userMessage(run, paragraphs(surroundings.text, repeats, `Task: ${task}`))];

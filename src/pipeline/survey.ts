@@ -4,8 +4,10 @@ import { InputError } from "../protocol/errors.ts";
 import type { EventOf } from "../protocol/events.ts";
 import { excerpt } from "../protocol/text.ts";
 import { dayOf } from "../store/ledger.ts";
+import { isMcpName } from "../tools/mcp/names.ts";
 import { openWorkspace } from "../workspace/workspace.ts";
 import { fileNamesIn } from "./claims.ts";
+import { catalogueFor } from "./offer.ts";
 import { peekFile } from "./peek.ts";
 import { markUntrusted, paragraphs } from "./prompts.ts";
 import { storeText } from "./references.ts";
@@ -44,7 +46,10 @@ export function survey(run: Run): Promise<Survey> {
     );
     const untrusted = Boolean(request.files?.length) || request.payload !== undefined ||
       earlier.some((exchange) => exchange.untrusted);
-    return { type: "workspace.surveyed", text, tools, untrusted };
+    const catalogue = tools.some(isMcpName)
+      ? catalogueFor(new Map([...run.core.tools].filter(([name]) => tools.includes(name))), request.task ?? "")
+      : undefined;
+    return { type: "workspace.surveyed", text, tools, catalogue, untrusted };
   });
 }
 

@@ -12,7 +12,7 @@ export const Card = z.discriminatedUnion("kind", [
   /** May the run's plan start? The plan and its grant are in the run. */
   z.object({ kind: z.literal("plan") }),
   /** A direct task's first write or command. The answer holds for the rest of the run. */
-  z.object({ kind: z.literal("write"), ...call, omitted: z.array(Omission) }),
+  z.object({ kind: z.literal("write"), ...call, omitted: z.array(Omission), caution: z.string().optional() }),
   z.object({ kind: z.literal("high-risk"), ...call, caution: z.string().optional() }),
   /** The call began, and the run stopped before its result was recorded. Run it again? */
   z.object({ kind: z.literal("unknown-outcome"), ...call }),

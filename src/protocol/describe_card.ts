@@ -39,7 +39,7 @@ function wordsFor(card: Card, view: RunView): Omit<CardText, "editable"> {
     case "write":
       return {
         title: `Allow this task to write and run commands in ${visible(view.workspace)}?`,
-        lines: ["It begins with:", ...describeCall(card), ...describeOmitted(card.omitted)],
+        lines: ["It begins with:", ...describeCall(card), card.caution ?? [], ...describeOmitted(card.omitted)].flat(),
         choices: [approve("allow"), { key: "a", label: "always here", answer: { decision: "always" } }, skip("refuse")],
       };
     case "high-risk":
@@ -153,6 +153,7 @@ export function describeGrant({ planned, workspace, project, request, budgetUsd 
     providers.length > 0
       ? `Seen by: ${providers.join(", ")}; budget ${formatUsd(budgetUsd ?? 0)}`
       : "Seen by: no model",
+    ...planned.cautions ?? [],
     ...describeOmitted(omitted),
   ];
 }

@@ -87,7 +87,13 @@ export const RunEvent = z.discriminatedUnion("type", [
     /** The call that answers the task with no model. */
     call: z.object({ tool: z.string(), args: Args }).optional(),
   }),
-  event("workspace.surveyed", { text: z.string(), tools: z.array(z.string()), untrusted: z.boolean() }),
+  event("workspace.surveyed", {
+    text: z.string(),
+    tools: z.array(z.string()),
+    /** The planner's list of tools, if some are of MCP servers, which may describe them differently by a replay. */
+    catalogue: z.string().optional(),
+    untrusted: z.boolean(),
+  }),
   event("plan.rejected", { reason: z.string() }),
   event("plan.made", {
     plan: Plan,
@@ -97,6 +103,8 @@ export const RunEvent = z.discriminatedUnion("type", [
     /** Who will see the user's content. */
     providers: z.array(z.string()),
     omitted: z.array(Omission),
+    /** Where the granted tools of MCP servers run. */
+    cautions: z.array(z.string()).optional(),
   }),
 
   event("approval.requested", { id: z.string(), node: node.optional(), card: Card }),

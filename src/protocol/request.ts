@@ -52,6 +52,8 @@ export const RunRequest = z.object({
   audit: z.boolean().optional(),
 
   ...Consent.shape,
+  /** An MCP client asked. That stands for `yes` only while the plan reaches nothing beyond the workspace. */
+  selfApproved: z.boolean().optional(),
   ceiling: Ceiling.optional(),
   sandbox: z.enum(["auto", "bubblewrap", "seatbelt", "docker", "deno"]).optional(),
 

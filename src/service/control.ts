@@ -60,7 +60,7 @@ export function openApprovals(view: RunView): Approval[] {
 /** Records the answer. The run's owner takes it up; if there is none, `continueRun` does. */
 export async function answerApproval(service: Service, id: string, approvalId: string, answer: Answer): Promise<void> {
   const { store, user: { id: user } } = service;
-  if (answer.args) await service.loadTools();
+  if (answer.args) await service.loadTools({});
   const view = viewRun(service, id);
   const approval = openApprovals(view).find((open) => open.id === approvalId);
   checkResumable(view);

@@ -3,10 +3,12 @@ import { type Ending, runPipeline } from "../pipeline/pipeline.ts";
 import { Run } from "../pipeline/run.ts";
 import { BudgetError, InputError, messageOf } from "../protocol/errors.ts";
 import type { Entry, LiveOutput, RunEvent } from "../protocol/events.ts";
+import { isToolNode } from "../protocol/plan.ts";
 import type { RunView } from "../protocol/run_view.ts";
 import { formatDuration } from "../protocol/text.ts";
 import { answered, Waiting } from "../store/approvals.ts";
 import { Steps } from "../store/steps.ts";
+import type { Need } from "../tools/mcp/tools.ts";
 import { tidyUp } from "./retention.ts";
 import type { Service } from "./service.ts";
 
@@ -62,7 +64,7 @@ async function work(service: Service, steps: Steps, watch: Watch): Promise<Waiti
   let ending: Ending;
   let cause: unknown;
   try {
-    await service.loadTools();
+    await service.loadTools(needOf(steps.view));
     await run.spans.recover();
     ending = await runToEnd(run);
   } catch (error) {
@@ -78,6 +80,12 @@ async function work(service: Service, steps: Steps, watch: Watch): Promise<Waiti
   await steps.append({ type: "run.stopped", ...ending });
   stopListening();
   return cause instanceof Waiting ? cause : undefined;
+}
+
+function needOf({ request, planned }: RunView): Need {
+  const plan = planned?.plan ?? request.plan;
+  const modelChooses = plan?.nodes.some((node) => !isToolNode(node) && !node.tools) ?? request.command === undefined;
+  return { named: JSON.stringify([plan, request.ceiling?.tools]), any: modelChooses && !request.ceiling?.tools };
 }
 
 async function runToEnd(run: Run): Promise<Ending> {

@@ -7,6 +7,8 @@ import { oneLine } from "../protocol/text.ts";
 import { Waiting } from "../store/approvals.ts";
 import { stepsInMemory } from "../store/memory_journal.ts";
 import { Divergence } from "../store/steps.ts";
+import { isMcpName } from "../tools/mcp/names.ts";
+import { recordedTool } from "../tools/mcp/tools.ts";
 import { builtInTools } from "../tools/registry.ts";
 import type { Service } from "./service.ts";
 
@@ -25,8 +27,13 @@ export async function replayRun(service: Service, entries: Entry[]): Promise<Rep
     request: { ...recording.started.request, dryRun: recorded.request.dryRun },
   } as Entry;
   const steps = stepsInMemory([started], recording);
-  // The recording may come from a machine that had a search provider.
+  await service.loadTools({});
+  const names = entries.flatMap((entry) =>
+    entry.type === "workspace.surveyed" ? entry.tools : entry.type === "plan.made" ? entry.grant.tools : []
+  );
+  // The recording may come from a machine that had a search provider, or other MCP servers.
   const tools = new Map([
+    ...names.filter(isMcpName).map((name) => [name, recordedTool(name)] as const),
     ...builtInTools({ ...service.settings, search: { provider: "searxng", url: "" } }),
     ...service.tools,
   ]);

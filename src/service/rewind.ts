@@ -53,7 +53,7 @@ export async function forkRun(
 ): Promise<string> {
   const { store } = service;
   await checkConsent(service, options);
-  await service.loadTools();
+  await service.loadTools({ named: JSON.stringify(options) });
   checkRate(service);
   const id = newId();
   const familySpans = await spansOfFamily(service, viewRun(service, parentId).family);

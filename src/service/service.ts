@@ -5,10 +5,10 @@ import { createRedactor, type Redactor } from "../config/redact.ts";
 import type { Project, Settings } from "../config/settings.ts";
 import { hasContent, readTextIfPresent } from "../config/text_file.ts";
 import type { Core } from "../pipeline/run.ts";
-import { lazy } from "../protocol/lazy.ts";
 import { OWNER, type User } from "../protocol/user.ts";
 import { type Clock, systemClock } from "../protocol/wait.ts";
 import { openStore, type Store } from "../store/store.ts";
+import type { Need } from "../tools/mcp/tools.ts";
 import { builtInTools } from "../tools/registry.ts";
 import { allUsers } from "./users.ts";
 
@@ -16,7 +16,7 @@ export interface Service extends Core, Disposable {
   /** Who gives the commands. */
   user: User;
   /** Adds the tools of MCP servers to `tools`. Commands that need no tool never pay for that. */
-  loadTools(): Promise<void>;
+  loadTools(need?: Need): Promise<void>;
 }
 
 interface Configuration {
@@ -66,10 +66,11 @@ function assemble(configuration: Configuration, store: Store, clock: Clock): Ser
     tools,
     user: OWNER,
     userOf: (id) => allUsers({ settings, store }).find((user) => user.id === id),
-    loadTools: lazy(async () => {
+    async loadTools(need) {
       if (Object.keys(settings.mcp_servers).length === 0) return;
-      for (const tool of await (await import("../tools/mcp/tools.ts")).mcpTools(settings)) tools.set(tool.name, tool);
-    }),
+      const { mcpTools } = await import("../tools/mcp/tools.ts");
+      for (const tool of await mcpTools(settings, need)) tools.set(tool.name, tool);
+    },
     [Symbol.dispose]: store.close,
   };
 }

@@ -46,14 +46,14 @@ export async function readPlan(
   name: string,
   values?: string[],
 ): Promise<Plan> {
-  const [{ parsePlan }] = await Promise.all([import("../pipeline/plan_file.ts"), loadTools()]);
+  const [{ parsePlan }] = await Promise.all([import("../pipeline/plan_file.ts"), loadTools({ named: text })]);
   return parsePlan(text, { name, tools, values });
 }
 
 export async function checkConsent(service: Service, consent: Consent): Promise<void> {
   const { tools } = service;
   checkConsentOfRole(service, consent);
-  if (consent.allow?.length) await service.loadTools();
+  if (consent.allow?.length) await service.loadTools({ named: consent.allow.join() });
   const unknown = consent.allow?.find((name) => !tools.has(name));
   if (unknown) throw new InputError(`--allow: there is no tool "${unknown}".${didYouMean(unknown, [...tools.keys()])}`);
 }

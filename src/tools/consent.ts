@@ -32,9 +32,10 @@ export async function clearFirstWrite(gate: Gate, call: Call, tool: Tool, args: 
   const free = !gate.asksAtFirstWrite || !mayWrite(tool) || !planned?.grant.write;
   if (free || request.allow?.includes(call.tool)) return { args, edited: false };
 
-  const approvedBy = request.yes ? "--yes" : gate.isTrusted() ? "always here" : undefined;
+  const asker = request.yes ? "--yes" : request.selfApproved ? "the MCP client" : undefined;
+  const approvedBy = asker ?? (gate.isTrusted() ? "always here" : undefined);
   const omitted = approvedBy || await steps.recall(WRITE_APPROVAL_ID) ? [] : await gate.omitted();
-  const card = { kind: "write", tool: call.tool, args, omitted } as const;
+  const card = { kind: "write", tool: call.tool, args, omitted, ...tool.caution && { caution: tool.caution } } as const;
   const answer = await ask(steps, { id: WRITE_APPROVAL_ID, node: call.node, card }, approvedBy);
   if (answer.decision === "skip") throw new DeniedError("The user allowed no writes or commands in this run.");
 
