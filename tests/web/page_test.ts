@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { installation, write } from "../support/agentcore.ts";
+import { call, installation, write } from "../support/agentcore.ts";
 import { openBrowser, testInBrowser } from "../support/browser.ts";
 import { startDaemon } from "../support/daemon.ts";
 import { fakeAnthropic } from "../support/fake_models.ts";
@@ -20,11 +20,11 @@ testInBrowser("the dashboard", async (t) => {
   const { page, button, status, screenshot, requests } = browser;
   await using later = new AsyncDisposableStack();
 
-  async function open(nodes, goal = "A test") {
+  async function open(nodes, { goal = "A test", budget } = {}) {
     const response = await fetch(`${daemon.url}/api/goals`, {
       method: "POST",
       headers: { authorization: `Bearer ${TOKEN}`, "content-type": "application/json" },
-      body: JSON.stringify({ plan: { goal, nodes }, workspace: site.workspace.path }),
+      body: JSON.stringify({ plan: { goal, nodes }, budget, workspace: site.workspace.path }),
     });
     const { id, error } = await response.json();
     assert.ok(id, error);
@@ -65,7 +65,7 @@ testInBrowser("the dashboard", async (t) => {
     await open([
       write("save", "<img src=planted>.txt", `${MARKUP}\u202e`, { risk: "high" }),
       { id: "say", prompt: MARKUP, tools: [], needs: ["save"] },
-    ], MARKUP);
+    ], { goal: MARKUP });
     await isText(page.getByRole("heading", { level: 1 }));
     await isText(page.getByRole("navigation", { name: "Runs" }));
     await button("Approve all").click();
@@ -117,6 +117,29 @@ testInBrowser("the dashboard", async (t) => {
     await button("Drop the edits").click();
     await button("Allow").click();
     await status("done");
+  });
+
+  await t.step("runs a direct task in a named folder", async () => {
+    const turns = [call("write_file", { path: "note.txt", content: "hi" }), "Noted."];
+    work = () => turns.shift();
+    await page.getByLabel("Goal").fill("Leave a note");
+    await page.getByLabel("Folder").fill(site.workspace.path);
+    await page.getByLabel("Mode").selectOption("direct");
+    await button("Make a plan").click();
+    await button("Approve all").click();
+    await button("Always here").click();
+    await page.locator(".answer").getByText("Noted.").waitFor();
+    assert.equal(site.workspace.read("note.txt"), "hi");
+  });
+
+  await t.step("takes a new total for a run that has reached its budget", async () => {
+    work = () => "Affordable.";
+    await open([{ id: "say", prompt: "Say it", tools: [] }], { budget: 0.0001 });
+    await button("Approve all").click();
+    await page.getByLabel("New budget in USD").fill("1.5");
+    await screenshot("budget");
+    await button("Resume").click();
+    await page.locator(".answer").getByText("Affordable.").waitFor();
   });
 
   await t.step("shows why a node failed", async () => {
