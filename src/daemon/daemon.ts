@@ -7,6 +7,7 @@ import type { LogRecord } from "./log.ts";
 import { backOffMs, pause } from "./pause.ts";
 import { serveSchedule } from "./scheduler.ts";
 import { DaemonState } from "./state.ts";
+import { serveTelegram } from "./telegram/part.ts";
 import { watchSettings, watchStore } from "./watch.ts";
 import { serveQueue } from "./worker.ts";
 
@@ -45,6 +46,7 @@ export async function runDaemon(service: Service, { env, port, signal, onLog }: 
     settings: () => watchSettings(daemon, env),
     queue: () => serveQueue(daemon),
     schedule: () => serveSchedule(daemon),
+    telegram: () => serveTelegram(daemon),
   };
   const served = Promise.all([
     ...Object.entries(parts).map(([name, serve]) => keepServing(daemon, name, serve)),
@@ -60,7 +62,7 @@ export async function runDaemon(service: Service, { env, port, signal, onLog }: 
 }
 
 /** A part that fails shows in the health and is started again. The others never notice. */
-async function keepServing(daemon: DaemonState, name: string, serve: () => Promise<void>): Promise<void> {
+export async function keepServing(daemon: DaemonState, name: string, serve: () => Promise<void>): Promise<void> {
   const { clock } = daemon.service();
   for (let failures = 0; !daemon.signal.aborted; await pause(backOffMs(failures), daemon.signal)) {
     const startedAt = clock.now();

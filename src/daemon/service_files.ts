@@ -35,7 +35,7 @@ export function ownCommand(
 /** Neither manager reads a shell profile, so the PATH that found the user's programs is written down. */
 export function launchOf(home: string, command: string[], shell: Record<string, string>): Launch {
   const folders = new Set([...shell.PATH?.split(":") ?? [], ...SYSTEM_PATH].filter(isAbsolute));
-  const kept = Object.entries(shell).filter(([name, value]) => KEPT_VARIABLES.includes(name) && value);
+  const kept = KEPT_VARIABLES.flatMap((name) => shell[name] ? [[name, shell[name]] as const] : []);
   const env = { PATH: [...folders].join(":"), AGENTCORE_HOME: home, ...Object.fromEntries(kept) };
   const unfit = [...command, ...Object.values(env)].find((text) => /\p{Cc}/u.test(text));
   if (unfit) throw new InputError(`Cannot write a service file: ${JSON.stringify(unfit)} holds a control character.`);

@@ -37,6 +37,15 @@ export class Outbox {
     this.database.run("UPDATE outbox SET state = ?, error = ? WHERE key = ?", state, error ?? null, key);
   }
 
+  /** Gives up on the notices that have been pending for longer. */
+  expire(ageMs: number, error: string): void {
+    const overdue = "state = 'pending' AND at < ?";
+    const before = this.clock.now() - ageMs;
+    // This is asked all the time, and even a write that changes nothing takes the lock.
+    if (!this.database.get(`SELECT 1 FROM outbox WHERE ${overdue}`, before)) return;
+    this.database.run(`UPDATE outbox SET state = 'failed', error = ? WHERE ${overdue}`, error, before);
+  }
+
   delivery(key: string): Delivery | undefined {
     const row = this.database.get<Delivery>("SELECT state, error FROM outbox WHERE key = ?", key);
     return row && { state: row.state, error: row.error ?? undefined };

@@ -1,0 +1,44 @@
+/** Runs in words, for a phone. A command with an underscore before its argument can be tapped. */
+import { describeAudit, describeChange, describeCost, STATUS_LOOKS } from "../../protocol/describe_entry.ts";
+import type { FileChange } from "../../protocol/events.ts";
+import type { RunView } from "../../protocol/run_view.ts";
+import { clip, count } from "../../protocol/text.ts";
+
+const SHOWN_FILES = 15;
+const SHOWN_NODES = 5;
+const LINE_CHARS = 1000;
+
+export function statusText(view: RunView): string {
+  const { id, status, stage, nodes } = view;
+  if (status !== "running") return `${STATUS_LOOKS[status].mark} ${status} · run ${id}`;
+  const all = [...nodes.values()];
+  const finished = all.filter(({ finishedAt }) => finishedAt !== undefined).length;
+  const atWork = all.length > 1 ? all.filter(({ status }) => status === "running").slice(0, SHOWN_NODES) : [];
+  return [
+    `● ${stage ?? "queued"}${all.length > 1 ? `, ${finished} of ${all.length} steps` : ""} · run ${id}`,
+    ...atWork.map(({ node }) => `${STATUS_LOOKS.running.mark} ${node.id}`),
+    `/cancel_${id}`,
+  ].join("\n");
+}
+
+export function fileLines(files: FileChange[]): string[] {
+  const lines = files.slice(0, SHOWN_FILES).map((file) => describeChange(file).text);
+  return files.length > SHOWN_FILES ? [...lines, `… and ${count(files.length - SHOWN_FILES, "more file")}`] : lines;
+}
+
+/** What follows the answer. */
+export function outcomeText(view: RunView): string {
+  const { id, status, stop, audit, files } = view;
+  const problems = [stop?.error ?? [], audit?.findings.filter((finding) => !stop?.error?.includes(finding)) ?? []];
+  const facts = [status, audit && `audit ${describeAudit(audit, view)}`, describeCost(view), `run ${id}`];
+  const next = [
+    status !== "done" && !stop?.badInput && `/resume_${id}${status === "budget" ? " USD (the new total)" : ""}`,
+    files.length > 0 && `/undo_${id}`,
+  ];
+  return [
+    ...fileLines(files),
+    ...problems.flat().map((problem) => clip(problem, LINE_CHARS)),
+    `${STATUS_LOOKS[status].mark} ${facts.filter(Boolean).join(" · ")}`,
+    ...next.filter(Boolean),
+  ].join("\n");
+}
