@@ -27,7 +27,7 @@ export async function settle(service: Service, firing: HistoryEntry, run: string
   // An undone run cannot go on, and must not hold its job up for ever.
   const status = view.undone && !isFinished(view.status) ? "cancelled" : view.status;
   if (!isFinished(status) && !(status === "waiting" && view.approvals.size > 0)) {
-    if (status !== "running" && !await queue.has(run)) await queue.add(run);
+    if (!await queue.has(run)) await queue.add(run);
     return [];
   }
 
@@ -63,8 +63,10 @@ function succeed(service: Service, job: Job, firing: HistoryEntry, view: RunView
   const mended = mendedPlan(entries);
   const offers = mended !== undefined && (job.notify !== "change" || watchedNodes(mended.nodes).length > 0);
   noticeDone(service, job, firing, { view, offersPlan: offers && job.repairedRun === undefined });
-  // An offer that has been looked at stays as it was shown.
-  if (job.proposedRun === undefined && (offers || !mended)) job.repairedRun = offers ? view.id : undefined;
+  // An offer that has been shown waits for its answer. Any other lapses once the whole plan works unaided.
+  if (job.proposedRun === undefined && (offers || firing.changed !== false)) {
+    job.repairedRun = offers ? view.id : undefined;
+  }
 }
 
 function fail(service: Service, job: Job, firing: HistoryEntry, error: string): void {

@@ -1,7 +1,8 @@
 import { findProject } from "../config/find_project.ts";
 import { InputError } from "../protocol/errors.ts";
+import type { Entry } from "../protocol/events.ts";
 import type { RunRequest } from "../protocol/request.ts";
-import { foldRun } from "../protocol/run_view.ts";
+import { foldRun, type RunView } from "../protocol/run_view.ts";
 import { inZone } from "../schedule/when.ts";
 import type { Job } from "../store/jobs.ts";
 import { originalEntries } from "./jobs_access.ts";
@@ -14,13 +15,14 @@ export function valuesAt(nowMs: number, zone: string, previous: string): Record<
   return { now: inZone(nowMs, zone).toString({ smallestUnit: "second", timeZoneName: "never" }), previous };
 }
 
+/** A dry run as it was when its plan was made. It may have been started by hand since, with more consent than the job has. */
+export function asPlanned(entries: Entry[]): RunView {
+  return foldRun(entries.slice(0, entries.findIndex(({ type }) => type === "plan.made") + 1));
+}
+
 /** The pinned plan with the flags that it was approved with, and the approved grant as its ceiling. */
 export async function firingRequest(service: Service, job: Job): Promise<RunRequest> {
-  const entries = await originalEntries(service, job.pinnedRun ?? "");
-  // The dry run may have been started by hand since, with more consent than the job was given.
-  const { request, planned, workspace, project } = foldRun(
-    entries.slice(0, entries.findIndex(({ type }) => type === "plan.made") + 1),
-  );
+  const { request, planned, workspace, project } = asPlanned(await originalEntries(service, job.pinnedRun ?? ""));
   if (!planned) throw new Error(`Run ${job.pinnedRun} has no plan`);
   const { plan, origin, budget, grant: { secrets, ...ceiling } } = planned;
   if (origin === "project" && project) checkSecrets(service, project, secrets);

@@ -1,4 +1,5 @@
 /** Firing jobs in this process, for users who have no daemon. */
+import { messageOf } from "../protocol/errors.ts";
 import type { RunView } from "../protocol/run_view.ts";
 import { HOUR_MS } from "../schedule/duration.ts";
 import type { HistoryEntry } from "../store/jobs.ts";
@@ -14,14 +15,19 @@ import type { Service } from "./service.ts";
 
 const POLL_MS = 100;
 
+interface Ticked {
+  /** What it did or waited for, oldest first. */
+  rows: HistoryRow[];
+  /** Each undelivered notice comes with one tick only. */
+  notices: string[];
+  problems: string[];
+}
+
 /**
  * Runs what is due and what was interrupted, and waits for it. A firing that another process had already begun is left
- * to that process. Returns what it did, oldest first.
+ * to that process.
  */
-export async function tick(
-  service: Service,
-  signal?: AbortSignal,
-): Promise<{ rows: HistoryRow[]; problems: string[] }> {
+export async function tick(service: Service, signal?: AbortSignal): Promise<Ticked> {
   requireRole(service, "owner", "Firing the jobs that are due");
   const jobs = jobsOf(service);
   jobs.noteTick(service.clock.now());
@@ -36,7 +42,11 @@ export async function tick(
   // The workers share one iterator, so each firing goes to one of them.
   const pending = firings.values();
   await Promise.all(Array.from({ length: service.settings.daemon.concurrency }, async () => {
-    for (const firing of pending) await seeThrough(service, firing, signal);
+    for (const firing of pending) {
+      await seeThrough(service, firing, signal).catch((error) =>
+        problems.push(`Run ${firing.run}: ${messageOf(error)}`)
+      );
+    }
   }));
 
   const touched = [...new Set([...entries, ...firings].map(({ n }) => n))].sort((a, b) => a - b);
@@ -44,7 +54,7 @@ export async function tick(
     const job = jobs.get(entry.job);
     return job ? [historyRowOf(service, job, entry)] : [];
   });
-  return { rows, problems };
+  return { rows, notices: jobs.takeNotices(), problems };
 }
 
 /** Whether something seems to call `tick`. */

@@ -8,7 +8,7 @@ import { type HistoryRow, historyRowOf, type JobSummary, summaryOfJob } from "./
 import { checkRate, requireRole } from "./roles.ts";
 import type { Service } from "./service.ts";
 
-export { acceptJob, type JobRequest, planJob, type Proposal, proposalFor } from "./jobs_approval.ts";
+export { acceptJob, declineJob, type JobRequest, planJob, type Proposal, proposalFor } from "./jobs_approval.ts";
 export type { HistoryRow, JobSummary } from "./jobs_views.ts";
 export { describeJob, describeNext, describeNotice, describeOutcome, describeSlots } from "./jobs_words.ts";
 
@@ -59,10 +59,10 @@ export async function removeJob(service: Service, reference: string): Promise<Jo
 }
 
 /** Queues a firing outside the schedule, even of a paused job, and returns its run's id at once. */
-export function runJobNow(service: Service, reference: string): Promise<string> {
+export async function runJobNow(service: Service, reference: string): Promise<string> {
   const job = runnableJob(service, reference, "Running a job");
   checkRate(service);
-  return fireByHand(service, job);
+  return await fireByHand(service, job);
 }
 
 function runnableJob(service: Service, reference: string, what: string): Job {

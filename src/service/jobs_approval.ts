@@ -1,22 +1,17 @@
 /** Adding a job takes two steps: a dry run makes a proposal, and `acceptJob` pins it. A repaired plan goes the same way. */
-import { relative, resolve } from "node:path";
-import { findProject } from "../config/find_project.ts";
-import { watchedNodes } from "../pipeline/change.ts";
 import { InputError } from "../protocol/errors.ts";
 import type { RunRequest } from "../protocol/request.ts";
 import { type RunView, titleOf } from "../protocol/run_view.ts";
-import { count, oneLine } from "../protocol/text.ts";
-import { DEFAULT_CATCH_UP_MS } from "../schedule/catch_up.ts";
-import { readDuration } from "../schedule/duration.ts";
+import { oneLine } from "../protocol/text.ts";
 import { mendedPlan } from "../schedule/mend.ts";
-import { mostSlotsInAMonth, nextSlot } from "../schedule/slots.ts";
-import { readWhen, readZone, type When } from "../schedule/when.ts";
-import { describeSlot } from "../schedule/words.ts";
+import { nextSlot } from "../schedule/slots.ts";
+import { readWhen, readZone } from "../schedule/when.ts";
 import type { Job, NotifyRule } from "../store/jobs.ts";
 import { newId } from "../store/runs.ts";
 import type { Watch } from "./drive.ts";
-import { firingRequest, valuesAt } from "./firing_request.ts";
+import { asPlanned, firingRequest, valuesAt } from "./firing_request.ts";
 import { actingFor, findJob, jobsOf, originalEntries, whenOf } from "./jobs_access.ts";
+import { checkAttachments, checkName, checkWatchable, checkWhen, nameFor, ownJobs, readWindow } from "./jobs_checks.ts";
 import { type Proposal, proposalOf } from "./jobs_proposal.ts";
 import { type JobSummary, summaryOfJob } from "./jobs_views.ts";
 import { requireRole } from "./roles.ts";
@@ -38,10 +33,7 @@ export interface JobRequest {
   run: RunRequest;
 }
 
-const NAME = /^[\p{L}\p{N}][\p{L}\p{N}._ -]{0,59}$/u;
-const NAME_WORDS = 3;
 const TASK_CHARS = 500;
-const MONTH_HOURS = 31 * 24;
 
 /**
  * Plans the job and keeps it as a draft, which never fires. `view` is the dry run. If that made no plan, it says why
@@ -82,7 +74,7 @@ export async function planJob(
 export async function proposalFor(service: Service, reference: string): Promise<Proposal> {
   const job = findJob(service, reference, { drafts: true });
   requireRole(service, "sudo", "Approving a job's plan");
-  if (job.proposedRun) return proposalOf(service, job, service.store.runs.view(job.proposedRun));
+  if (job.proposedRun) return proposalOf(service, job, asPlanned(await service.store.journal.read(job.proposedRun)));
   const acting = actingFor(service, job);
   const plan = job.repairedRun && mendedPlan(await originalEntries(service, job.repairedRun));
   if (!plan || !acting) throw new InputError(`Job ${job.name} has no plan that waits for approval.`);
@@ -107,6 +99,14 @@ export async function acceptJob(service: Service, reference: string, run: string
   });
   await closeProposal(service, run, `This plan was pinned to job ${name}.`);
   return summaryOfJob(service, findJob(service, id));
+}
+
+/** Turns a proposal down. A draft goes with it, and a job keeps the plan that it has. */
+export async function declineJob(service: Service, reference: string): Promise<void> {
+  const { id, pinnedRun, proposedRun } = findJob(service, reference, { drafts: true });
+  if (pinnedRun) jobsOf(service).update(id, (job) => job.proposedRun = undefined);
+  else jobsOf(service).remove(id);
+  await closeProposal(service, proposedRun);
 }
 
 /** Ends a proposal's dry run, so that it does not go on waiting for someone to start it. */
@@ -140,63 +140,4 @@ async function keepDraft(
   });
   await closeProposal(service, former?.proposedRun);
   return job;
-}
-
-function ownJobs(service: Service): Job[] {
-  return jobsOf(service).all().filter((job) => job.user === service.user.id);
-}
-
-function isTaken(service: Service, name: string): boolean {
-  return ownJobs(service).some((job) => job.name === name && job.pinnedRun);
-}
-
-function checkName(service: Service, name: string): string {
-  if (!NAME.test(name)) throw new InputError("A job's name is up to 60 letters, digits, spaces, dots and dashes.");
-  if (isTaken(service, name)) {
-    throw new InputError(`There is a job "${name}" already. Remove it, or give another name.`);
-  }
-  return name;
-}
-
-function nameFor(service: Service, task: string): string {
-  const stem = task.toLowerCase().match(/[\p{L}\p{N}]{1,15}/gu)?.slice(0, NAME_WORDS).join("-") ?? "job";
-  let name = stem;
-  for (let number = 2; isTaken(service, name); number++) name = `${stem}-${number}`;
-  return name;
-}
-
-function checkWhen({ user }: Service, when: When, nowMs: number): void {
-  if (nextSlot(when, nowMs) === undefined) {
-    const past = when.kind === "once" && `${describeSlot(when.atMs, when.zone)} (${when.zone}) has passed.`;
-    throw new InputError(`The job would never fire. ${past || "No date fits its schedule."}`);
-  }
-  const most = user.runs_per_hour;
-  if (most !== undefined && mostSlotsInAMonth(when, nowMs) > most * (MONTH_HOURS + 1)) {
-    throw new InputError(`The job would fire more often than your limit of ${count(most, "run")} an hour.`);
-  }
-}
-
-function readWindow(text: string | undefined): number {
-  const ms = text === undefined ? DEFAULT_CATCH_UP_MS : text === "0" ? 0 : readDuration(text);
-  if (ms === undefined) throw new InputError(`Cannot read the catch-up window "${text}". Say it like 90m, 4h or 0.`);
-  return ms;
-}
-
-function checkWatchable({ plan }: Pick<RunRequest, "plan">): void {
-  if (watchedNodes(plan?.nodes ?? []).length > 0) return;
-  throw new InputError(
-    "The job cannot notify on change. Change is judged on the output of tool nodes that need no model, and this " +
-      "plan has none. Name the command or page to watch in the task, or choose another notify rule.",
-  );
-}
-
-/** A file from elsewhere is copied for one run alone, and a plan that names the copy would fail in every other. */
-async function checkAttachments({ projects, settings }: Service, request: RunRequest): Promise<void> {
-  const { cwd, project, workspace, files = [] } = request;
-  const real = (path: string): Promise<string> => Deno.realPath(resolve(cwd, path)).catch(() => resolve(cwd, path));
-  const root = await real(workspace ?? (project ? findProject(projects, project).path : settings.workspace ?? cwd));
-  for (const file of files) {
-    if (!relative(root, await real(file)).startsWith("../")) continue;
-    throw new InputError(`A job's files must be in its folder. Move ${file} into ${root}.`);
-  }
 }

@@ -135,11 +135,22 @@ export class Jobs {
   }
 
   noteTick(atMs: number): void {
-    this.database.run("INSERT OR REPLACE INTO last_tick VALUES (1, ?)", atMs);
+    this.database.run("UPDATE last_tick SET at = ?", atMs);
   }
 
   lastTickMs(): number | undefined {
-    return this.database.get<{ at: number }>("SELECT at FROM last_tick")?.at;
+    return this.database.get<{ at: number | null }>("SELECT at FROM last_tick")?.at ?? undefined;
+  }
+
+  /** The jobs' notices that have not been delivered, and that no tick has taken yet. */
+  takeNotices(): string[] {
+    return this.database.transaction(() => {
+      const notices = this.database.all<{ text: string }>(
+        "SELECT text FROM outbox, last_tick WHERE id > outbox_id AND key LIKE 'job/%' AND state != 'sent' ORDER BY id",
+      );
+      this.database.run("UPDATE last_tick SET outbox_id = coalesce((SELECT max(id) FROM outbox), 0)");
+      return notices.map(({ text }) => text);
+    });
   }
 
   #entries(clause: string, ...values: (string | number)[]): HistoryEntry[] {

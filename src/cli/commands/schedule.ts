@@ -101,13 +101,13 @@ export async function run(invocation: Invocation<OutputFlags>): Promise<number> 
 /** Only notices go to standard output, so that cron mails just those. A firing that fails is no failure of the tick. */
 export async function tick({ terminal: { out, err }, flags, service }: Invocation): Promise<number> {
   using stop = interruption();
-  const { rows, problems } = await fireWhatIsDue(await service(), stop.signal);
+  const { rows, notices, problems } = await fireWhatIsDue(await service(), stop.signal);
   if (flags.json) out.json(rows);
   for (const row of flags.json ? [] : rows) {
     const notice = row.notices.at(-1);
     err.line(...headlineOf(row), ...notice ? [" · notice ", describeNotice(notice)] : []);
-    if (notice) out.line(notice.text);
   }
+  if (!flags.json) out.lines(notices);
   err.lines(problems.map((problem) => toned("bad", problem)));
   return stop.signal.aborted ? EXIT.interrupted : problems.length > 0 ? EXIT.failed : EXIT.done;
 }

@@ -1,26 +1,24 @@
 /** The commands that pin a plan to a job. */
-import { readText } from "../../config/load.ts";
 import { describeEntry } from "../../protocol/describe_entry.ts";
 import { resultOf } from "../../protocol/run_result.ts";
 import type { Watch } from "../../service/drive.ts";
 import { JOB_VALUES } from "../../service/firing_request.ts";
 import {
   acceptJob,
+  declineJob,
   type JobRequest,
   type JobSummary,
   planJob,
   type Proposal,
   proposalFor,
-  removeJob,
 } from "../../service/jobs.ts";
 import { commandFor, describeNext } from "../../service/jobs_words.ts";
-import { readPlan } from "../../service/start.ts";
 import type { OutputFlags } from "../flags.ts";
 import { EXIT, exitStatusOf, type Invocation } from "../invocation.ts";
 import { toned } from "../output.ts";
 import { offerToStoreKeys } from "../shell_keys.ts";
 import { interruption } from "../terminal.ts";
-import { requestOf, type RunFlags } from "./run.ts";
+import { readRequest, type RunFlags } from "./run.ts";
 import { warnIfNothingFires } from "./schedule_report.ts";
 
 type AcceptFlags = OutputFlags & { yes?: boolean; storeKeys?: boolean };
@@ -33,11 +31,7 @@ export async function add(invocation: Invocation<AddFlags>): Promise<number> {
   const { terminal: { out, err }, args: [when = "", ...words], flags } = invocation;
   const service = await invocation.service();
   const { name, tz: zone, catchUp, notify } = flags;
-  const typed = words.join(" ");
-  const task = (typed === "-" ? readText("/dev/stdin", "the task") : typed).trim() || undefined;
-  const planText = flags.plan && readText(flags.plan === "-" ? "/dev/stdin" : flags.plan, "the plan");
-  const plan = planText === undefined ? undefined : await readPlan(service, planText, flags.plan ?? "", JOB_VALUES);
-  const run = { ...requestOf(invocation), task, plan };
+  const run = await readRequest({ ...invocation, args: words }, JOB_VALUES);
 
   const { view, proposal } = await showingProgress(
     invocation,
@@ -50,7 +44,8 @@ export async function add(invocation: Invocation<AddFlags>): Promise<number> {
   }
   if (!flags.dryRun) return await decide(invocation, proposal);
   show(invocation, proposal);
-  printJson(invocation, proposal, await removeJob(service, proposal.job.id));
+  printJson(invocation, proposal, proposal.job);
+  await declineJob(service, proposal.job.id);
   return EXIT.done;
 }
 
@@ -71,7 +66,7 @@ async function decide(invocation: Invocation<AcceptFlags>, proposal: Proposal): 
     return EXIT.waiting;
   }
   if (!flags.yes && !await terminal.confirm(isNew ? "Add this job?" : "Pin this plan in place of the old one?")) {
-    if (isNew) await removeJob(service, proposal.job.id);
+    await declineJob(service, proposal.job.id);
     printJson(invocation, proposal, proposal.job);
     terminal.err.line(unchanged);
     return EXIT.interrupted;

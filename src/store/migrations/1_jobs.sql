@@ -16,4 +16,8 @@ CREATE TABLE job_history (
 CREATE INDEX job_history_by_job ON job_history (job_id, n);
 CREATE INDEX job_firings ON job_history (job_id, n) WHERE outcome = 'run';
 
-CREATE TABLE last_tick (id INTEGER PRIMARY KEY CHECK (id = 1), at INTEGER NOT NULL) STRICT;
+CREATE TABLE last_tick (
+  at INTEGER,
+  outbox_id INTEGER NOT NULL -- ticks have shown the notices up to this one
+) STRICT;
+INSERT INTO last_tick VALUES (NULL, 0);

@@ -1,0 +1,108 @@
+import assert from "node:assert/strict";
+import { eventually, installation, shell, testWithShell, write } from "../support/agentcore.ts";
+import { SUM, withJobs } from "../support/jobs.ts";
+
+/** A job that was added an hour and a half ago, so that one slot is due now and no other for half an hour. */
+async function withDueJob(nodes, options) {
+  const site = await withJobs({ now: Date.now() - 90 * 60_000, ...options });
+  await site.add(nodes, { when: "every 1h" });
+  return site;
+}
+
+Deno.test("with nobody to ask, add exits with 3 and says how to approve", async () => {
+  using site = installation();
+  const plan = site.plan([write("note", "note.txt", "{{now}}")]);
+  const asked = await site.run(
+    "schedule",
+    "add",
+    "weekdays at 07:30",
+    "--plan",
+    plan,
+    "--name",
+    "note",
+    "--tz",
+    "Europe/Berlin",
+  );
+  assert.equal(asked.code, 3);
+  assert.match(
+    asked.err,
+    /note \(write_file\)[^]*read and write[^]*Monday through Friday \(Europe\/Berlin\)\n +Next: [^]*Cost: /,
+  );
+  assert.match(asked.err, /agentcore schedule accept note --yes/);
+  assert.equal((await site.json("schedule", "list")).length, 0);
+
+  const job = await site.json("schedule", "accept", "note", "--yes");
+  assert.deepEqual([job.code, job.status, job.slots[0], job.max_monthly_usd], [0, "active", job.next_at, 0]);
+  assert.match(job.err, /Set only in this shell.*OLLAMA_HOST[^]*Nothing is there to fire jobs/);
+  assert.equal(site.workspace.has("note.txt"), false);
+
+  assert.equal((await site.json("schedule", "pause", "note")).status, "paused");
+  assert.equal((await site.json("schedule", "run", "note")).status, "done");
+  assert.match(site.workspace.read("note.txt"), /^\d{4}-.*\+0[12]:00$/);
+  assert.equal((await site.run("schedule", "remove", "note")).code, 0);
+  assert.equal((await site.run("schedule", "resume", "note")).code, 2);
+});
+
+Deno.test("add reads a plan from standard input, and a recent tick silences its warning", async () => {
+  using site = installation();
+  assert.deepEqual(await site.run("schedule", "tick"), { code: 0, out: "", err: "" });
+  const stdin = JSON.stringify({ goal: "Do the sum", nodes: SUM });
+  const { code, out, err } = await site.start(["schedule", "add", "in 1h", "--plan", "-", "--yes"], { stdin }).finished;
+  assert.equal(code, 0);
+  assert.match(out, /^Added do-the-sum\. Next: /);
+  assert.doesNotMatch(err, /Nothing is there/);
+});
+
+Deno.test("preview prints instants, and opens no store", async () => {
+  using site = installation();
+  const flags = ["--tz", "America/New_York", "--from", "2027-11-06T00:00:00Z", "--count", "3"];
+  assert.deepEqual([...await site.json("schedule", "preview", "30 1 * * *", ...flags)], [
+    "2027-11-06T05:30:00.000Z",
+    "2027-11-07T05:30:00.000Z",
+    "2027-11-08T06:30:00.000Z",
+  ]);
+  assert.equal(site.home.has("agentcore.db"), false);
+});
+
+Deno.test("four ticks at once run a job once", async () => {
+  using site = await withDueJob(SUM);
+  const ticks = await Promise.all([1, 2, 3, 4].map(() => site.run("schedule", "tick")));
+  assert.deepEqual(ticks.map(({ code }) => code), [0, 0, 0, 0]);
+  const [firing, ...others] = site.history();
+  assert.deepEqual([firing.status, others, site.notices()], ["done", [], ["**job**\n\n42"]]);
+  assert.equal((await site.entries({ id: firing.run }, "tool.started")).length, 1);
+  assert.equal(site.service.store.runs.list({ limit: 9 }).length, 2);
+  assert.equal(ticks.map(({ out }) => out).join(""), "**job**\n\n42\n");
+
+  site.service.store.outbox.mark(site.service.store.outbox.pending()[0].key, { state: "failed", error: "blocked" });
+  assert.match((await site.run("schedule", "history")).out, /✓ done.*\n +notice, not delivered: blocked: .*42/);
+});
+
+testWithShell(
+  "a firing whose tick is killed parks at the cut-off call, and its approval is accounted for",
+  async () => {
+    using site = await withDueJob([shell("work", "test -e began && echo finished || { touch began; sleep 60; }")]);
+    const { child, finished } = site.launch(["schedule", "tick"]);
+    await eventually(() => site.workspace.has("began"));
+    child.kill("SIGKILL");
+    await finished;
+
+    const [parked] = await site.json("schedule", "tick");
+    assert.match(parked.notices[0].text, /cut short/);
+    assert.equal((await site.run("approve", parked.run)).code, 0);
+    assert.equal((await site.run("schedule", "tick")).out, "**job**\n\nfinished\n");
+    assert.deepEqual(site.history().map(({ status }) => status), ["done"]);
+  },
+);
+
+Deno.test("the daemon fires what is due", async () => {
+  using site = await withDueJob(SUM);
+  const { child, finished } = site.launch(["daemon", "--port", "0"]);
+  try {
+    await eventually(() => site.notices().length > 0);
+  } finally {
+    child.kill();
+    await finished;
+  }
+  assert.deepEqual([site.history().map(({ status }) => status), site.notices()], [["done"], ["**job**\n\n42"]]);
+});

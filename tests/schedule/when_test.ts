@@ -1,0 +1,84 @@
+import assert from "node:assert/strict";
+import * as fc from "fast-check";
+import { InputError } from "../../src/protocol/errors.ts";
+import { nextSlots } from "../../src/schedule/slots.ts";
+import { readWhen, readZone } from "../../src/schedule/when.ts";
+import { describeWhen } from "../../src/schedule/words.ts";
+
+/** A Friday, at 13:00 in Berlin. */
+const NOW = Date.parse("2027-01-01T12:00Z");
+const read = (text) => readWhen(text, "Europe/Berlin", NOW);
+
+Deno.test("each way to say when gives its words and its first slot", () => {
+  const cases = [
+    ["weekdays at 07:30", "At 07:30, Monday through Friday", "2027-01-04T06:30"],
+    ["  Every Weekday  7:30AM ", "At 07:30, Monday through Friday", "2027-01-04T06:30"],
+    ["30 7 * * mon-fri", "At 07:30, Monday through Friday", "2027-01-04T06:30"],
+    ["daily at 9", "At 09:00, every day", "2027-01-02T08:00"],
+    ["every day at 9 pm", "At 21:00, every day", "2027-01-01T20:00"],
+    ["daily at 12am", "At 00:00, every day", "2027-01-01T23:00"],
+    ["at noon on tuesdays and thurs", "At 12:00, only on Tuesday and Thursday", "2027-01-05T11:00"],
+    ["weekends at 10", "At 10:00, only on Sunday and Saturday", "2027-01-02T09:00"],
+    ["@monthly", "At 00:00, on day 1 of the month", "2027-01-31T23:00"],
+    ["0 18 L * *", "At 18:00, on the last day of the month", "2027-01-31T17:00"],
+    ["*/15 * * * *", "Every 15 minutes", "2027-01-01T12:15"],
+    ["every 15m", "Every 15 minutes", "2027-01-01T12:15"],
+    ["every 1h30m", "Every 90 minutes", "2027-01-01T13:30"],
+    ["every hour", "Every hour", "2027-01-01T13:00"],
+    ["in 2 hours", "Once, on Fri 2027-01-01 15:00", "2027-01-01T14:00"],
+    ["tomorrow at 9", "Once, on Sat 2027-01-02 09:00", "2027-01-02T08:00"],
+    ["2027-07-01 at 9:00", "Once, on Thu 2027-07-01 09:00", "2027-07-01T07:00"],
+    ["2027-07-01T09:00:00.000Z", "Once, on Thu 2027-07-01 11:00", "2027-07-01T09:00"],
+    ["2027-07-01T09:00-04:00", "Once, on Thu 2027-07-01 15:00", "2027-07-01T13:00"],
+    ["2027-03-28 02:30", "Once, on Sun 2027-03-28 03:30", "2027-03-28T01:30"],
+  ];
+  for (const [text, words, first] of cases) {
+    assert.deepEqual([describeWhen(read(text)), ...nextSlots(read(text), NOW, 1)], [words, Date.parse(`${first}Z`)]);
+  }
+});
+
+Deno.test("what cannot be read is refused with the reason, and never guessed at", () => {
+  const cases = [
+    ["", /Say it like/],
+    ["daily at 25", /Say it like/],
+    ["daily at 13pm", /Say it like/],
+    ["fridays or so at 9", /Say it like/],
+    ["every 2 months", /Say it like/],
+    ["every -5m", /Say it like/],
+    ["every 99999999999d", /Say it like/],
+    ["every 0m", /a second or more/],
+    ["61 * * * *", /minute: 61/],
+    ["0 9 * *", /five fields/],
+    ["* * * * * *", /every 30s/],
+    ["2027-02-30 09:00", /no such date/],
+  ];
+  for (const [text, message] of cases) assert.throws(() => read(text), { name: "InputError", message }, text);
+});
+
+Deno.test("any text gives slots in order or an InputError", () => {
+  const field = fc.constantFrom(
+    ..."* * * * 0 1 2 7 31 60 */2 */0 1-5 5-1 1,15 L 5L 15W 1#2 ? mon feb - , +1".split(" "),
+  );
+  const word = fc.constantFrom(
+    ..."every in at on daily mon and 9 9:30 pm 15m 0 today 2027-03-01 constructor".split(" "),
+  );
+  const texts = [fc.array(field, { minLength: 5, maxLength: 5 }), fc.array(word, { maxLength: 4 })];
+  fc.assert(
+    fc.property(fc.oneof(fc.string(), ...texts.map((words) => words.map((all) => all.join(" ")))), (text) => {
+      let when;
+      try {
+        when = read(text);
+      } catch (error) {
+        return error instanceof InputError;
+      }
+      return describeWhen(when) !== "" && nextSlots(when, NOW, 3).every((slot, i, all) => slot > (all[i - 1] ?? NOW));
+    }),
+    { seed: 6, numRuns: 1000 },
+  );
+});
+
+Deno.test("a zone is stored in its own spelling, and a wrong one gets a hint", () => {
+  assert.equal(readZone("europe/berlin"), "Europe/Berlin");
+  assert.throws(() => readZone("new york"), /Did you mean "America\/New_York"/);
+  assert.throws(() => readZone(""), /such as Europe\/Berlin/);
+});
