@@ -7,6 +7,7 @@ import { CONTROL_ROUTES } from "./routes/control.ts";
 import { COST_ROUTE } from "./routes/cost.ts";
 import { MCP_SERVER_ROUTES } from "./routes/mcp_servers.ts";
 import { RUN_ROUTES } from "./routes/runs.ts";
+import { SCHEDULE_ROUTES } from "./routes/schedules.ts";
 import { SESSION_ROUTES } from "./routes/session.ts";
 import { socketRoute } from "./routes/socket.ts";
 import { WEBHOOK_ROUTES } from "./routes/webhooks.ts";
@@ -17,6 +18,7 @@ export function allRoutes(): Route[] {
     ...CONTROL_ROUTES,
     socketRoute(),
     COST_ROUTE,
+    ...SCHEDULE_ROUTES,
     ...MCP_SERVER_ROUTES,
     ...WEBHOOK_ROUTES,
     ...SESSION_ROUTES,
