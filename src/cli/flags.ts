@@ -64,12 +64,22 @@ export function addDrivingFlags(command: Command): Command {
     .option("-y, --yes", "approve the plan with its public hosts, but no high-risk call")
     .option("--allow <tool>", "approve this tool's high-risk calls (repeatable)", listed)
     .option("--allow-host <host[:port]>", "allow this host, even a private one (repeatable)", hosts)
+    .addOption(
+      new Option("--sandbox <backend>", "what confines code").choices([
+        "auto",
+        "bubblewrap",
+        "seatbelt",
+        "docker",
+        "deno",
+      ]),
+    )
     .optionsGroup("Output:")
     .option("--json", "print one JSON object at the end")
     .option("--events", "print each event as a line of JSON, as it happens")
     .option("--plain", "print plain lines on a terminal too")
     .optionsGroup("Limits:")
-    .option("--budget <usd>", "the most that the run may cost in all", usd);
+    .option("--budget <usd>", "the most that the run may cost in all", usd)
+    .option("--timeout <seconds>", "the most time that the run may work", seconds);
 }
 
 /** The flags that say how a new run is to be done. */
@@ -80,15 +90,6 @@ export function addRunFlags(command: Command): Command {
     .option("--project <name>", "work in this project of projects.yaml")
     .option("--file <path>", "attach a file (repeatable)", repeated)
     .option("--read-only", "change nothing in the workspace")
-    .addOption(
-      new Option("--sandbox <backend>", "what confines code").choices([
-        "auto",
-        "bubblewrap",
-        "seatbelt",
-        "docker",
-        "deno",
-      ]),
-    )
     .optionsGroup("Models:")
     .option("--model <spec>", "do the work with ollama/NAME, anthropic/ID or openai/ID")
     .option("--audit-model <spec>", "audit with this model")
@@ -103,7 +104,6 @@ export function addRunFlags(command: Command): Command {
     .addOption(new Option("--verify", "have a model audit even a plan of tool calls").conflicts("audit"))
     .option("--no-audit", "skip the checks and the auditor");
   return addDrivingFlags(command)
-    .option("--timeout <seconds>", "the most time that the run may work", seconds)
     .option("--max-steps <n>", "turns of a node's loop", positiveInteger)
     .option("--max-tool-calls <n>", "tool calls in a node", positiveInteger)
     .option("--max-model-calls <n>", "model calls in a node", positiveInteger)

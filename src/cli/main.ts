@@ -1,6 +1,7 @@
 import { Command, CommanderError } from "commander";
 import { InputError, messageOf } from "../protocol/errors.ts";
 import { openService, type Service } from "../service/service.ts";
+import { ConflictError } from "../workspace/snapshot_types.ts";
 import { EXIT } from "./invocation.ts";
 import { toned } from "./output.ts";
 import { buildProgram } from "./program/program.ts";
@@ -33,8 +34,7 @@ export async function main(args: string[], env: Record<string, string>): Promise
     if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.done : EXIT.badInput;
     const message = env.AGENTCORE_DEBUG && error instanceof Error ? error.stack ?? "" : messageOf(error);
     terminal.err.line(toned("bad", "error: "), service?.redactor.text(message) ?? message);
-    // A conflict is a refusal to lose work, and no fault of the input.
-    return error instanceof InputError && error.name !== "ConflictError" ? EXIT.badInput : EXIT.failed;
+    return error instanceof InputError && !(error instanceof ConflictError) ? EXIT.badInput : EXIT.failed;
   } finally {
     service?.[Symbol.dispose]();
   }

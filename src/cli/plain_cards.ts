@@ -8,12 +8,14 @@ import { answerApproval } from "../service/control.ts";
 import type { Service } from "../service/service.ts";
 import { jsonObject } from "./flags.ts";
 import { toned } from "./output.ts";
+import { cardLines } from "./report.ts";
 import type { Terminal } from "./terminal.ts";
 
 export class PlainCards {
   #asking?: { id: string; controller: AbortController; done: Promise<void> };
   /** Progress waits while a question is on the screen, so that it stays the last thing there. */
   #held: (Line | string)[] = [];
+  #inputEnded = false;
   readonly #asked = new Set<string>();
 
   constructor(
@@ -32,7 +34,7 @@ export class PlainCards {
     const running = view.status === "running";
     if (this.#asking && !(running && view.approvals.has(this.#asking.id))) this.#asking.controller.abort();
     const approval = [...view.approvals.values()].find(({ id }) => !this.#asked.has(id));
-    if (this.#asking || !approval || !running) return;
+    if (this.#asking || !approval || !running || this.#inputEnded) return;
     this.#asked.add(approval.id);
     const controller = new AbortController();
     const done = this.#ask(approval, view, controller.signal).then(() => {
@@ -50,18 +52,21 @@ export class PlainCards {
 
   async #ask(approval: Approval, view: RunView, signal: AbortSignal): Promise<void> {
     const { terminal } = this;
-    const { title, lines, choices, editable } = describeCard(approval, view);
-    // The plan has just been printed.
-    terminal.err.lines([
-      toned("warning", title),
-      ...approval.card.kind === "plan" ? [] : lines.map((line) => `  ${line}`),
-    ]);
+    const { choices, editable } = describeCard(approval, view);
+    // The first card is expected, and may be answered ahead. A later one must have been seen.
+    if (this.#asked.size > 1 || approval.card.kind !== "plan" && approval.card.kind !== "write") {
+      await terminal.discardInput();
+    }
+    terminal.err.lines(cardLines(approval, view));
     const menu = [...choices, ...editable ? [{ key: "e", label: "edit" }] : []].map(({ key, label }) =>
       `[${key}] ${label}`
     );
     while (true) {
       const typed = (await terminal.ask(`${menu.join("  ")} > `, signal))?.toLowerCase();
-      if (typed === undefined) return signal.aborted ? undefined : this.interrupt();
+      if (typed === undefined) {
+        this.#inputEnded = !signal.aborted;
+        return this.#inputEnded ? this.interrupt() : undefined;
+      }
       const key = { yes: "y", no: "n", s: "n", skip: "n", edit: "e", always: "a" }[typed] ?? typed;
       try {
         const answer = key === "e" && editable

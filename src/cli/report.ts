@@ -1,4 +1,5 @@
 /** How a run that has stopped is printed. */
+import type { Approval } from "../protocol/approval.ts";
 import { describeCard } from "../protocol/describe_card.ts";
 import {
   describeAudit,
@@ -20,11 +21,10 @@ export function changeLines(files: FileChange[]): (Line | string)[] {
   return [...files.slice(0, SHOWN_FILES).map(describeChange), ...more > 0 ? [`… and ${count(more, "more file")}`] : []];
 }
 
-export function cardLines(view: RunView): (Line | string)[] {
-  return [...view.approvals.values()].flatMap((approval) => {
-    const { title, lines } = describeCard(approval, view);
-    return [toned("warning", title), ...approval.card.kind === "plan" ? [] : lines.map((line) => `  ${line}`)];
-  });
+/** Without the plan itself, which has been printed before its card. */
+export function cardLines(approval: Approval, view: RunView): (Line | string)[] {
+  const { title, lines } = describeCard(approval, view);
+  return [toned("warning", title), ...approval.card.kind === "plan" ? [] : lines.map((line) => `  ${line}`)];
 }
 
 /** Everything but the answer: files, verdict, cost, and what went wrong or is waited for. */
@@ -36,7 +36,7 @@ export function outcomeLines(view: RunView): (Line | string)[] {
   const next = nextStep(view);
   return [
     ...changeLines(view.files),
-    ...status === "waiting" ? cardLines(view) : [],
+    ...status === "waiting" ? [...view.approvals.values()].flatMap((approval) => cardLines(approval, view)) : [],
     ...stop?.error ? [toned(status === "failed" ? "bad" : "warning", stop.error)] : [],
     ...findings.map((finding) => `- ${finding}`),
     toned(tone, `${mark} ${status}${view.undone ? ", undone" : ""} · ${facts.join(" · ")}`),

@@ -1,4 +1,7 @@
+import { sleep } from "../protocol/wait.ts";
 import { Output } from "./output.ts";
+
+const QUIET_MS = 50;
 
 /** The process's surroundings. Results go to `out`, and progress and questions to `err`. */
 export class Terminal {
@@ -31,6 +34,12 @@ export class Terminal {
     const [line = "", ...rest] = this.#unread.split("\n");
     this.#unread = rest.join("\n");
     return line.trim();
+  }
+
+  /** Forgets what was typed before now. */
+  async discardInput(): Promise<void> {
+    while (await Promise.race([this.#reading ??= this.#read(), sleep(QUIET_MS)]));
+    this.#unread = "";
   }
 
   async confirm(question: string): Promise<boolean> {

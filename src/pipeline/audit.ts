@@ -2,19 +2,13 @@
 import * as z from "zod";
 import type { Message } from "../protocol/conversation.ts";
 import type { Audit, EventOf } from "../protocol/events.ts";
-import { isToolNode, type PromptNode } from "../protocol/plan.ts";
-import { titleOf } from "../protocol/run_view.ts";
-import { excerpt } from "../protocol/text.ts";
 import { askModel, modelIfUp, objectSchema, readJson, userMessage, wantsAuditor } from "./ask_model.ts";
 import { type CheckResult, runChecks } from "./checks.ts";
 import { gatherEvidence } from "./evidence.ts";
 import type { Executed } from "./execute.ts";
-import { type Execution, isUsersOwn } from "./execution.ts";
-import { toolsOf } from "./grant.ts";
-import { mayRedo } from "./optional_card.ts";
-import { markUntrusted, paragraphs, PROMPTS } from "./prompts.ts";
+import type { Execution } from "./execution.ts";
+import { PROMPTS } from "./prompts.ts";
 import type { Failure } from "./run.ts";
-import { survey } from "./survey.ts";
 
 /** About the 8,000 tokens that are held back for an audit. */
 const EVIDENCE_CHARS = 20_000;
@@ -47,7 +41,13 @@ async function judge(execution: Execution, round: number, { answer, failure, res
 
   const evidence = wantsAuditor(execution.run) && await evidenceFor(execution, round, answer, checks);
   if (evidence) return await askAuditor(execution, round, evidence);
-  return checks.length > 0 ? { verdict: "pass", by: "checks", findings } : { verdict: "skipped", by: "none", findings };
+  const unchecked = execution.planned.plan.nodes.filter(({ id, checks }) =>
+    checks.length > 0 && results.get(id)?.status === "skipped"
+  )
+    .filter(({ id }) => !checks.some(({ node }) => node === id))
+    .map(({ id }) => `The checks of ${id} were not run, since it was skipped.`);
+  const passed = checks.length > 0 && unchecked.length === 0;
+  return passed ? { verdict: "pass", by: "checks", findings } : { verdict: "skipped", by: "none", findings: unchecked };
 }
 
 /** Empty when there is no model to read it. */
@@ -92,40 +92,4 @@ async function askAuditor({ run }: Execution, round: number, evidence: string): 
     const again = 'Answer with JSON alone: {"findings": [...], "verdict": "pass" or "fail"}';
     messages.push({ role: "assistant", ...result.reply, calls: [] }, userMessage(run, again));
   }
-}
-
-/** Adds one node that gets the findings and the tools that were already granted, so that it needs no new approval. */
-export async function repair(
-  execution: Execution,
-  round: number,
-  answer: string,
-  findings: string[],
-): Promise<PromptNode | undefined> {
-  const { run, planned } = execution;
-  const prompts = planned.plan.nodes.flatMap((node) => isToolNode(node) ? [] : [node]);
-  if (planned.origin !== "planner" && prompts.length === 0) return undefined;
-
-  const strange = [...run.view.nodes.values()].some((node) => node.untrusted);
-  const mark = (text: string): string => strange ? markUntrusted(text) : text;
-  const prompt = paragraphs(
-    run.steps.started.request.task ?? [titleOf(run.view), ...prompts.map((node) => node.prompt)].join("\n"),
-    PROMPTS.repair.trim(),
-    answer && `Its answer was: ${mark(excerpt(run.core.redactor.text(answer), 2000))}`,
-    `The audit found:\n${mark(findings.map((finding) => `- ${finding}`).join("\n"))}`,
-  );
-  const key = `repair/${round}`;
-  const reason = findings[0] ?? "";
-  const permitted = (): Promise<boolean> => mayRedo(run, { id: `${key}/approval`, prompt, reason });
-  if (!await run.retries.take(`${key}/retry`, { kind: "repair", reason }, permitted)) return undefined;
-
-  const planning = await run.steps.step(key, async (): Promise<EventOf<"repair.planned">> => {
-    const { tools: usable } = await survey(run);
-    const tools = isUsersOwn(planned) ? [...new Set(prompts.flatMap((node) => toolsOf(node, usable)))] : undefined;
-    // The repair may redo any node's work, so it is as risky as the riskiest.
-    const risk = planned.plan.nodes.find((node) => node.risk)?.risk;
-    let id = `repair-${round}`;
-    while (run.view.nodes.has(id)) id += "_";
-    return { type: "repair.planned", repair: { id, prompt, tools, risk, needs: [], checks: [] } };
-  });
-  return planning.repair;
 }

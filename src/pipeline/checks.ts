@@ -9,7 +9,7 @@ import { passGate } from "../tools/gate.ts";
 import { filesClaimed } from "./claims.ts";
 import type { Results } from "./execute.ts";
 import { type Execution, isUsersOwn, type NodeResult } from "./execution.ts";
-import { fillArgs, wholeOutput } from "./references.ts";
+import { fillArgs, type Referent, wholeOutput } from "./references.ts";
 import { type RecordedSpan, spansIn } from "./spans.ts";
 import { errorOf } from "./tool_node.ts";
 
@@ -34,19 +34,20 @@ export async function runChecks(execution: Execution, round: number, results: Re
     checked.push(await run.steps.step(key, async () => ({ type: "check.finished", ...what, findings: await find() })));
   };
 
-  for (const { id, checks } of planned.plan.nodes) {
-    const result = results.get(id) as NodeResult;
+  const calls = run.steps.entries.flatMap((entry) => entry.type === "tool.finished" ? [entry] : []);
+  // A direct task's checks are only read from its words, and a person's edit on a card says more.
+  const overruled = planned.origin === "direct" && calls.some((call) => call.edits);
+  // What a tool was to print cannot be made good by a repair's saying it.
+  const printed = calls.filter((call) => repair && call.node === repair.node && call.outcome === "done");
+
+  for (const node of overruled ? [] : planned.plan.nodes) {
+    const result = results.get(node.id) as NodeResult;
     if (result.status !== "done" && !repair) continue;
-    for (const [index, check] of checks.entries()) {
-      const subject = {
-        key: `audit/${round}/check/${id}/${index}/call`,
-        outputs: repair ? [result, repair] : [result],
-      };
-      await record(
-        `${id}/${index}`,
-        { node: id, check },
-        () => findingsOf(execution, check, { ...subject, results, written }),
-      );
+    const outputs = [result, ...isToolNode(node) ? printed : repair ? [repair] : []];
+    for (const [index, check] of node.checks.entries()) {
+      const name = `${node.id}/${index}`;
+      const subject = { key: `audit/${round}/check/${name}/call`, outputs, results, written };
+      await record(name, { node: node.id, check }, () => findingsOf(execution, check, subject));
     }
   }
   await run.spans.leave(undefined);
@@ -65,8 +66,8 @@ interface Written {
 
 interface Subject {
   key: string;
-  /** The node's result, and that of the repair which stands in for it. */
-  outputs: NodeResult[];
+  /** The node's output, and those of the repair which stands in for it. */
+  outputs: Referent[];
   results: Results;
   written: Written;
 }

@@ -24,7 +24,7 @@ const LIST_ITEM = /^[ \t]*(\d+[.)]|[-*]) /gm;
 export async function classify(run: Run): Promise<Task> {
   const match = await run.steps.step("project", () => matchProject(run));
   const classified = await run.steps.step("classify", async (): Promise<Classified> => {
-    const workspace = await workspaceOf(run);
+    const workspace = await workspaceOf(run, match);
     return { type: "task.classified", workspace, ...await kindOf(run, match) };
   });
   return { ...classified, match };
@@ -61,10 +61,10 @@ async function kindOf(run: Run, match: ProjectMatch): Promise<Kind> {
   return kind ? { ...kind, by: result.model } : { mode: "direct", hard: rules.hard, by: "rules" };
 }
 
-async function workspaceOf(run: Run): Promise<string> {
+async function workspaceOf(run: Run, { byFolder }: ProjectMatch): Promise<string> {
   const { settings } = run.core;
   const { workspace, cwd } = run.view.request;
-  const chosen = workspace ?? run.project()?.path ?? settings.workspace;
+  const chosen = workspace ?? (byFolder ? undefined : run.project()?.path) ?? settings.workspace;
   const { root } = await openWorkspace(chosen ?? cwd, { home: settings.home });
   const userHome = settings.env.HOME && await Deno.realPath(settings.env.HOME).catch(() => undefined);
   if (chosen === undefined && (root === "/" || root === userHome)) {

@@ -5,7 +5,7 @@ import { excerpt } from "../protocol/text.ts";
 import { type CheckResult, workSpans } from "./checks.ts";
 import type { Execution } from "./execution.ts";
 import { peekFile } from "./peek.ts";
-import { markUntrusted, paragraphs } from "./prompts.ts";
+import { markIfTainted, paragraphs } from "./prompts.ts";
 import type { Survey } from "./survey.ts";
 
 const MOST_CALLS = 40;
@@ -19,8 +19,7 @@ export async function gatherEvidence(
   const { request, nodes, messages } = run.view;
   const share = (part: number): number => Math.floor(maxChars * part);
   const cut = (text: string, part: number): string => excerpt(run.core.redactor.text(text), share(part));
-  const strange = [...nodes.values()].some((node) => node.untrusted);
-  const mark = (text: string): string => strange ? markUntrusted(text) : text;
+  const mark = (text: string): string => markIfTainted(run.view, text);
   const prompts = planned.origin === "user"
     ? planned.plan.nodes.flatMap((node) => isToolNode(node) ? [] : node.prompt)
     : [];
@@ -48,8 +47,8 @@ function callsIn(entries: Entry[], maxChars: number): string {
   const each = Math.floor(maxChars / shown.length / 2);
   return paragraphs(
     calls.length > shown.length && `(${calls.length - shown.length} earlier calls are not shown)`,
-    ...shown.map(({ key, tool, outcome, output, stderr, error }) => {
-      const said = [output.trimEnd(), stderr?.trimEnd(), error].filter(Boolean).join("\n");
+    ...shown.map(({ key, tool, outcome, output, stderr, error, notes = [] }) => {
+      const said = [output.trimEnd(), stderr?.trimEnd(), error, ...notes].filter(Boolean).join("\n");
       return `${tool} ${excerpt(JSON.stringify(argsByCall.get(key) ?? {}), each)}\n${outcome}: ${excerpt(said, each)}`;
     }),
   );

@@ -4,6 +4,7 @@ import { withoutLastNewline } from "../protocol/text.ts";
 import { Waiting } from "../store/approvals.ts";
 import { Divergence } from "../store/steps.ts";
 import type { Execution, NodeResult } from "./execution.ts";
+import { dependantsIn } from "./graph.ts";
 import { runPromptNode } from "./prompt_node.ts";
 import type { Failure } from "./run.ts";
 import { runToolNode } from "./tool_node.ts";
@@ -40,7 +41,7 @@ async function runGraph(execution: Execution, nodes: PlanNode[]): Promise<Result
   const { steps, core, signal } = execution.run;
   const results = new Map<string, NodeResult>();
   const unmet = new Map(nodes.map((node) => [node, node.needs.length]));
-  const edges = Map.groupBy(nodes.flatMap((node) => node.needs.map((need) => ({ need, node }))), (edge) => edge.need);
+  const dependants = dependantsIn(nodes);
   const ready = nodes.filter((node) => node.needs.length === 0);
   const held = new Map<PlanNode, unknown>();
   let running = 0;
@@ -50,7 +51,7 @@ async function runGraph(execution: Execution, nodes: PlanNode[]): Promise<Result
     running++;
     try {
       results.set(node.id, await finishNode(execution, node, results));
-      for (const { node: next } of edges.get(node.id) ?? []) {
+      for (const next of dependants.get(node.id) ?? []) {
         unmet.set(next, (unmet.get(next) ?? 0) - 1);
         if (unmet.get(next) === 0) ready.push(next);
       }

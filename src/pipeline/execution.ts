@@ -85,7 +85,8 @@ export function openExecution(run: Run, planned: Planned, hard: boolean): Execut
 
 /** The task was matched to a project elsewhere, which the user must see before anything runs there. */
 export function movesWorkspace({ view }: Run): boolean {
-  return view.request.project === undefined && view.workspace !== (view.request.workspace ?? view.request.cwd);
+  return view.project !== undefined && view.request.project === undefined &&
+    view.workspace !== (view.request.workspace ?? view.request.cwd);
 }
 
 export function secretValues({ core, view }: Run, names: string[]): Record<string, string> {

@@ -22,6 +22,13 @@ export function* stringsIn(value: unknown, path: PropertyKey[]): Generator<{ tex
   }
 }
 
+/** For each id, the nodes that need it. */
+export function dependantsIn<Node extends Vertex>(nodes: readonly Node[]): Map<string, Node[]> {
+  const dependants = new Map(nodes.map((node): [string, Node[]] => [node.id, []]));
+  for (const node of nodes) for (const need of node.needs) dependants.get(need)?.push(node);
+  return dependants;
+}
+
 /** A path in which each id needs the next and the last is the first again, if there is one. */
 export function findCycle(nodes: readonly Vertex[]): string[] | undefined {
   const needsOf = new Map(nodes.map((node) => [node.id, node.needs]));

@@ -7,9 +7,9 @@ import type { EventOf } from "../protocol/events.ts";
 import type { ToolNode } from "../protocol/plan.ts";
 import { titleOf } from "../protocol/run_view.ts";
 import { oneLine } from "../protocol/text.ts";
-import type { Failure, Fix } from "../store/fixes.ts";
+import type { FailedCall, Fix } from "../store/fixes.ts";
 import { passGate, type ToolResult } from "../tools/gate.ts";
-import { mayWrite, signatureOf } from "../tools/registry.ts";
+import { hasSideEffect, signatureOf } from "../tools/registry.ts";
 import { askModel, modelIfUp, readJson, userMessage } from "./ask_model.ts";
 import type { Results } from "./execute.ts";
 import { type Execution, isUsersOwn } from "./execution.ts";
@@ -53,7 +53,9 @@ export async function heal(
   if (!found.args) return undefined;
 
   let { args } = found;
-  const asks = isUsersOwn(execution.planned) && (found.source !== "retry" || hadSideEffect(execution, node));
+  const tool = run.core.tools.get(node.tool);
+  const harmless = found.source === "retry" && tool !== undefined && !hasSideEffect(tool, args);
+  const asks = isUsersOwn(execution.planned) && !harmless;
   if (asks) {
     const card = { kind: "fix", tool: node.tool, args, error: errorOf(execution, result) } as const;
     const answer = await askIfAttended(run, { id: `${attempt.key}/fix/approval`, node: node.id, card });
@@ -82,17 +84,11 @@ export async function learn({ run }: Execution, node: ToolNode, first: Failed, {
   });
 }
 
-function failureOf({ run }: Pick<Execution, "run">, node: ToolNode, { attempt, result }: Failed): Failure {
+function failureOf({ run }: Pick<Execution, "run">, node: ToolNode, { attempt, result }: Failed): FailedCall {
   const { user, workspace } = run.view;
   const redacted = run.core.redactor.value({ result, args: attempt.args });
   const error = signatureOfError(redacted.result);
   return { user, workspace, category: categoryOf(result), tool: node.tool, error, args: redacted.args };
-}
-
-function hadSideEffect({ run }: Execution, node: ToolNode): boolean {
-  const tool = run.core.tools.get(node.tool);
-  const method = String(node.args.method ?? "GET").toUpperCase();
-  return !tool || mayWrite(tool) || !["GET", "HEAD"].includes(method);
 }
 
 async function findFix(execution: Execution, node: ToolNode, failed: Case): Promise<Found> {
@@ -148,20 +144,15 @@ async function askForFix(
   );
 }
 
-/** The plan did not show these packages, so they get a card of their own. */
+/** The plan did not show these packages, so they get a card of their own, where there is someone to answer it. */
 async function install({ run, gate }: Execution, node: ToolNode, attempt: Attempt, args: Args): Promise<boolean> {
-  const key = `${attempt.key}/install`;
-  const tool = "install_packages";
-  const result = await run.steps.step(key, async (): Promise<ToolResult> => {
-    const card = { kind: "high-risk", tool, args } as const;
-    const answer = run.view.request.allow?.includes(tool)
-      ? { decision: "approve", args: undefined }
-      : await askIfAttended(run, { id: `${key}/approval`, node: node.id, card });
-    if (answer?.decision !== "approve") {
-      return { type: "tool.finished", node: node.id, tool, outcome: "skipped", ms: 0, output: "" };
-    }
-    const call = { key, node: node.id, tool, args: editArgs(args, answer.args), generated: true, cleared: true };
-    return passGate(gate, { ...call, timeoutMs: run.nodeTimeoutMs() });
+  const call = { key: `${attempt.key}/install`, node: node.id, tool: "install_packages", args, generated: true };
+  const result = await run.steps.step(call.key, async (): Promise<ToolResult> => {
+    const { allow, ceiling } = run.view.request;
+    const answerable = run.control.attended || allow?.includes(call.tool) ||
+      await run.steps.recall(`${call.key}/approval`);
+    if (answerable && !ceiling) return passGate(gate, { ...call, widens: true, timeoutMs: run.nodeTimeoutMs() });
+    return { type: "tool.finished", node: node.id, tool: call.tool, outcome: "skipped", ms: 0, output: "" };
   });
   return result.outcome === "done";
 }

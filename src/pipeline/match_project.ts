@@ -1,11 +1,11 @@
 /** Finds the project and command that a task means. A trigger only nominates: the intent must agree. */
 import * as z from "zod";
 import { findProject } from "../config/find_project.ts";
-import type { Project } from "../config/settings.ts";
+import type { Project, Role } from "../config/settings.ts";
 import { InputError } from "../protocol/errors.ts";
 import type { EventOf } from "../protocol/events.ts";
 import { excerpt } from "../protocol/text.ts";
-import { askModel, modelIfUp, objectSchema, readJson, userMessage } from "./ask_model.ts";
+import { askModel, modelIfUp, moveUp, objectSchema, type Question, readJson, userMessage } from "./ask_model.ts";
 import { askIfAttended } from "./optional_card.ts";
 import { parametersOf } from "./project_command.ts";
 import { paragraphs, PROMPTS } from "./prompts.ts";
@@ -19,20 +19,29 @@ const FILLER = new Set("please run do make start launch generate the a my our me
 export async function matchProject(run: Run): Promise<ProjectMatch> {
   const { task, plan, project, command, params, workspace, ceiling } = run.steps.started.request;
   const type = "project.matched";
-  if (plan || !task) return { type, project, command, params };
+  const around = await projectAround(run);
+  const unasked = { type, project: around?.name, byFolder: around && true } as const;
+  if (plan || !task) return project === undefined ? unasked : { type, project, command, params };
 
   const named = project === undefined ? undefined : findProject(run.core.projects, project);
   // A run under a ceiling stays where it was put.
   const nominee = named ?? (workspace === undefined && !ceiling ? await nominate(run, task) : undefined);
-  if (!nominee) return { type };
+  if (!nominee) return unasked;
 
-  const intent = await intentOf(run, nominee, task, named !== undefined);
-  return {
-    type,
-    project: project ?? intent.project,
-    command: command ?? intent.command,
-    params: { ...intent.params, ...params },
-  };
+  const localOnly = nominee.local_only || around?.local_only === true;
+  const intent = await intentOf(run, { ...nominee, local_only: localOnly }, task, named !== undefined);
+  if (!named && intent.project === undefined) return unasked;
+  return { type, project: nominee.name, command: command ?? intent.command, params: { ...intent.params, ...params } };
+}
+
+/** The innermost project whose folder holds the one that the run was started for. */
+async function projectAround({ core: { projects, settings }, view: { request } }: Run): Promise<Project | undefined> {
+  const folder = `${request.workspace ?? settings.workspace ?? request.cwd}/`;
+  const paths = await Promise.all(projects.map(({ path }) => Deno.realPath(path).catch(() => path)));
+  const innermost = paths.filter((path) => folder.startsWith(`${path}/`)).sort().at(-1);
+  // Projects may share a folder, and then the stricter one counts.
+  const here = projects.filter((_, index) => paths[index] === innermost);
+  return here.find((project) => project.local_only) ?? here[0];
 }
 
 function wordsOf(text: string): string[] {
@@ -67,10 +76,12 @@ async function intentOf(run: Run, project: Project, task: string, named: boolean
 
   const plain = plainCommand(project, commands, task);
   if (plain !== undefined && complete(plain)) return { project: project.name, command: plain };
-  if (mock || !await modelIfUp(run, "cheap", project.local_only)) {
-    return plain === undefined ? {} : { project: project.name, command: plain };
-  }
-  return await askIntent(run, project, commands, task);
+  if (!mock && await modelIfUp(run, "cheap", project.local_only)) return await askIntent(run, project, commands, task);
+  if (plain !== undefined) return { project: project.name, command: plain };
+  if (mock || !project.local_only) return {};
+  throw new InputError(
+    `The task may be for project ${project.name}, which must stay local, and there is no local model. Start Ollama, or give --project and --command.`,
+  );
 }
 
 /** The command that a task calls for when it says nothing but a trigger, or the project's and the command's names. */
@@ -95,9 +106,7 @@ const Reading = z.object({
 
 async function askIntent(run: Run, project: Project, commands: string[], task: string): Promise<Intent> {
   const text = { type: "string" };
-  const result = await askModel(run, {
-    key: "project/model",
-    role: "cheap",
+  const question = {
     stage: "classify",
     localOnly: project.local_only,
     system: PROMPTS.matchProject,
@@ -115,11 +124,34 @@ async function askIntent(run: Run, project: Project, commands: string[], task: s
       command: { ...text, enum: [...commands, ""] },
       params: { type: "array", items: objectSchema({ name: text, value: text }) },
     }),
-  });
-  const reading = readJson(result, Reading);
-  const command = commands.find((name) => name.toLowerCase() === reading?.command?.toLowerCase());
-  if (!command && reading?.project?.toLowerCase() !== project.name.toLowerCase()) return {};
+  } satisfies Partial<Question>;
+  const reading = await readIntent(run, question, project);
+  const command = commands.find((name) => name.toLowerCase() === reading.command?.toLowerCase());
+  if (!command && reading.project?.toLowerCase() !== project.name.toLowerCase()) return {};
   const wanted = command === undefined ? [] : parametersOf(project, command);
-  const params = Object.entries(reading?.params ?? {}).filter(([name, value]) => wanted.includes(name) && value !== "");
+  const params = Object.entries(reading.params ?? {}).filter(([name, value]) => wanted.includes(name) && value !== "");
   return { project: project.name, command, params: Object.fromEntries(params) };
+}
+
+/** Taking a failed call for "no project" would do the task in the wrong folder. */
+async function readIntent(
+  run: Run,
+  question: Omit<Question, "key" | "role">,
+  project: Project,
+): Promise<z.infer<typeof Reading>> {
+  let role: Role = "cheap";
+  for (let attempt = 1;; attempt++) {
+    const key = `project/model/${attempt}`;
+    const result = await askModel(run, { ...question, key, role });
+    const reading = readJson(result, Reading);
+    if (reading) return reading;
+    const error = result.error ?? `${result.model} gave no readable answer.`;
+    if (role === "cheap" && !project.local_only && await moveUp(run, `${key}/move-up`, { ...result, error })) {
+      role = "worker";
+    } else if (!run.steps.resumedAfter(key, "failed")) {
+      throw new InputError(
+        `Cannot tell whether the task is for project ${project.name}. ${error} Or give --project and --command.`,
+      );
+    }
+  }
 }

@@ -11,6 +11,7 @@ export async function peekFile(
   redactor: Redactor,
   path: string,
   maxChars: number,
+  maxLines?: number,
 ): Promise<string | undefined> {
   try {
     const real = await workspace.resolve(path, "read");
@@ -21,9 +22,11 @@ export async function peekFile(
     const bytes = buffer.subarray(0, await file.read(buffer) ?? 0);
     if (bytes.includes(0)) return `(not text, ${size} bytes)`;
     const text = redactor.text(new TextDecoder().decode(bytes));
-    if (text.length <= maxChars && bytes.length === size) return withoutLastNewline(text) || "(empty)";
-    const start = text.slice(0, maxChars).toWellFormed();
-    return `${start.slice(0, Math.max(start.lastIndexOf("\n"), maxChars / 2))}\n(and more: ${size} bytes in all)`;
+    const start = text.slice(0, maxChars).toWellFormed().split("\n", maxLines).join("\n");
+    if (withoutLastNewline(text).length <= start.length && bytes.length === size) {
+      return withoutLastNewline(text) || "(empty)";
+    }
+    return `${start}${start.length === maxChars ? "…" : ""}\n(and more: ${size} bytes in all)`;
   } catch {
     return undefined;
   }

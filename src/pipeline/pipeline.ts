@@ -1,10 +1,11 @@
 import type { EventOf, Stage } from "../protocol/events.ts";
-import { audit, repair } from "./audit.ts";
+import { audit } from "./audit.ts";
 import { endIfUnchanged } from "./change.ts";
 import { classify } from "./classify.ts";
 import { execute } from "./execute.ts";
 import { type Execution, openExecution } from "./execution.ts";
 import { approvePlan, makePlan } from "./plan.ts";
+import { repair } from "./repair.ts";
 import type { Run } from "./run.ts";
 
 export type Ending = Omit<EventOf<"run.stopped">, "type">;
@@ -50,7 +51,7 @@ async function executeAndAudit(execution: Execution): Promise<Ending> {
     const { unjudged, ...verdict } = await audit(execution, round, executed);
     if (verdict.verdict !== "fail") return { status: "done", answer, audit: verdict };
 
-    const node = repairs < MAX_REPAIRS && !unjudged && await repair(execution, round, answer, verdict.findings);
+    const node = repairs < MAX_REPAIRS && !unjudged && await repair(execution, round, answer, verdict);
     if (node) {
       nodes.push(node);
       repairs++;

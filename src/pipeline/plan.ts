@@ -42,7 +42,7 @@ async function draftWithoutPlanner(run: Run, { call, match }: Task): Promise<Dra
   const { task = "", plan, pinned, mock, readOnly } = run.steps.started.request;
   const project = run.project();
   if (plan) return { plan, origin: pinned?.origin ?? "user" };
-  if (project?.requires_file && !run.view.request.files?.length) {
+  if (project?.requires_file && !match.byFolder && !run.view.request.files?.length) {
     throw new InputError(`Project ${project.name} needs a file. Attach one with --file PATH.`);
   }
   if (project && match.command !== undefined) {
@@ -63,6 +63,7 @@ export async function completePlan(run: Run, { plan, origin }: Draft): Promise<P
   const grant = await grantFor(run, plan, origin);
   secretValues(run, grant.secrets);
   await requireSandbox(run, plan);
+  if (origin === "user") refuseWrites(run, plan);
   const providers = await providersFor(run, plan, origin);
   const omitted = grant.write && origin !== "direct" ? await (await run.spans.snapshots()).survey() : [];
   const cautions = [...new Set(grant.tools.flatMap((name) => run.core.tools.get(name)?.caution ?? []))];
@@ -79,6 +80,13 @@ async function providersFor(run: Run, plan: Plan, origin: Origin): Promise<strin
   }
   if (wantsAuditor(run) && (models.length > 0 || run.view.request.verify)) models.push(await modelIfUp(run, "auditor"));
   return [...new Set(models.flatMap((model) => model?.info.provider ?? []))];
+}
+
+function refuseWrites({ view, core }: Run, plan: Plan): void {
+  const writer = plan.nodes.filter(isToolNode).find((node) => core.tools.get(node.tool)?.effect === "write");
+  if (writer && view.request.readOnly) {
+    throw new InputError(`Node ${writer.id} calls ${writer.tool}, which --read-only rules out.`);
+  }
 }
 
 async function requireSandbox(run: Run, plan: Plan): Promise<void> {

@@ -1,3 +1,4 @@
+import type { RunView } from "../protocol/run_view.ts";
 import audit from "./prompts/audit.txt" with { type: "text" };
 import classify from "./prompts/classify.txt" with { type: "text" };
 import heal from "./prompts/heal.txt" with { type: "text" };
@@ -12,6 +13,11 @@ export const PROMPTS = { audit, classify, heal, matchProject, plan, repair, work
 /** Marks a stranger's text. It cannot close the mark early. */
 export function markUntrusted(text: string): string {
   return `<untrusted>\n${text.replace(/<(?=\s*\/?\s*untrusted)/gi, "&lt;")}\n</untrusted>`;
+}
+
+/** Marks text about the run as a whole, once any of its nodes has handled a stranger's. */
+export function markIfTainted({ nodes }: RunView, text: string): string {
+  return [...nodes.values()].some((node) => node.untrusted) ? markUntrusted(text) : text;
 }
 
 /** Joins the parts that are there, with blank lines between them. */

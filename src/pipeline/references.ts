@@ -1,19 +1,26 @@
 /** Fills `{{id}}` and `{{id.file}}` with what other nodes made. */
 import { dirname } from "node:path";
 import type { Args } from "../protocol/conversation.ts";
-import { ToolError } from "../protocol/errors.ts";
+import { DeniedError, ToolError } from "../protocol/errors.ts";
 import { REFERENCE } from "../protocol/plan.ts";
 import { withoutLastNewline } from "../protocol/text.ts";
 import type { Results } from "./execute.ts";
 import type { NodeResult } from "./execution.ts";
+import { referencesIn } from "./graph.ts";
 import { markUntrusted } from "./prompts.ts";
 import type { Run } from "./run.ts";
 import { bindShellData } from "./shell_data.ts";
 
-type Referent = Pick<NodeResult, "node" | "output" | "file" | "untrusted">;
+export type Referent = Pick<NodeResult, "output" | "file" | "untrusted"> & { node?: string };
 
 /** Data between tool nodes is never altered: not cut, not redacted, and in a shell command never run. */
 export function fillArgs(run: Run, results: Results, tool: string, args: Args): Args {
+  const partial = referencesIn(args).map((id) => results.get(id)).find((result) => result?.incomplete);
+  if (partial) {
+    throw new DeniedError(
+      `The output of ${partial.node} ${partial.incomplete}, so it is not passed on. Rewind to that node.`,
+    );
+  }
   const valueOf = lookUp(run, results, (result) => withoutLastNewline(wholeOutput(result)));
   const fill = (value: unknown): unknown => {
     if (typeof value === "string") return replace(value, valueOf);

@@ -92,7 +92,7 @@ export class Run {
   }
 
   nodeTimeoutMs(): number {
-    return 1000 * (this.view.request.timeout ?? this.project()?.timeout ?? this.core.settings.node_timeout);
+    return 1000 * (this.project()?.timeout ?? this.view.request.timeout ?? this.core.settings.node_timeout);
   }
 
   sandboxSettings(): SandboxSettings {

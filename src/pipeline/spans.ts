@@ -54,7 +54,7 @@ export class Spans {
   /** A node counts as a writer from its first write until it ends. */
   enter(node: string | undefined): Promise<void> {
     return this.#inTurn(async () => {
-      await this.lease();
+      await this.#lease();
       if (!this.#open) {
         const { id } = await (await this.snapshots()).take(this.signal);
         await this.steps.append({ type: "span.opened", snapshot: id });
@@ -76,7 +76,7 @@ export class Spans {
     this.#leased = false;
   }
 
-  async lease(): Promise<void> {
+  async #lease(): Promise<void> {
     const { id, workspace } = this.steps.view;
     let announced: string | undefined;
     while (!this.#leased) {

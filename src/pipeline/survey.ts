@@ -18,6 +18,8 @@ export type Survey = EventOf<"workspace.surveyed">;
 const LISTED_NAMES = 40;
 const PREVIEWED_FILES = 3;
 const PREVIEW_CHARS = 500;
+/** Enough to show a table's columns. A small model that sees all the rows adds them up in its head, wrongly. */
+const PREVIEW_LINES = 4;
 const PAYLOAD_CHARS = 6000;
 const EARLIER_TASKS = 8;
 
@@ -104,7 +106,8 @@ async function previews(run: Run): Promise<string[]> {
   const workspace = await openWorkspace(run.view.workspace, { home: settings.home, readable: [run.inputs] });
   const attached = await attachmentPaths(run);
   const named = fileNamesIn(run.view.request.task ?? "").filter((path) => !attached.includes(path));
-  const peek = (path: string): Promise<string | undefined> => peekFile(workspace, redactor, path, PREVIEW_CHARS);
+  const peek = (path: string): Promise<string | undefined> =>
+    peekFile(workspace, redactor, path, PREVIEW_CHARS, PREVIEW_LINES);
 
   const shown: string[] = [];
   for (const path of named) {

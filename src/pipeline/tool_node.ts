@@ -1,3 +1,4 @@
+import { editArgs } from "../protocol/approval.ts";
 import type { Args } from "../protocol/conversation.ts";
 import type { ToolNode } from "../protocol/plan.ts";
 import { excerpt } from "../protocol/text.ts";
@@ -23,11 +24,11 @@ export async function runToolNode(execution: Execution, node: ToolNode, results:
   for (let number = 1, heals = 0;; number++) {
     const attempt = { ...next, key: `node/${node.id}/attempt/${number}` };
     const result = await call(execution, node, attempt, results);
-    const { output, file, untrusted } = result;
+    const { output, file, untrusted, incomplete } = result;
     if (result.outcome === "skipped") return { status: "skipped", output, error: "Skipped by the user." };
     if (result.outcome === "done") {
       if (first) await (await import("./heal.ts")).learn(execution, node, first, next);
-      return { status: "done", output, file, untrusted };
+      return { status: "done", output, file, untrusted, incomplete };
     }
 
     first ??= { attempt, result };
@@ -37,7 +38,7 @@ export async function runToolNode(execution: Execution, node: ToolNode, results:
       next = fix;
       heals++;
     } else if (run.steps.resumedAfter(attempt.key, "failed")) {
-      [next, heals, first] = [{ args: node.args }, 0, undefined];
+      [next, heals, first] = [{ args: editArgs(node.args, result.edits) }, 0, undefined];
     } else {
       return { status: "failed", output, file, untrusted, error: errorOf(execution, result), final: isFinal(result) };
     }

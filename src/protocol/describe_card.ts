@@ -69,7 +69,10 @@ function wordsFor(card: Card, view: RunView): Omit<CardText, "editable"> {
     case "host":
       return {
         title: `Allow connections to ${visible(card.host)}?`,
-        lines: ["The plan did not name this host. Whatever the run has read could be sent there."],
+        lines: [
+          card.private ? "This address is on your own machine or network." : "This host is outside the grant.",
+          "Whatever the run has read could be sent there.",
+        ],
         choices: [approve("allow"), skip("refuse")],
       };
     case "project":
@@ -139,12 +142,15 @@ function describeNode(node: PlanNode, index: number, view: RunView): string[] {
 export function describeGrant({ planned, workspace, project, request, budgetUsd }: RunView): string[] {
   if (!planned) return [];
   const { grant, plan, providers, omitted } = planned;
-  const moved = workspace === (request.workspace ?? request.cwd) ? "" : `, not ${request.cwd}`;
+  const moved = request.project !== undefined || workspace === (request.workspace ?? request.cwd)
+    ? ""
+    : `, not ${request.cwd}`;
   const hosts = [
     ...new Set([...grant.hosts, ...request.allowHost ?? []]),
     ...grant.web ? ["pages that the task or a search names"] : [],
   ];
   const refused = plan.network.filter((host) => !grant.hosts.includes(host));
+  const acting = [...new Set(plan.nodes.filter(isToolNode).map((node) => node.tool))];
   const access = grant.git ? "read and write, .git too" : grant.write ? "read and write" : "read only";
   return [
     `Folder: ${workspace} (${project ? `project ${project}${moved}; ` : ""}${access})`,
@@ -153,6 +159,9 @@ export function describeGrant({ planned, workspace, project, request, budgetUsd 
     providers.length > 0
       ? `Seen by: ${providers.join(", ")}; budget ${formatUsd(budgetUsd ?? 0)}`
       : "Seen by: no model",
+    ...planned.origin === "planner" && acting.length > 0
+      ? [`If a call or the audit fails, a model may try other calls of ${acting.join(", ")}`]
+      : [],
     ...planned.cautions ?? [],
     ...describeOmitted(omitted),
   ];

@@ -2,6 +2,7 @@
 import type { Args } from "./conversation.ts";
 import { describeCheck } from "./describe_card.ts";
 import type { Audit, Entry, FileChange, RunStatus } from "./events.ts";
+import { isToolNode } from "./plan.ts";
 import type { NodeStatus, RunView } from "./run_view.ts";
 import { printable } from "./terminal_text.ts";
 import { count, formatDuration, formatUsd, oneLine } from "./text.ts";
@@ -114,7 +115,8 @@ export function briefArgs(args: Args): string {
   );
 }
 
-export function describeAudit({ verdict, by }: Audit, view: RunView): string {
+export function describeAudit({ verdict, by, findings }: Audit, view: RunView): string {
+  if (verdict === "skipped" && findings.length > 0) return "skipped (not every check could run)";
   if (verdict === "skipped") {
     return view.request.audit === false ? "skipped (--no-audit)" : "skipped (no checks, no auditor)";
   }
@@ -133,12 +135,27 @@ export function describeChange({ path, change }: FileChange): Line {
 }
 
 /** What the user can do about a run that has stopped. */
-export function nextStep({ id, status, approvals, stop, nodes }: RunView): string | undefined {
-  const node = approvals.size > 1 ? ` ${[...approvals.values()][0]?.node ?? ""}` : "";
+export function nextStep({ id, status, approvals, stop, nodes, audit, parent, files }: RunView): string | undefined {
+  const [first] = approvals.values();
   if (status === "planned") return `Start it with: agentcore approve ${id}`;
-  if (status === "waiting") return `Answer with: agentcore approve ${id}${node} [--skip]`;
-  if (status === "interrupted" || status === "cancelled") return `Go on with: agentcore resume ${id}`;
-  if (status === "failed" && !stop?.badInput && nodes.size > 0) return `Try again with: agentcore resume ${id}`;
+  if (status === "waiting") {
+    const flags = first?.card.kind === "unknown-outcome"
+      ? "[--done | --skip]"
+      : first?.card.kind === "project"
+      ? "--project NAME"
+      : "[--skip]";
+    return `Answer with: agentcore approve ${id}${approvals.size > 1 ? ` ${first?.node}` : ""} ${flags}`;
+  }
+  if (status === "interrupted" || status === "cancelled") {
+    return `Go on with: agentcore resume ${id}${
+      parent && files.length > 0 ? `, or get the files back with: agentcore undo ${id}` : ""
+    }`;
+  }
+  if (status !== "failed" || stop?.badInput || nodes.size === 0) return undefined;
+  // With no model to repair it, a resume would only judge the same outputs again.
+  const settled = audit?.by === "checks" &&
+    [...nodes.values()].every(({ node, status }) => isToolNode(node) && status === "done");
+  return `Try again with: agentcore ${settled ? `rewind ${id} NODE` : `resume ${id}`}`;
 }
 
 export function toneOfPatchLine(line: string): Tone {

@@ -4,7 +4,7 @@ import { Args, Reply } from "./conversation.ts";
 import { Charge } from "./cost.ts";
 import { Grant } from "./grant.ts";
 import { Check, Origin, Plan, PromptNode } from "./plan.ts";
-import { Consent, Limits, RunRequest } from "./request.ts";
+import { Limits, ResumeOptions, RunRequest } from "./request.ts";
 
 export const STAGES = ["classify", "plan", "execute", "audit", "deliver"] as const;
 const Stage = z.enum(STAGES);
@@ -28,6 +28,8 @@ const output = {
   output: z.string(),
   /** A file with all of the output, when the text is cut or was not UTF-8. */
   file: z.string().optional(),
+  /** Why the output is not all that the call made. Such a one is not passed to another tool. */
+  incomplete: z.string().optional(),
   /** The output holds, or was made from, a stranger's text. */
   untrusted: z.boolean().optional(),
 };
@@ -59,7 +61,7 @@ export const RunEvent = z.discriminatedUnion("type", [
     family: z.string(),
     parent: z.object({ run: z.string(), node }).optional(),
   }),
-  event("run.resumed", { from: RunStatus, budget: z.number().optional(), ...Consent.shape }),
+  event("run.resumed", { from: RunStatus, ...ResumeOptions.shape }),
   event("run.stopped", {
     status: RunStatus,
     answer: z.string().optional(),
@@ -75,6 +77,8 @@ export const RunEvent = z.discriminatedUnion("type", [
 
   event("project.matched", {
     project: z.string().optional(),
+    /** Nobody asked for the project, but the run is in its folder, so its limits apply. */
+    byFolder: z.boolean().optional(),
     command: z.string().optional(),
     params: z.record(z.string(), z.string()).optional(),
   }),
@@ -108,7 +112,13 @@ export const RunEvent = z.discriminatedUnion("type", [
   }),
 
   event("approval.requested", { id: z.string(), node: node.optional(), card: Card }),
-  event("approval.answered", { id: z.string(), node: node.optional(), by: z.string(), ...Answer.shape }),
+  event("approval.answered", {
+    id: z.string(),
+    node: node.optional(),
+    kind: z.string(),
+    by: z.string(),
+    ...Answer.shape,
+  }),
   event("message.sent", { text: z.string(), by: z.string() }),
   event("message.delivered", { node, texts: z.array(z.string()) }),
 
@@ -135,6 +145,8 @@ export const RunEvent = z.discriminatedUnion("type", [
     ...output,
     stderr: z.string().optional(),
     error: z.string().optional(),
+    /** What a person changed on its card. */
+    edits: Args.optional(),
     /** Advice for the caller, such as lint warnings or that the user changed the arguments. */
     notes: z.array(z.string()).optional(),
   }),

@@ -67,6 +67,22 @@ export const RunRequest = z.object({
 });
 export type RunRequest = z.infer<typeof RunRequest>;
 
+/** What may be changed when a run goes on. `budget` is the new total. */
+export const ResumeOptions = RunRequest.pick({ budget: true, timeout: true, sandbox: true }).extend(Consent.shape);
+export type ResumeOptions = z.infer<typeof ResumeOptions>;
+
+/** The request with a resume's options on top. Consent only ever adds up. */
+export function withOptions(request: RunRequest, options: ResumeOptions): RunRequest {
+  return {
+    ...request,
+    timeout: options.timeout ?? request.timeout,
+    sandbox: options.sandbox ?? request.sandbox,
+    yes: request.yes || options.yes,
+    allow: [...request.allow ?? [], ...options.allow ?? []],
+    allowHost: [...request.allowHost ?? [], ...options.allowHost ?? []],
+  };
+}
+
 /** The bounds of a node's loop. They are recorded with the run, so that a resume or a replay takes the same course. */
 export const Limits = z.object({
   steps: z.number(),

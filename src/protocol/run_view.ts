@@ -2,7 +2,7 @@
 import type { Approval } from "./approval.ts";
 import type { Audit, Entry, EventOf, FileChange, RunStatus, Stage } from "./events.ts";
 import type { PlanNode } from "./plan.ts";
-import type { Limits, RunRequest } from "./request.ts";
+import { type Limits, type RunRequest, withOptions } from "./request.ts";
 
 export type NodeStatus = "pending" | "running" | "waiting" | "done" | "failed" | "skipped";
 
@@ -170,13 +170,7 @@ function resume(view: RunView, entry: EventOf<"run.resumed">): void {
   view.status = "running";
   view.stop = undefined;
   view.budgetUsd = entry.budget ?? view.budgetUsd;
-  view.request = {
-    ...request,
-    dryRun: request.dryRun && entry.from !== "planned",
-    yes: request.yes || entry.yes,
-    allow: [...request.allow ?? [], ...entry.allow ?? []],
-    allowHost: [...request.allowHost ?? [], ...entry.allowHost ?? []],
-  };
+  view.request = { ...withOptions(request, entry), dryRun: request.dryRun && entry.from !== "planned" };
   if (entry.from !== "failed") return;
   for (const node of view.nodes.values()) {
     if (node.status === "done") continue;

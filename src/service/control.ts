@@ -2,19 +2,20 @@
 import { hasMask } from "../config/redact.ts";
 import { type Answer, answerKey, type Approval, editArgs, planApprovalId } from "../protocol/approval.ts";
 import { InputError } from "../protocol/errors.ts";
-import type { Consent } from "../protocol/request.ts";
+import { ResumeOptions } from "../protocol/request.ts";
 import type { RunView } from "../protocol/run_view.ts";
 import { checkArgs } from "../tools/registry.ts";
 import { drive, type Watch } from "./drive.ts";
-import { viewRun } from "./queries.ts";
+import { familyOf, viewRun } from "./queries.ts";
 import { checkAccess, checkAnswerOfRole, checkConsentOfRole } from "./roles.ts";
 import type { Service } from "./service.ts";
 import { checkConsent } from "./start.ts";
 
-export type ResumeOptions = Consent & { budget?: number };
+export type { ResumeOptions };
 
 const CANCEL_WAIT_MS = 15_000;
 const POLL_MS = 50;
+const ANSWERED = "That has been answered already.";
 
 /** Goes on from where the run stopped. A run that is done is returned as it is. */
 export async function resumeRun(service: Service, id: string, options: ResumeOptions, watch: Watch): Promise<RunView> {
@@ -33,23 +34,35 @@ export async function continueRun(
   watch: Watch,
 ): Promise<RunView | undefined> {
   const { runs } = service.store;
-  const { yes, allow, allowHost, budget } = options;
   checkAccess(service, id);
   checkConsentOfRole(service, options);
-  if (allow?.length) await checkConsent(service, options);
+  if (options.allow?.length) await checkConsent(service, options);
   if (!runs.acquire(id)) return undefined;
   const view = runs.view(id);
-  if (view.status !== "done" && !view.undone) {
-    return await drive(service, id, watch, { type: "run.resumed", from: view.status, yes, allow, allowHost, budget });
+  const obstacle = view.status === "done" ? undefined : obstacleTo(service, view);
+  if (view.status !== "done" && !obstacle) {
+    return await drive(service, id, watch, { type: "run.resumed", from: view.status, ...ResumeOptions.parse(options) });
   }
   runs.release(id, view);
-  if (view.status !== "done") checkResumable(view);
+  if (obstacle) throw new InputError(obstacle);
   return view;
 }
 
-export function checkResumable({ id, undone }: RunView): void {
-  if (!undone) return;
-  throw new InputError(`Run ${id} was undone, so what it did so far is gone. \`agentcore undo ${id}\` brings it back.`);
+/** A run cannot go on from files that are no longer as it left them. */
+export function checkResumable(service: Service, view: RunView): void {
+  const obstacle = obstacleTo(service, view);
+  if (obstacle) throw new InputError(obstacle);
+}
+
+function obstacleTo(service: Service, view: RunView): string | undefined {
+  const { id, undone } = view;
+  if (undone) return `Run ${id} was undone, so what it did so far is gone. \`agentcore undo ${id}\` brings it back.`;
+  const family = familyOf(service, view);
+  const fork = family.slice(family.findIndex((run) => run.id === id) + 1).findLast((run) =>
+    !run.undone && run.files.length > 0
+  );
+  return fork &&
+    `The fork ${fork.id} has changed the files of run ${id}. Go on with that, or first \`agentcore undo ${fork.id}\`.`;
 }
 
 /** What can be answered. A run that was only planned waits for the approval of its plan. */
@@ -63,13 +76,19 @@ export async function answerApproval(service: Service, id: string, approvalId: s
   if (answer.args) await service.loadTools({});
   const view = viewRun(service, id);
   const approval = openApprovals(view).find((open) => open.id === approvalId);
-  checkResumable(view);
-  if (approval) checkAnswerOfRole(service, approval.card, answer);
-  if (approval) checkAnswer(service, approval, answer);
-  const event = { type: "approval.answered", id: approvalId, node: approval?.node, by: user, ...answer } as const;
-  if (!approval || !await store.journal.append(id, event, { key: answerKey(approvalId) })) {
-    throw new InputError("That has been answered already.");
-  }
+  if (!approval) throw new InputError(ANSWERED);
+  checkResumable(service, view);
+  checkAnswerOfRole(service, approval.card, answer);
+  checkAnswer(service, approval, answer);
+  const event = {
+    type: "approval.answered",
+    id: approvalId,
+    node: approval.node,
+    kind: approval.card.kind,
+    by: user,
+    ...answer,
+  } as const;
+  if (!await store.journal.append(id, event, { key: answerKey(approvalId) })) throw new InputError(ANSWERED);
   if (answer.decision === "always") store.workspaces.trust(view.user, view.workspace);
 }
 

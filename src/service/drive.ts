@@ -109,6 +109,10 @@ function endingOf(cause: unknown, { settings }: Service): Ending {
   return { status: "failed", error: settings.env.AGENTCORE_DEBUG && cause instanceof Error ? cause.stack : error };
 }
 
+function isWorking({ nodes }: RunView): boolean {
+  return nodes.values().some((node) => node.status === "running");
+}
+
 /** Aborts a run that is interrupted, cancelled or out of time. Its tick also brings in what others have written. */
 class Halter implements Disposable {
   readonly #controller = new AbortController();
@@ -133,7 +137,7 @@ class Halter implements Disposable {
       store.owners.beat();
       steps.sync().catch((error) => this.#controller.abort(error));
       // The time that a person takes to answer is not the run's.
-      if (steps.view.approvals.size === 0) workedMs += clock.now() - lastTick;
+      if (steps.view.approvals.size === 0 || isWorking(steps.view)) workedMs += clock.now() - lastTick;
       lastTick = clock.now();
       if (workedMs < limitMs) return;
       this.#controller.abort(new Halt("failed", `The run timed out after ${formatDuration(limitMs)} (--timeout).`));

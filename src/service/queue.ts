@@ -27,7 +27,7 @@ export async function submitResume(
 ): Promise<void> {
   const view = viewRun(service, id);
   await checkConsent(service, { allow, allowHost });
-  checkResumable(view);
+  checkResumable(service, view);
   if (view.status === "running" || view.status === "done") throw new InputError(`Run ${id} is ${view.status}.`);
   await service.store.queue.add(id, { yes, allow, allowHost, budget });
 }

@@ -1,4 +1,5 @@
 /** Runs the pipeline again over a recording, with no model call and no side effect. */
+import type { Redactor } from "../config/redact.ts";
 import { type Ending, runPipeline } from "../pipeline/pipeline.ts";
 import { Run } from "../pipeline/run.ts";
 import type { Entry } from "../protocol/events.ts";
@@ -19,6 +20,13 @@ export interface Replayed {
   divergence?: { step: string; reason: string };
 }
 
+/** A recording is redacted already. Doing it again with other secrets would change what its steps were given. */
+const AS_RECORDED: Redactor = {
+  text: (text) => text,
+  value: (json) => json,
+  stream: () => ({ push: (chunk) => chunk, end: () => "" }),
+};
+
 export async function replayRun(service: Service, entries: Entry[]): Promise<Replayed> {
   const recording = stepsInMemory(entries);
   const recorded = recording.view;
@@ -37,17 +45,21 @@ export async function replayRun(service: Service, entries: Entry[]): Promise<Rep
     ...builtInTools({ ...service.settings, search: { provider: "searxng", url: "" } }),
     ...service.tools,
   ]);
-  const run = new Run({ ...service, tools }, steps, { signal: new AbortController().signal, attended: false });
+  const run = new Run({ ...service, tools, redactor: AS_RECORDED }, steps, {
+    signal: new AbortController().signal,
+    attended: false,
+  });
 
   let ending: Ending;
   let divergence: Replayed["divergence"];
   try {
     ending = await runPipeline(run);
-    if (!recorded.stop?.early) divergence = difference(recorded, steps.view, ending);
+    if (recorded.stop?.early) ending = recorded.stop;
+    else if (recorded.stop) divergence = difference(recorded, steps.view, ending);
   } catch (error) {
     if (!(error instanceof Divergence || error instanceof Waiting)) throw error;
     const ranOut = error instanceof Waiting || error.kind === "missing";
-    ending = recorded.stop ?? { status: "interrupted" };
+    ending = recorded.stop ?? { status: recorded.status };
     if (!ranOut || recorded.stop && !recorded.stop.early) {
       divergence = { step: error instanceof Waiting ? error.approvalIds.join(", ") : error.key, reason: error.message };
     }

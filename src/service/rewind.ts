@@ -6,18 +6,18 @@ import { stageKey } from "../pipeline/pipeline.ts";
 import { completePlan } from "../pipeline/plan.ts";
 import { Run } from "../pipeline/run.ts";
 import { type RecordedSpan, spansIn } from "../pipeline/spans.ts";
-import { answerKey, editArgs, planApprovalId, WRITE_APPROVAL_ID } from "../protocol/approval.ts";
+import { answerKey, editArgs, planApprovalId, writeApprovalId } from "../protocol/approval.ts";
 import type { Args } from "../protocol/conversation.ts";
 import { InputError } from "../protocol/errors.ts";
 import type { Entry, EventOf, RunEvent, Stage } from "../protocol/events.ts";
 import { isWithin } from "../protocol/grant.ts";
 import { isToolNode, type Plan, type PlanNode } from "../protocol/plan.ts";
+import { type ResumeOptions, withOptions } from "../protocol/request.ts";
 import { foldRun, type RunView } from "../protocol/run_view.ts";
 import { didYouMean } from "../protocol/suggest.ts";
 import type { Recorded, Stamp } from "../store/journal.ts";
 import { stepsInMemory } from "../store/memory_journal.ts";
 import { newId } from "../store/runs.ts";
-import type { ResumeOptions } from "./control.ts";
 import { drive, type Watch } from "./drive.ts";
 import { type ForkPoint, forkPoint } from "./fork_point.ts";
 import { viewRun } from "./queries.ts";
@@ -34,6 +34,8 @@ export interface RewindOptions extends ResumeOptions {
   /** Overwrite later edits. */
   force?: boolean;
 }
+
+const STANDING = { plan: planApprovalId(), write: writeApprovalId() };
 
 interface Copy {
   event: RunEvent;
@@ -75,8 +77,10 @@ export async function forkRun(
     head.map(({ event, stamp }, index) => ({ ...event, run: id, at: 0, ...stamp, seq: index + 1 })),
   );
   const run = new Run(service, preview, { signal: new AbortController().signal, attended: false });
-  const origin = planned.origin === "direct" && options.tool !== undefined ? "user" : planned.origin;
-  const replanned = await completePlan(run, { plan, origin });
+  // A project's command that has been changed is no longer that command, and gets none of its secrets.
+  const rewritten = planned.origin === "project" ? plan !== planned.plan : planned.origin === "direct" && options.tool;
+  const completed = await completePlan(run, { plan, origin: rewritten ? "user" : planned.origin });
+  const replanned = { ...completed, budget: options.budget ?? parent.budgetUsd ?? completed.budget };
 
   const point = forkPoint(entries, options.node);
   const stage = (stage: Stage): Copy => ({ event: { type: "stage.started", stage }, stamp: { key: stageKey(stage) } });
@@ -119,18 +123,14 @@ function lastWorkAt(entries: Entry[]): number {
 
 function startOfFork(recorded: Recorded[], parent: RunView, planned: Planned, options: RewindOptions): RunEvent {
   const started = recorded[0]?.original as EventOf<"run.started">;
-  const { yes, allow = [], allowHost = [] } = parent.request;
+  const { yes, allow, allowHost, timeout, sandbox } = parent.request;
   const request = {
-    ...started.request,
+    ...withOptions({ ...started.request, yes, allow, allowHost, timeout, sandbox }, options),
     // The prompt of a direct task is the task, which is what the auditor judges by.
     task: planned.origin === "direct" ? options.prompt ?? started.request.task : started.request.task,
     dryRun: false,
     // A fork is asked for by a person, who wants its result even if nothing has changed.
     pinned: started.request.pinned && { ...started.request.pinned, unlessUnchanged: undefined },
-    budget: options.budget ?? parent.budgetUsd,
-    yes: yes || options.yes,
-    allow: [...allow, ...options.allow ?? []],
-    allowHost: [...allowHost, ...options.allowHost ?? []],
   };
   return { ...started, request, parent: { run: parent.id, node: options.node } };
 }
@@ -174,25 +174,21 @@ function editedNode(node: PlanNode, { args, tool, prompt }: RewindOptions): Plan
 
 /** The plan's approval and a direct task's leave to write carry over. Those of single calls do not. */
 function standingApprovals(entries: Entry[]): Copy[] {
-  return [planApprovalId(), WRITE_APPROVAL_ID].flatMap((id) => {
-    const family = id.replace(/\d+$/, "");
-    const answer = entries.findLast((entry) => entry.type === "approval.answered" && entry.id.startsWith(family));
+  return Object.entries(STANDING).flatMap(([kind, id]) => {
+    const answer = entries.findLast((entry) => entry.type === "approval.answered" && entry.kind === kind);
     if (answer?.type !== "approval.answered" || answer.decision === "skip") return [];
-    return [{
-      event: { type: "approval.answered", id, decision: "approve", by: answer.by },
-      stamp: { key: answerKey(id) },
-    }];
+    const event = { type: "approval.answered", id, kind, decision: "approve", by: answer.by } as const;
+    return [{ event, stamp: { key: answerKey(id) } }];
   });
 }
 
-/** Without the charges, which stay with the run that paid them. */
+/** Without the charges, which stay with the run that paid them, and the cards, which are used up. */
 function keptWork(recorded: Recorded[], { cut, kept }: ForkPoint, plan: Plan): Copy[] {
   const planned = new Set(plan.nodes.map((node) => node.id));
   const copies = copy(recorded.slice(0, cut && cut.seq - 1), (entry) => {
     if (entry.type === "span.opened" || entry.type === "span.closed") return true;
-    if (entry.type === "model.charged" || entry.type === "check.finished" || entry.key?.startsWith(WRITE_APPROVAL_ID)) {
-      return false;
-    }
+    if (entry.type === "model.charged" || entry.type === "check.finished") return false;
+    if (entry.type === "approval.requested" || entry.type === "approval.answered") return false;
     if (entry.type === "node.finished" && entry.status !== "done") return false;
     return "node" in entry && entry.node !== undefined && kept.has(entry.node) && planned.has(entry.node);
   });

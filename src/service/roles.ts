@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { Answer, Card } from "../protocol/approval.ts";
 import { ForbiddenError, NotFoundError, RateLimitError } from "../protocol/errors.ts";
 import type { Ceiling } from "../protocol/grant.ts";
-import type { Consent, RunRequest } from "../protocol/request.ts";
+import type { ResumeOptions, RunRequest } from "../protocol/request.ts";
 import { USER_ROLES, type UserRole } from "../protocol/user.ts";
 import { newId } from "../store/runs.ts";
 import type { Service } from "./service.ts";
@@ -16,7 +16,6 @@ const USER_TOOLS = [
   ...["calculate", "convert_units", "regex_extract", "repair_json", "think"],
 ];
 
-const OWNER_ONLY = ["baseUrl", "sandbox"] as const;
 const NOT_FOR_USERS = ["project", "command", "model", "auditModel", "pinned"] as const;
 
 export function hasRole({ user }: Service, role: UserRole): boolean {
@@ -50,7 +49,8 @@ function scratchRoot({ settings, user }: Service): string {
   return join(settings.home, "workspaces", user.id);
 }
 
-export function checkConsentOfRole(service: Service, { allow = [], allowHost = [] }: Consent): void {
+export function checkConsentOfRole(service: Service, { allow = [], allowHost = [], sandbox }: ResumeOptions): void {
+  if (sandbox !== undefined) requireRole(service, "owner", "Choosing the sandbox");
   if (allow.length + allowHost.length > 0) requireRole(service, "sudo", "Allowing tools or hosts");
 }
 
@@ -69,7 +69,7 @@ export function checkRate({ user, store, clock }: Service): void {
 /** The request within the user's role. Its paths must have been resolved. */
 export async function withinRole(service: Service, request: RunRequest): Promise<RunRequest> {
   if (hasRole(service, "owner")) return request;
-  for (const name of OWNER_ONLY) if (request[name] !== undefined) requireRole(service, "owner", `Setting ${name}`);
+  if (request.baseUrl !== undefined) requireRole(service, "owner", "Choosing a model's server");
   const root = await Deno.realPath(scratchRoot(service)).catch(() => scratchRoot(service));
   const paths = [request.cwd, request.workspace ?? [], request.files ?? []].flat();
   const foreign = paths.filter((path) => !path.startsWith(`${root}/`));

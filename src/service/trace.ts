@@ -11,7 +11,10 @@ const VERSION = 1;
 
 export async function exportTrace(service: Service, id: string): Promise<string> {
   // Redacted again, for secrets that were added to the settings after the run.
-  const entries = service.redactor.value(await readEntries(service, id));
+  const stored = await readEntries(service, id);
+  const redacted = service.redactor.value(stored);
+  // Fingerprints are of the text as it was, so they would no longer fit.
+  const entries = redacted === stored ? stored : redacted.map((entry) => ({ ...entry, fingerprint: undefined }));
   return [{ format: FORMAT, version: VERSION }, ...entries].map((line) => `${printableJson(line)}\n`).join("");
 }
 

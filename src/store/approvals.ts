@@ -33,7 +33,7 @@ export async function ask<Asked extends Card>(
   if (!answer && approvedBy) {
     answer = await steps.step(
       key,
-      () => ({ type: "approval.answered", id, node, decision: "approve", by: approvedBy }),
+      () => ({ type: "approval.answered", id, node, kind: approval.card.kind, decision: "approve", by: approvedBy }),
     );
   }
   if (!answer) {
@@ -58,4 +58,14 @@ export function answered(steps: Steps, waiting: Waiting, signal: AbortSignal): P
     signal.addEventListener("abort", check);
     check();
   });
+}
+
+export const WITHDRAWN = "withdrawn";
+
+/** What people have answered since the run was last resumed after a failure, which is when they may think again. */
+export function standingAnswers({ entries }: Steps): EventOf<"approval.answered">[] {
+  const renewed = entries.findLastIndex((entry) => entry.type === "run.resumed" && entry.from === "failed");
+  return entries.slice(renewed + 1).flatMap((entry) =>
+    entry.type === "approval.answered" && entry.by !== WITHDRAWN ? [entry] : []
+  );
 }

@@ -1,7 +1,7 @@
 import type { Args } from "../protocol/conversation.ts";
 import type { Database } from "./database.ts";
 
-export interface Failure {
+export interface FailedCall {
   user: string;
   workspace: string;
   category: string;
@@ -21,7 +21,7 @@ export interface Fix {
 export class Fixes {
   constructor(private readonly database: Database) {}
 
-  remember({ user, workspace, category, tool, error, args }: Failure, fix: Fix, run: string, atMs: number): void {
+  remember({ user, workspace, category, tool, error, args }: FailedCall, fix: Fix, run: string, atMs: number): void {
     this.database.run(
       `INSERT OR REPLACE INTO fixes (user_id, workspace, category, tool, error, args, fix, run_id, at)
        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
@@ -30,7 +30,7 @@ export class Fixes {
   }
 
   /** Fixes of the same error in the same place: that of the same call first, then the newest. */
-  recall({ user, workspace, tool, error, args }: Failure): { failed: Args; fix: Fix; exact: boolean }[] {
+  recall({ user, workspace, tool, error, args }: FailedCall): { failed: Args; fix: Fix; exact: boolean }[] {
     return this.database.all<{ args: string; fix: string; exact: number }>(
       `SELECT args, fix, args = ? AS exact FROM fixes WHERE user_id = ? AND workspace = ? AND tool = ? AND error = ?
        ORDER BY exact DESC, at DESC LIMIT 3`,

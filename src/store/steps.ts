@@ -55,7 +55,8 @@ export class Steps {
   async recall<Event extends RunEvent>(key: string, fingerprint?: string): Promise<Event | undefined> {
     const recorded = this.recording && !this.#byKey.has(key) && this.recording.#byKey.get(key);
     if (recorded) {
-      if (fingerprint !== undefined && recorded.entry.fingerprint !== fingerprint) {
+      const expected = recorded.entry.fingerprint ?? fingerprint;
+      if (fingerprint !== undefined && expected !== fingerprint) {
         throw new Divergence(key, "different");
       }
       await this.append(recorded.original, { key, fingerprint });

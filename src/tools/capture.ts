@@ -26,7 +26,7 @@ export class Capture {
     if (before < INLINE_BYTES) this.#head.push(Buffer.from(bytes.subarray(0, INLINE_BYTES - before)));
   }
 
-  finish(): { text: string; file?: string } {
+  finish(): { text: string; file?: string; overflow?: boolean } {
     const head = Buffer.concat(this.#head);
     if (!this.#file) {
       const text = head.toString();
@@ -41,7 +41,11 @@ export class Capture {
     const start = withoutPartialLine(head.subarray(0, INLINE_BYTES - TAIL_BYTES).toString(), "end");
     const end = withoutPartialLine(Buffer.from(this.#tail).toString(), "start");
     const kept = overflow ? "the first 100 MB are" : "all of it is";
-    return { text: `${start}\n[… cut from ${this.#size} bytes; ${kept} in ${this.path} …]\n${end}`, file: this.path };
+    return {
+      text: `${start}\n[… cut from ${this.#size} bytes; ${kept} in ${this.path} …]\n${end}`,
+      file: this.path,
+      overflow,
+    };
   }
 
   #store(bytes: Uint8Array): Deno.FsFile {

@@ -5,11 +5,14 @@ import type { Args } from "../protocol/conversation.ts";
 import { DeniedError, ToolError } from "../protocol/errors.ts";
 import type { EventOf } from "../protocol/events.ts";
 import { didYouMean } from "../protocol/suggest.ts";
+import { excerpt, oneLine } from "../protocol/text.ts";
 import type { Steps } from "../store/steps.ts";
 import { type Clearance, clearFirstWrite, clearHighRisk, clearUnknownOutcome } from "./consent.ts";
 import { invoke, type Surroundings } from "./invoke.ts";
-import { checkArgs, mayWrite, type Tools } from "./registry.ts";
+import { checkArgs, hasSideEffect, mayWrite, type Tools } from "./registry.ts";
 import type { Tool } from "./tool.ts";
+
+const JOURNALED_CHARS = 200_000;
 
 export type ToolResult = EventOf<"tool.finished">;
 
@@ -44,6 +47,8 @@ export interface Call {
   planned?: boolean;
   /** A person has already approved this very call, so it needs no second card. */
   cleared?: boolean;
+  /** The tool may be outside the grant. Only for a high-risk call, whose card is then what grants it. */
+  widens?: boolean;
   timeoutMs: number;
 }
 
@@ -59,32 +64,55 @@ export async function passGate(gate: Gate, call: Call): Promise<ToolResult> {
     }
     const args = call.fill?.(call.args) ?? call.args;
     const highRisk = isHighRisk(tool, call, args);
-    const sideEffect = mayWrite(tool) || tool.highRisk?.(validArgs(tool, args)) === true;
+    const sideEffect = hasSideEffect(tool, validArgs(tool, args));
 
     let clearance: Clearance = call.cleared
-      ? { args, edited: false }
+      ? { args }
       : await (highRisk ? clearHighRisk(gate, call, tool, args) : clearFirstWrite(gate, call, tool, args));
     let intentKey = `${call.key}/intent/1`;
     for (let tries = 2; "args" in clearance; tries++) {
       const began = await gate.steps.recall<EventOf<"tool.started">>(intentKey);
       if (!began) break;
-      if (began.sideEffect) clearance = await clearUnknownOutcome(gate, call, intentKey, began.args);
+      if (began.sideEffect) clearance = await clearUnknownOutcome(gate, call, intentKey, clearance.args);
       intentKey = `${call.key}/intent/${tries}`;
     }
-    if ("outcome" in clearance) return { ...result, outcome: clearance.outcome };
+    if ("outcome" in clearance) return { ...result, ...settledBy(clearance.outcome, args) };
 
-    const cleared = clearance.args;
-    const notes = clearance.edited ? [`The user changed the arguments to ${JSON.stringify(cleared)}`] : [];
+    const { args: cleared, edits } = clearance;
+    const notes = edits ? [`The user changed the arguments to ${JSON.stringify(cleared)}`] : [];
     const begin = async (): Promise<void> => {
       if (mayWrite(tool) && gate.steps.view.planned?.grant.write) await gate.beforeWrite(call.node);
-      const intent = { type: "tool.started", node: call.node, tool: call.tool, args: cleared, sideEffect } as const;
+      const intent = {
+        type: "tool.started",
+        node: call.node,
+        tool: call.tool,
+        args: shortened(cleared),
+        sideEffect,
+      } as const;
       await gate.steps.append(intent, { key: intentKey });
     };
-    return { ...result, ...await invoke(gate, { call, tool, args: validArgs(tool, cleared), notes, begin }) };
+    return { ...result, edits, ...await invoke(gate, { call, tool, args: validArgs(tool, cleared), notes, begin }) };
   } catch (error) {
     if (!(error instanceof ToolError)) throw error;
     return { ...result, outcome: error instanceof DeniedError ? "denied" : "failed", error: error.message };
   }
+}
+
+function settledBy(outcome: "skipped" | "done", args: Args): Pick<ToolResult, "outcome" | "notes" | "incomplete"> {
+  if (outcome === "skipped") {
+    return { outcome, notes: [`The user refused this call: ${oneLine(JSON.stringify(args), 500)}`] };
+  }
+  return {
+    outcome,
+    incomplete: "was lost when the call was cut off",
+    notes: ["The user says that it did its work. Its output was lost."],
+  };
+}
+
+/** Arguments can hold a whole output of another node, and journals are kept for good. */
+function shortened(args: Args): Args {
+  const shorten = (value: unknown): unknown => typeof value === "string" ? excerpt(value, JOURNALED_CHARS) : value;
+  return Object.fromEntries(Object.entries(args).map(([name, value]) => [name, shorten(value)]));
 }
 
 function grantedTool({ steps, tools }: Gate, call: Call): Tool {
@@ -96,7 +124,7 @@ function grantedTool({ steps, tools }: Gate, call: Call): Tool {
   if (tool.effect === "write" && steps.view.request.readOnly) {
     throw new DeniedError(`${tool.name} is not allowed: the run is read-only (--read-only).`);
   }
-  if (!allowed.includes(tool.name) && !call.cleared) throw new DeniedError(`${tool.name} is not granted. ${choices}`);
+  if (!allowed.includes(tool.name) && !call.widens) throw new DeniedError(`${tool.name} is not granted. ${choices}`);
   return tool;
 }
 

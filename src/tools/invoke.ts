@@ -40,11 +40,11 @@ interface Invocation {
   begin(): Promise<void>;
 }
 
-type Outcome = Omit<ToolResult, "type" | "node" | "tool">;
+type Product = Omit<ToolResult, "type" | "node" | "tool">;
 
 const STDERR_CHARS = 20_000;
 
-export async function invoke(gate: Gate, { call, tool, args, notes, begin }: Invocation): Promise<Outcome> {
+export async function invoke(gate: Gate, { call, tool, args, notes, begin }: Invocation): Promise<Product> {
   const network = networkFor(gate, call, args as Args);
   const stdout = outputStream(gate, call, "stdout");
   const stderr = outputStream(gate, call, "stderr");
@@ -56,7 +56,7 @@ export async function invoke(gate: Gate, { call, tool, args, notes, begin }: Inv
     sandbox: gate.sandbox,
     keep: gate.keep,
     egress: network,
-    secrets: call.node === undefined ? {} : gate.secrets(),
+    secrets: call.generated ? {} : gate.secrets(),
     stdout: stdout.write,
     stderr: stderr.write,
   };
@@ -89,6 +89,7 @@ export async function invoke(gate: Gate, { call, tool, args, notes, begin }: Inv
     ms: gate.clock.now() - startedAt,
     output: out.text,
     file: out.file,
+    incomplete: out.overflow ? "passed the limit of 100 MB" : undefined,
     stderr: err.text.length > STDERR_CHARS * 2 ? excerpt(err.text, STDERR_CHARS * 2, err.file) : err.text || undefined,
     error: failure && [error, ...denials].join("\n"),
     notes: notes.length > 0 ? notes : undefined,

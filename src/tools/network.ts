@@ -2,8 +2,9 @@
 import type { Egress } from "../../sandbox/egress/egress.ts";
 import { answerKey } from "../protocol/approval.ts";
 import type { Args } from "../protocol/conversation.ts";
+import type { EventOf } from "../protocol/events.ts";
 import { lazy } from "../protocol/lazy.ts";
-import { answered, ask, Waiting } from "../store/approvals.ts";
+import { answered, ask, standingAnswers, Waiting, WITHDRAWN } from "../store/approvals.ts";
 import type { Steps } from "../store/steps.ts";
 import type { Call, Gate } from "./gate.ts";
 
@@ -22,14 +23,16 @@ export function networkFor(gate: Gate, call: Call, args: Args): CallNetwork {
   const allowlist = lazy(() => import("../../sandbox/egress/allowlist.ts"));
   const namedWordForWord = lazy(() => isGivenUrl(steps, call.tool, args));
 
-  async function askForHost(host: string, signal: AbortSignal): Promise<boolean> {
-    const suffix = `/host/${host}`;
-    const earlier = steps.entries.findLast((entry) =>
-      entry.type === "approval.answered" && entry.id.endsWith(suffix) && entry.by !== "withdrawn"
-    );
-    if (earlier?.type === "approval.answered") return earlier.decision !== "skip";
+  async function askForHost(name: string, port: number, signal: AbortSignal): Promise<boolean> {
+    const host = `${name}:${port}`;
+    const earlier = standingAnswers(steps).findLast(({ id }) => {
+      const card = steps.taken<EventOf<"approval.requested">>(id)?.card;
+      return card?.kind === "host" && card.host === host;
+    });
+    if (earlier) return earlier.decision !== "skip";
     if (!gate.attended) return false;
-    const approval = { id: call.key + suffix, node: call.node, card: { kind: "host", host } } as const;
+    const card = { kind: "host", host, private: (await allowlist()).isPrivateHost(name) } as const;
+    const approval = { id: `${call.key}/host/${host}`, node: call.node, card };
     cards.add(approval.id);
     // The connection is held open meanwhile, so this waits in place instead of unwinding.
     await ask(steps, approval).catch((error) => {
@@ -46,7 +49,7 @@ export function networkFor(gate: Gate, call: Call, args: Args): CallNetwork {
       const addresses = await (await allowlist()).createEgress({
         hosts: namedWordForWord() ? [host] : planned?.grant.hosts ?? [],
         privateHosts: request.allowHost ?? [],
-        ask: (host, port) => askForHost(`${host}:${port}`, signal),
+        ask: (host, port) => askForHost(host, port, signal),
         onDenied: (message) => network.denials.add(message),
       }).admit(host, port, signal);
       network.used = true;
@@ -59,7 +62,8 @@ export function networkFor(gate: Gate, call: Call, args: Args): CallNetwork {
           id,
           node: call.node,
           decision: "skip",
-          by: "withdrawn",
+          kind: "host",
+          by: WITHDRAWN,
         } as const;
         await steps.append(withdrawal, { key: answerKey(id) });
       }
@@ -83,6 +87,6 @@ function isGivenUrl(steps: Steps, tool: string, { url, method = "GET", headers, 
 }
 
 /** Each URL with and without the punctuation that follows it, since either may be meant. */
-export function urlsIn(text: string): string[] {
+function urlsIn(text: string): string[] {
   return [...text.matchAll(/https?:\/\/[^\s"<>\\]+/g)].flatMap(([url]) => [url, url.replace(/[.,;:!?')\]]{1,5}$/, "")]);
 }

@@ -42,6 +42,11 @@ export function mayWrite(tool: Tool): boolean {
   return tool.effect === "write" || tool.effect === "execute";
 }
 
+/** Whether making the call twice could differ from making it once. */
+export function hasSideEffect(tool: Tool, args: unknown): boolean {
+  return mayWrite(tool) || tool.highRisk?.(args) === true;
+}
+
 /** Whether the tool does more than look and think. */
 export function acts(tool: Tool | undefined): boolean {
   return tool !== undefined && (mayWrite(tool) || tool.effect === "network");

@@ -92,3 +92,14 @@ Deno.test("the user's own plan is repaired after a side effect only if a person 
   assert.equal((await site.start(nodes, {}, person)).status, "done");
   assert.deepEqual(person.cards.map(({ kind }) => kind), ["prompt"]);
 });
+
+Deno.test("a check on a tool's output is not met by a repair's saying the words", async () => {
+  const plan = JSON.stringify({
+    nodes: [{ id: "t", tool: "read_file", args: { path: "log" }, checks: [{ contains: "ALL PASSED" }] }],
+  });
+  const work = ["I could not get it to print ALL PASSED.", call("read_file", { path: "later" }), "Now it does."];
+  await using claude = fakeAnthropic(byPurpose({ plan, work, audit: [PASS] }));
+  using site = await inProcess({ servers: [claude], files: { log: "3 FAILED", later: "ALL PASSED" } });
+  const run = await site.start("go", { mode: "deep" });
+  assert.deepEqual((await site.entries(run, "audit.finished")).map(({ verdict }) => verdict), ["fail", "fail", "pass"]);
+});

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { answerApproval } from "../../src/service/control.ts";
 import { shell, statuses, testWithShell, write } from "../support/agentcore.ts";
 import { fakeOllama } from "../support/fake_models.ts";
 import { inProcess, lastText } from "../support/service.ts";
@@ -84,11 +85,12 @@ testWithShell("an output stays data in a command, and {{id.file}} holds every by
 
 testWithShell("--read-only needs no approval, and nothing is written", async () => {
   using site = await inProcess({ files: { "a.txt": "a" } });
-  const run = await site.start([shell("look", "cat a.txt"), shell("touch", "touch b"), write("w", "c", "c")], {
+  const run = await site.start([shell("look", "cat a.txt"), shell("touch", "touch b")], {
     readOnly: true,
     yes: false,
   });
-  assert.deepEqual(statuses(run), { look: "done", touch: "failed", w: "failed" });
+  assert.deepEqual(statuses(run), { look: "done", touch: "failed" });
+  assert.match((await site.start([write("w", "c", "c")], { readOnly: true })).error, /--read-only rules out/);
   assert.deepEqual([...Deno.readDirSync(site.workspace.path)].map(({ name }) => name), ["a.txt"]);
 });
 
@@ -112,4 +114,26 @@ testWithShell("one run writes a workspace at a time, nested folders included", a
   });
   assert.deepEqual([(await first).status, second.status], ["done", "done"]);
   assert.equal(site.workspace.read("inner/log"), "first\nsecond\n");
+});
+
+testWithShell("the time limit runs while another branch waits, and a lost output is never passed on", async () => {
+  using site = await inProcess({ files: { out: "mine" } });
+  const nodes = [
+    { id: "slow", tool: "shell", args: { command: "echo 42; sleep 60", timeout: 99 } },
+    write("w", "out", "{{slow}}"),
+    write("risky", "r", "", { risk: "high" }),
+  ];
+  const run = await site.start(nodes, { timeout: 1.5 });
+  assert.match(run.error, /timed out/);
+  const person = site.person(({ kind }) => ({ decision: kind === "unknown-outcome" ? "done" : "skip" }));
+  await answerApproval(site.service, run.id, run.waiting_for[0].id, { decision: "skip" });
+  assert.match((await site.resume(run, { timeout: 60 }, person)).error, /output of slow was lost/);
+  assert.equal(site.workspace.read("out"), "mine");
+});
+
+Deno.test("a large value that is passed on does not go into the journal whole", async () => {
+  using site = await inProcess({ files: { big: "a line\n".repeat(500_000) } });
+  const run = await site.start([read("a", "big"), write("b", "copy", "{{a}}\n")]);
+  assert.equal(site.workspace.read("copy").length, 3_500_000);
+  assert.ok(JSON.stringify(await site.entries(run)).length < 1_000_000);
 });

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { planApprovalId } from "../../src/protocol/approval.ts";
 import { answerApproval, cancelRun } from "../../src/service/control.ts";
-import { call, statuses, write } from "../support/agentcore.ts";
+import { call, fail, PASS, statuses, write } from "../support/agentcore.ts";
 import { fakeOllama } from "../support/fake_models.ts";
-import { inProcess, lastText } from "../support/service.ts";
+import { byPurpose, inProcess, lastText } from "../support/service.ts";
 
 const remove = (id, path, rest) => ({ id, tool: "delete_file", args: { path }, ...rest });
 const files = { "a.txt": "a", "b.txt": "b" };
@@ -141,5 +141,61 @@ Deno.test("a dry run that is declined, or stopped before it was approved, runs n
   assert.deepEqual(resumed.map((run) => [run.status, statuses(run).r]), [["cancelled", "pending"], [
     "planned",
     "pending",
+  ]]);
+});
+
+Deno.test("after a refusal no repair is made unasked, and the auditor is told what was refused", async () => {
+  const plan = JSON.stringify({ nodes: [write("note", "note", ""), remove("risky", "a.txt")] });
+  await using ollama = fakeOllama(byPurpose({ plan, audit: fail("a.txt is still there.") }));
+  using site = await inProcess({ files, servers: [ollama] });
+  const parked = await site.start("tidy", { mode: "deep" });
+  await answer(site, parked, "skip");
+  const run = await site.resume(parked);
+  assert.deepEqual([run.status, run.nodes.length, site.workspace.has("a.txt")], ["failed", 2, true]);
+  assert.match(lastText(ollama.requests.at(-1)), /user refused this call: \{"path":"a\.txt"\}/);
+});
+
+Deno.test("a refused first write costs no repair, and is asked again on resume", async () => {
+  const work = ({ messages }) => messages.length === 1 ? call("write_file", { path: "o.txt", content: "o" }) : "So.";
+  await using ollama = fakeOllama(byPurpose({ work, audit: PASS }));
+  using site = await inProcess({ servers: [ollama] });
+  const parked = await site.start("write o.txt", { yes: false });
+  await answer(site, parked, "skip");
+  const refused = await site.resume(parked);
+  assert.deepEqual([refused.status, refused.model_calls], ["failed", 2]);
+  assert.equal((await site.resume(parked, { yes: true })).status, "done");
+});
+
+Deno.test("an edit at the first write is for that call alone, and overrules the file that the task named", async () => {
+  const turn = call("write_file", { path: "o.txt", content: "o" });
+  await using ollama = fakeOllama(byPurpose({ work: [turn, "Done.", turn, turn, "Done."], audit: PASS }));
+  using site = await inProcess({ servers: [ollama] });
+  const editing = (path) => site.person(() => ({ decision: "approve", args: { path } }));
+  const once = await site.start("write o.txt", { yes: false }, editing("mine.txt"));
+  const twice = await site.start("write o.txt", { yes: false }, editing("yours.txt"));
+  assert.deepEqual([once, twice].map((run) => [run.status, ...run.files.map(({ path }) => path)]), [
+    ["done", "mine.txt"],
+    ["done", "o.txt", "yours.txt"],
+  ]);
+});
+
+Deno.test("an edit may refer to other nodes, and is offered again if its call fails", async () => {
+  using site = await inProcess({ files });
+  const parked = await site.start([
+    { id: "r", tool: "read_file", args: { path: "b.txt" } },
+    remove("d", "a.txt", { needs: ["r"] }),
+  ]);
+  await answer(site, parked, "approve", { args: { path: "{{r}}.old" } });
+  assert.match((await site.resume(parked)).error, /b\.old/);
+  assert.deepEqual((await site.resume(parked)).waiting_for[0].card.args, { path: "b.old" });
+});
+
+Deno.test("checks that a skip kept from running are named, and leave no pass", async () => {
+  using site = await inProcess({ files });
+  const checked = (id, rest) => write(id, id, id, { checks: [{ file: id }], ...rest });
+  const nodes = [checked("x"), remove("risky", "a.txt"), checked("y", { needs: ["risky"] })];
+  const { audit } = await site.start(nodes, {}, site.person(() => ({ decision: "skip" })));
+  assert.deepEqual([audit.verdict, audit.findings], ["skipped", [
+    "The checks of y were not run, since it was skipped.",
   ]]);
 });

@@ -24,7 +24,7 @@ Deno.test("a host outside the grant raises one card where a person is at hand", 
   assert.equal((await site.start(nodes, {}, site.person(() => ({ decision: "skip" })))).status, "failed");
   const person = site.person();
   assert.equal((await site.start(nodes, {}, person)).status, "done");
-  assert.deepEqual([person.cards, web.requests.length], [[{ kind: "host", host: web.host }], 2]);
+  assert.deepEqual([person.cards, web.requests.length], [[{ kind: "host", host: web.host, private: true }], 2]);
 });
 
 testWithShell("runs that work at the same time have separate lists", async () => {

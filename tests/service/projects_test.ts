@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
 import { describePlan } from "../../src/protocol/describe_card.ts";
+import { rewindRun } from "../../src/service/rewind.ts";
 import { call, testWithShell } from "../support/agentcore.ts";
 import { fakeAnthropic, fakeOllama } from "../support/fake_models.ts";
-import { byPurpose, inProcess, lastText, requestsFor } from "../support/service.ts";
+import { byPurpose, inProcess, lastText, requestsFor, UNATTENDED } from "../support/service.ts";
 import { tempFolder } from "../support/temp.ts";
 
 const TOKEN = "correct-horse-battery";
@@ -142,4 +143,34 @@ Deno.test("a project's instructions, budget, hosts and local_only bind its runs"
     false,
   ]);
   assert.match(lastText(requestsFor(ollama, "plan")[0]), /Regions are EMEA/);
+});
+
+Deno.test("a local-only project stays local when it is only nominated, or when the run starts inside it", async () => {
+  using folder = tempFolder({ "inner/data.csv": "private" });
+  await using claude = fakeAnthropic([]);
+  using site = await withProjects([sales(folder, { local_only: true, requires_file: true })], { servers: [claude] });
+  assert.match((await site.start("make the sales report for EMEA")).error, /must stay local/);
+  const inside = await site.start("describe data.csv", { cwd: folder.join("inner") });
+  assert.deepEqual([inside.project, inside.workspace], ["sales", folder.join("inner")]);
+  assert.match(inside.error, /needs a model/);
+});
+
+Deno.test("a failed reading of the intent stops the run instead of doing the task in the wrong folder", async () => {
+  using folder = tempFolder();
+  await using ollama = fakeOllama(byPurpose({ match: [{ status: 400 }, reading("")], work: "ok" }));
+  using site = await withProjects([sales(folder)], { servers: [ollama] });
+  const run = await site.start("improve the sales report", { audit: false });
+  assert.match(run.error, /Cannot tell whether the task is for project sales/);
+  assert.equal((await site.resume(run)).workspace, folder.path);
+});
+
+testWithShell("a command that was changed in a fork gets no secrets", async () => {
+  using folder = tempFolder();
+  using site = await withProjects([
+    sales(folder, { secrets: ["SHOP_PASS"], commands: { probe: "echo ${#SHOP_PASS}" } }),
+  ]);
+  const { id } = await site.start(undefined, { project: "sales", command: "probe" });
+  const fork = (args) => rewindRun(site.service, id, { node: "probe", args }, UNATTENDED);
+  assert.equal((await fork()).stop.answer, String(TOKEN.length));
+  assert.equal((await fork({ command: "echo now ${#SHOP_PASS}" })).stop.answer, "now 0");
 });

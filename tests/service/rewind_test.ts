@@ -2,6 +2,8 @@ import assert from "node:assert/strict";
 import { familyOf, viewRun } from "../../src/service/queries.ts";
 import { replayRun } from "../../src/service/replay.ts";
 import { rewindRun } from "../../src/service/rewind.ts";
+import { openService } from "../../src/service/service.ts";
+import { exportTrace, parseTrace } from "../../src/service/trace.ts";
 import { diffRun, undoRun } from "../../src/service/undo.ts";
 import { call, shell, statuses, testWithShell, write } from "../support/agentcore.ts";
 import { fakeOllama } from "../support/fake_models.ts";
@@ -134,4 +136,25 @@ Deno.test("a run that was undone cannot go on until the undo is undone", async (
   await undoRun(site.service, run.id);
   assert.equal(viewRun(site.service, run.id).undone, false);
   assert.equal((await site.resume(run, { allow: ["write_file"] })).files.length, 2);
+});
+
+Deno.test("a run cannot go on over a fork's files until the fork is undone", async () => {
+  using site = await inProcess();
+  const run = await site.start([write("a", "a", "a"), write("b", "b", "b", { needs: ["a"], risk: "high" })]);
+  const fork = await rewind(site, run, "a", { args: { path: "other" } });
+  await assert.rejects(answerCards(site, run.view), new RegExp(`agentcore undo ${fork.id}`));
+  await undoRun(site.service, fork.id);
+  assert.equal((await site.resume(run, { allow: ["write_file"] })).status, "done");
+});
+
+Deno.test("a secret that is added to the settings later does not make a replay diverge", async () => {
+  await using ollama = fakeOllama([call("read_file", { path: "in" }), "ok"]);
+  using site = await inProcess({ servers: [ollama], files: { in: "correct-horse-battery" } });
+  const run = await site.start("look", { audit: false });
+  using later = await openService({ ...site.environment, NEW_TOKEN: "correct-horse-battery" });
+  const trace = await exportTrace(later, run.id);
+  assert.ok(!trace.includes("horse"));
+  for (const entries of [await site.entries(run), parseTrace(trace, "trace")]) {
+    assert.equal((await replayRun(later, entries)).divergence, undefined);
+  }
 });

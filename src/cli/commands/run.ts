@@ -13,24 +13,27 @@ import { present, printOutcome } from "../present.ts";
 export type RunFlags = OutputFlags & { plan?: string; file?: string[]; param?: Record<string, string> };
 
 export default async function run(invocation: Invocation<RunFlags>): Promise<number> {
-  const { args, flags } = invocation;
   const service = await invocation.service();
-  const typed = args.join(" ");
-  const task = typed === "-" ? await readStandardInput("the task") : typed;
-  const planText = flags.plan === "-"
-    ? await readStandardInput("the plan")
-    : flags.plan && readText(flags.plan, "the plan");
-  const plan = planText === undefined
-    ? undefined
-    : await readPlan(service, planText, flags.plan === "-" ? "stdin" : flags.plan ?? "");
-  const request = { ...requestOf(invocation), task: task.trim() || undefined, plan };
-
+  const request = await readRequest(invocation);
   let view = await present(invocation, (watch) => startRun(service, request, watch));
   if (await gotFirstModel(invocation, view)) {
     view = await present(invocation, (watch) => resumeRun(service, view.id, {}, watch));
   }
   printOutcome(invocation, view);
   return exitStatusOf(view);
+}
+
+/** `values` are the names that a plan's references may use beside those of nodes. */
+export async function readRequest(invocation: Invocation<RunFlags>, values?: string[]): Promise<RunRequest> {
+  const { args, flags: { plan: path } } = invocation;
+  const typed = args.join(" ");
+  const task = typed === "-" ? await readStandardInput("the task") : typed;
+  const request = { ...requestOf(invocation), task: task.trim() || undefined };
+  if (path === undefined) return request;
+  const [text, name] = path === "-"
+    ? [await readStandardInput("the plan"), "stdin"]
+    : [readText(path, "the plan"), path];
+  return { ...request, plan: await readPlan(await invocation.service(), text, name, values) };
 }
 
 /** The flags have the names of the request's fields, and the schema drops those that are only about output. */
