@@ -3,16 +3,17 @@
  * shell nodes, one of which prints 50,000 lines. A time runs from telling tmux to send the key until tmux's screen shows
  * its effect. The arguments, if any, are the number of lines and how often the dashboard runs the plan.
  */
+import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
 import { openService } from "../../src/service/service.ts";
 import { newId } from "../../src/store/runs.ts";
-import { installation, shell } from "../support/agentcore.ts";
+import { eventually, installation, LAUNCHER, shell } from "../support/agentcore.ts";
 import { openTerminal } from "../support/tmux.ts";
 
 const [RUNS, NODES, BATCH_LINES] = [10_000, 200, 500];
 const BETWEEN_KEYS_MS = 60;
-const [lines = 50_000, rounds = 5] = Deno.args.map(Number);
+const [lines = 50_000, rounds = 10] = Deno.args.map(Number);
 
 using it = installation();
 await storeRuns();
@@ -28,25 +29,38 @@ const plan = it.plan([...links, shell("noisy", printer)], { goal: "The benchmark
 
 await using terminal = await openTerminal(it, { width: 160, height: 50 });
 const control = connect(terminal.socket);
-const launch = (args) => terminal.run(`sh -c 'echo $$ > ${it.user.join("pid")}; exec agentcore ${args}'`);
+// The bundle is started by a script that, at a signal, collects the garbage and says how much memory is left in use.
+it.user.write(
+  "main.js",
+  `Deno.writeTextFileSync("${it.user.join("pid")}", String(Deno.pid));
+  process.on("SIGUSR2", () => {
+    const { rss } = Deno.memoryUsage();
+    gc();
+    const [heapMb, residentMb] = [Deno.memoryUsage().heapUsed, rss].map((bytes) => Math.round(bytes / 2 ** 20));
+    Deno.writeTextFileSync("${it.user.join("memory")}", heapMb + "/" + residentMb);
+  });
+  await import("${join(LAUNCHER, "../main.js")}");`,
+);
+const launch = (args) =>
+  terminal.run(`${Deno.execPath()} run -A --no-config --v8-flags=--expose-gc ${it.user.join("main.js")} ${args}`);
 
 await launch(`run --plan ${plan} --yes`);
 await terminal.sees("noisy tool");
 const liveMemory = [];
 report(
   "live view, typing while it works",
-  await timeKeys((n) => {
-    if (n % (lines / 2500) === 0) liveMemory.push(memoryMb());
+  await timeKeys(async (n) => {
+    if (n % (lines / 2500) === 0) liveMemory.push(await memoryMb());
     return n % 30 === 29 ? ["C-u", "Type to steer"] : ["x", `› ${"x".repeat(n % 30 + 1)}`];
   }, { until: "✓ done ·" }),
 );
-console.log(`  memory as the lines come: ${liveMemory.join(", ")} MB`);
+console.log(`  heap/resident as the lines come: ${liveMemory.join(", ")} MB`);
 await terminal.sees("exit 0");
 
 const opening = performance.now();
 await launch("");
 await terminal.sees("1 of 10,001");
-console.log(`dashboard opens in ${Math.round(performance.now() - opening)} ms, with ${memoryMb()} MB`);
+console.log(`dashboard opens in ${Math.round(performance.now() - opening)} ms, with ${await memoryMb()} MB`);
 
 const other = it.start(["run", "--plan", plan, "--yes"]);
 await terminal.sees("2 of 10,002");
@@ -78,11 +92,11 @@ for (let round = 0; round < rounds; round++) {
   times.push(
     ...await timeKeys((n) => n % 2 ? ["j", "─ 200 of 200 ─"] : ["k", "─ 199 of 200 ─"], { until: "✓ deliver" }),
   );
-  memory.push(memoryMb());
+  memory.push(await memoryMb());
   await terminal.press("q");
 }
 report("graph, while the dashboard works", times);
-console.log(`  memory after each of ${rounds} such runs: ${memory.join(", ")} MB`);
+console.log(`  heap/resident after each of ${rounds} such runs: ${memory.join(", ")} MB`);
 await terminal.press("q");
 await control.close();
 
@@ -104,7 +118,7 @@ async function storeRuns() {
 async function timeKeys(step, { count = Infinity, until }) {
   const times = [];
   for (let n = 0; n < count; n++) {
-    const [key, effect] = step(n);
+    const [key, effect] = await step(n);
     const start = performance.now();
     await control.command(`send-keys ${key}`);
     for (let screen = ""; !screen.includes(effect);) {
@@ -141,9 +155,11 @@ function connect(socket) {
   };
 }
 
+/** The heap that is in use, and the resident size. */
 function memoryMb() {
-  const { stdout } = new Deno.Command("ps", { args: ["-o", "rss=", "-p", it.user.read("pid").trim()] }).outputSync();
-  return Math.round(Number(new TextDecoder().decode(stdout)) / 1024);
+  it.user.write("memory", "");
+  Deno.kill(Number(it.user.read("pid")), "SIGUSR2");
+  return eventually(() => it.user.read("memory"));
 }
 
 function report(name, times) {

@@ -143,7 +143,7 @@ testInTerminal("the terminal is restored when the process exits or crashes with 
       "main.js",
       `
       Deno.writeTextFileSync("pid", String(Deno.pid));
-      Deno.addSignalListener("SIGUSR2", () => void ${ending});
+      process.on("SIGUSR2", () => void ${ending});
       await import(${JSON.stringify(join(dirname(LAUNCHER), "main.js"))});`,
     );
     await terminal.run(`'${Deno.execPath()}' run -A --no-config ${it.user.join("main.js")}`);
