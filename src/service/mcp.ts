@@ -11,7 +11,7 @@ import { didYouMean } from "../protocol/suggest.ts";
 import { folderOf, readCatalogue } from "../tools/mcp/catalogue.ts";
 import { describeReach, type Server, serversOf } from "../tools/mcp/server.ts";
 import { toolsIn } from "../tools/mcp/tools.ts";
-import { signatureOf, specOf } from "../tools/registry.ts";
+import { signatureOf } from "../tools/registry.ts";
 import { requireRole } from "./roles.ts";
 import type { Service } from "./service.ts";
 
@@ -61,6 +61,7 @@ export async function addMcpServers(service: Service, given: Record<string, McpS
     const problem = McpServerName.safeParse(name).error?.issues[0]?.message;
     if (problem) throw new InputError(`The name of an MCP server ${problem}.`);
     const where = `Cannot add the MCP server ${name}`;
+    if (!data.command === !data.url) throw new InputError(`${where}: give either a command or a URL.`);
     const server = validate(McpServer, { data, where: () => where, spelling: () => undefined });
     if (server.command) requireRole(service, "owner", "Adding an MCP server that starts a program");
     // The first would send the owner's secrets to any address, and the second would lift the owner's own cards.
@@ -89,7 +90,9 @@ export async function mcpServerTools(service: Service, name: string): Promise<Mc
   const catalogue = await (await import("../tools/mcp/session.ts")).refreshCatalogue(server, settings);
   if (catalogue.error) throw new ToolError(redact(service, settings, catalogue.error));
   const tools = toolsIn(server, catalogue).map((tool) => ({
-    ...specOf(tool),
+    name: tool.name,
+    description: tool.description,
+    parameters: tool.jsonSchema ?? {},
     signature: signatureOf(tool),
     trusted: !tool.highRisk?.({}),
   }));

@@ -3,7 +3,7 @@ import { isAbsolute } from "node:path";
 import { resolvePath } from "../../config/home.ts";
 import { readText } from "../../config/load.ts";
 import { importServers } from "../../config/mcp_import.ts";
-import type { McpServer } from "../../config/mcp_servers.ts";
+import { isConfined, type McpServer } from "../../config/mcp_servers.ts";
 import { InputError, ToolError } from "../../protocol/errors.ts";
 import type { Line } from "../../protocol/describe_entry.ts";
 import { count, oneLine } from "../../protocol/text.ts";
@@ -127,15 +127,16 @@ function toolsOrFailure(service: Service, name: string): Promise<McpToolSummary[
 /** Makes the server mean later what it means here, in the folder where it was added. */
 function anchor(server: McpServer, { cwd, env }: Terminal): McpServer {
   const resolve = (path: string): string => resolvePath(path, cwd, env);
-  const { command = "", args = [] } = server;
-  const paths = [...command.includes("/") ? [command] : [], ...args];
-  const needsCwd = paths.some((word) => word !== "" && !isAbsolute(word) && existsSync(resolve(word)));
-  return {
-    ...server,
-    cwd: server.cwd ? resolve(server.cwd) : needsCwd ? cwd : undefined,
-    read_paths: server.read_paths?.map(resolve),
-    write_paths: server.write_paths?.map(resolve),
-  };
+  const [read_paths, write_paths] = [server.read_paths?.map(resolve), server.write_paths?.map(resolve)];
+  const anchored = { ...server, cwd: server.cwd && resolve(server.cwd), read_paths, write_paths };
+  const isHere = (word: string): boolean => word !== "" && !isAbsolute(word) && existsSync(resolve(word));
+  const { command, args } = server;
+  const isCommandHere = command?.includes("/") && isHere(command);
+  if (server.cwd || !isCommandHere && !args?.some(isHere)) return anchored;
+  if (!isConfined(server)) return { ...anchored, cwd };
+  // Starting it here would let it read all of this folder.
+  const spellOut = (word: string): string => isHere(word) ? resolve(word) : word;
+  return { ...anchored, command: isCommandHere ? spellOut(command!) : command, args: args?.map(spellOut) };
 }
 
 function readHeader(text: string): [string, string] {

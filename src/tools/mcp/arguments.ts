@@ -8,9 +8,16 @@ const CONTAINERS = ["properties", "patternProperties", "additionalProperties", "
   .concat("items", "prefixItems", "additionalItems", "allOf", "if", "$ref");
 
 export function parametersOf(schema: Record<string, unknown>): z.ZodType<Args> {
-  return Args.superRefine((args, context) => {
+  return Args.overwrite((args) => withoutRefusedNulls(schema, args)).superRefine((args, context) => {
     for (const fault of faultsOf(schema, args)) context.addIssue({ code: "custom", ...explain(fault) });
   });
+}
+
+/** Models write null for an argument that they mean to leave out. */
+function withoutRefusedNulls(schema: Record<string, unknown>, args: Args): Args {
+  if (!Object.values(args).includes(null)) return args;
+  const refused = faultsOf(schema, args).map((fault) => String(explain(fault).path[0]));
+  return Object.fromEntries(Object.entries(args).filter(([name, value]) => value !== null || !refused.includes(name)));
 }
 
 function faultsOf(schema: Record<string, unknown>, args: Args): OutputUnit[] {

@@ -107,6 +107,9 @@ export function explainFailure(error: unknown): string {
       : "";
     return `it answered with HTTP status ${status}${hint}`;
   }
+  if (error instanceof SdkError && error.code === SdkErrorCode.CapabilityNotSupported) {
+    return "it asked the user or a model a question, which agentcore does not pass on";
+  }
   // A failed `fetch` says why only in its cause.
   if (error instanceof Error && error.cause instanceof Error) return explainFailure(error.cause);
   return oneLine(messageOf(error), 1000).replace(/\.$/, "");

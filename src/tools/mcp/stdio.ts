@@ -45,6 +45,7 @@ export class StdioTransport implements Transport {
 
   /** Does not wait for the server to read: one that never does is met by the request's deadline. */
   send(message: JSONRPCMessage): Promise<void> {
+    if (this.ending) return Promise.reject(new Error(this.ending));
     this.#writer.write(Buffer.from(serializeMessage(message))).catch(() => {});
     return Promise.resolve();
   }
