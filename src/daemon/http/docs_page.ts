@@ -9,7 +9,7 @@ const STYLE = `
   :root { color-scheme: light dark; font: 15px/1.5 system-ui, sans-serif; }
   body { max-width: 60rem; margin: 2rem auto; padding: 0 1rem; }
   section { border-top: 1px solid #8886; margin-top: 2rem; }
-  h2, code { font-family: ui-monospace, monospace; }
+  h2, code { font-family: ui-monospace, monospace; white-space: nowrap; }
   h2 { font-size: 1.05rem; }
   h3 { font-size: 1rem; margin-bottom: 0.25rem; }
   a { color: light-dark(#0b57d0, #8ab4f8); text-decoration: none; }

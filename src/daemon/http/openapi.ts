@@ -35,8 +35,8 @@ const Refusal = z.object({ error: z.string(), field: z.string().optional().descr
 export function openApiDocument(routes: Route[]): OpenApiDocument {
   const paths: OpenApiDocument["paths"] = {};
   for (const route of routes) (paths[route.path] ??= {})[route.method.toLowerCase()] = operationOf(route);
-  const description = "Send a token from `agentcore users token` as Authorization: Bearer TOKEN. A plan's id is its " +
-    "run's id; a unique prefix or `last` will also do. A refusal is a 4xx with { error, field? }.";
+  const description = "Send a token from 'agentcore users token' as Authorization: Bearer TOKEN. A plan's id is its " +
+    "run's id; a unique prefix or 'last' will also do. A refusal is a 4xx with { error, field? }.";
   return {
     openapi: "3.1.0",
     info: { title: "agentcore API", version: "1", description },

@@ -39,7 +39,7 @@ export async function withRequest<T>(
   await checkWork(service, work);
   const { goal: task, plan: given, read_only: readOnly, local_only: localOnly } = work;
   const { project, command, params, workspace, mode, budget } = work;
-  const text = isMap(given) ? JSON.stringify(given, null, 1) : given;
+  const text = isMap(given) ? JSON.stringify(given) : given;
   const plan = text === undefined ? undefined : await inField("plan", () => readPlan(service, text, "plan", values));
   const cwd = await scratchWorkspace(service);
   try {
