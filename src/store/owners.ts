@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { closing } from "../protocol/closing.ts";
 
 /**
  * Tells which processes are alive. Each holds a lock on a file of its own, and the system frees that lock the moment
@@ -24,8 +25,7 @@ export class Owners {
   isAlive(id: string): boolean {
     if (id === this.#self?.id) return true;
     try {
-      using file = Deno.openSync(join(this.folder, id));
-      return !file.tryLockSync(false);
+      return closing(Deno.openSync(join(this.folder, id)), (file) => !file.tryLockSync(false));
     } catch (error) {
       if (error instanceof Deno.errors.NotFound) return false;
       throw error;

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { closing } from "../../protocol/closing.ts";
 import { ROOT } from "./entry.ts";
 import { namesIn, pacer, parseJson, type Pause, unlessMissing } from "./io.ts";
 import { INTENT_PREFIX } from "./revert.ts";
@@ -11,9 +12,13 @@ const DAY_MS = 86_400_000;
 export async function prune(store: Store, keepDays: number, nowMs: number): Promise<void> {
   const marker = join(store.folder, "pruned");
   if (Math.abs(nowMs - Number(readText(marker) ?? -Infinity)) < DAY_MS) return;
-  using lock = store.openLock();
-  if (!await lock.tryLock(true)) return; // In use. The next call tries again.
+  await closing(store.openLock(), async (lock) => {
+    // If it is in use, the next call tries again.
+    if (await lock.tryLock(true)) await dropExpired(store, marker, keepDays, nowMs);
+  });
+}
 
+async function dropExpired(store: Store, marker: string, keepDays: number, nowMs: number): Promise<void> {
   const pause = pacer();
   const oldestMs = nowMs - Math.max(keepDays, 1) * DAY_MS; // A run under way needs its first snapshot.
   const roots: string[] = [];

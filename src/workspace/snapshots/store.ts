@@ -11,6 +11,7 @@
  */
 
 import { dirname, join } from "node:path";
+import { closing } from "../../protocol/closing.ts";
 import { InputError } from "../../protocol/errors.ts";
 import { inspect, isSystemError, systemReason } from "../paths.ts";
 import type { Span } from "../snapshot_types.ts";
@@ -53,9 +54,10 @@ export class Store {
   /** Any number of processes may use the store at once, but never while it is pruned. */
   async use<T>(work: () => T | Promise<T>): Promise<T> {
     try {
-      using lock = this.openLock();
-      await lock.lock(false);
-      return await work();
+      return await closing(this.openLock(), async (lock) => {
+        await lock.lock(false);
+        return await work();
+      });
     } catch (cause) {
       if (!isSystemError(cause)) throw cause;
       throw new InputError(`Cannot keep snapshots in ${this.folder}: ${systemReason(cause)}.`, { cause });
