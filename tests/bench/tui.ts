@@ -50,7 +50,9 @@ const liveMemory = [];
 report(
   "live view, typing while it works",
   await timeKeys(async (n) => {
-    if (n % (lines / 2500) === 0) liveMemory.push(await memoryMb());
+    // Once for each fifth of the lines, but not at the end, when the process may be gone.
+    const printed = Number(/noisy │ line (\d+)/.exec(await control.command("capture-pane -p"))?.[1]);
+    if (printed >= liveMemory.length * lines / 5 && printed < lines * 0.9) liveMemory.push(await memoryMb());
     return n % 30 === 29 ? ["C-u", "Type to steer"] : ["x", `› ${"x".repeat(n % 30 + 1)}`];
   }, { until: "✓ done ·" }),
 );
