@@ -61,7 +61,8 @@ function spliceLines(text: string, section: string, key: string, value: unknown)
 function rewriteDocument(text: string, section: string, key: string, value: unknown): string {
   const document = parseDocument(text, STYLE);
   if (value === undefined) document.deleteIn([section, key]);
-  else document.setIn([section, key], document.createNode(value));
+  else if (isMap(document.get(section))) document.setIn([section, key], document.createNode(value));
+  else document.set(section, document.createNode({ [key]: value }));
   return document.toString(STYLE);
 }
 

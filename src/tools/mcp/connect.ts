@@ -12,7 +12,7 @@ import { variablesOf, withVariables } from "../../config/mcp_servers.ts";
 import type { Settings } from "../../config/settings.ts";
 import { messageOf, ToolError } from "../../protocol/errors.ts";
 import { oneLine } from "../../protocol/text.ts";
-import { type Listed, readCatalogue } from "./catalogue.ts";
+import type { Listed } from "./catalogue.ts";
 import { runServer } from "./program.ts";
 import type { Server } from "./server.ts";
 import { StdioTransport } from "./stdio.ts";
@@ -25,6 +25,12 @@ export interface Connection {
   close(): Promise<void>;
 }
 
+export interface ConnectOptions {
+  signal?: AbortSignal;
+  /** The revision that it spoke the last time. Asking an older program again can cost a time-out or a restart. */
+  protocol?: string;
+}
+
 const START_TIMEOUT_SECONDS = 20;
 const FIRST_STATELESS_REVISION = "2026-07-28";
 const GOODBYE_MS = 1000;
@@ -33,7 +39,11 @@ const SHOWN_STDERR_LINES = 20;
 const SILENT = { debug() {}, info() {}, warn() {}, error() {} };
 
 /** Throws `ToolError`, with the end of what the server wrote to stderr. */
-export async function connect(server: Server, settings: Settings, signal?: AbortSignal): Promise<Connection> {
+export async function connect(
+  server: Server,
+  settings: Settings,
+  { signal, protocol }: ConnectOptions,
+): Promise<Connection> {
   const fail = (reason: string): ToolError =>
     new ToolError(`Cannot ${server.url ? "reach" : "start"} the MCP server ${server.name}: ${reason}`);
   const unset = variablesOf(server).find(({ name, required }) => required && !Object.hasOwn(settings.env, name));
@@ -43,10 +53,8 @@ export async function connect(server: Server, settings: Settings, signal?: Abort
   const timeout = 1000 * (server.start_timeout ?? START_TIMEOUT_SECONDS);
   const deadline = AbortSignal.timeout(Math.ceil(timeout));
   const stop = AbortSignal.any([deadline, ...signal ? [signal] : []]);
-  // Asking an older program for its revision can cost a time-out or a restart, so its answer is remembered.
-  const known = server.command && readCatalogue(server, settings)?.protocol;
 
-  for (let probe = !known || known >= FIRST_STATELESS_REVISION;; probe = false) {
+  for (let probe = !server.command || !protocol || protocol >= FIRST_STATELESS_REVISION;; probe = false) {
     const connection = prepare(filled, settings, probe && { timeoutMs: server.url ? timeout : timeout / 4 });
     const { client, program, transport, close } = connection;
     const abandon = (): void => void close();

@@ -6,7 +6,7 @@ import type { Args } from "../../protocol/conversation.ts";
 import { messageOf, ToolError } from "../../protocol/errors.ts";
 import type { ToolContext } from "../tool.ts";
 import { type Catalogue, readCatalogue, writeCatalogue } from "./catalogue.ts";
-import { connect, type Connection, explainFailure, isTimeout, withStderr } from "./connect.ts";
+import { connect, type Connection, type ConnectOptions, explainFailure, isTimeout, withStderr } from "./connect.ts";
 import type { Server } from "./server.ts";
 
 export class Session implements AsyncDisposable {
@@ -31,11 +31,16 @@ export class Session implements AsyncDisposable {
 
   /** A server that died is started again. One that never started is not, or each call would wait for it. */
   async #connection(signal: AbortSignal): Promise<Connection> {
-    const opening = this.#opening ??= connectAndList(this.server, this.settings, signal);
+    const opening = this.#opening ??= this.#open(signal);
     const connection = await opening;
     if (!connection.program?.ending) return connection;
-    if (this.#opening === opening) this.#opening = connectAndList(this.server, this.settings, signal);
+    if (this.#opening === opening) this.#opening = this.#open(signal);
     return await this.#opening;
+  }
+
+  #open(signal: AbortSignal): Promise<Connection> {
+    const { server, settings } = this;
+    return connectAndList(server, settings, { signal, protocol: readCatalogue(server, settings)?.protocol });
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
@@ -55,10 +60,10 @@ export async function refreshCatalogue(server: Server, settings: Settings): Prom
   }
 }
 
-async function connectAndList(server: Server, settings: Settings, signal?: AbortSignal): Promise<Connection> {
+async function connectAndList(server: Server, settings: Settings, options: ConnectOptions = {}): Promise<Connection> {
   let connection: Connection | undefined;
   try {
-    connection = await connect(server, settings, signal);
+    connection = await connect(server, settings, options);
     writeCatalogue(server, settings, catalogueOf(connection));
     return connection;
   } catch (error) {

@@ -1,5 +1,6 @@
 import { Buffer } from "node:buffer";
 import { createServer, request } from "node:http";
+import { buffer } from "node:stream/consumers";
 
 /** The suite calls test tools by fixed names. These real calls stand for them. */
 const CALLS = {
@@ -11,7 +12,8 @@ const CALLS = {
 /** Stands before the daemon to add the token, which the suite cannot send. Host and Origin pass as they came. */
 export async function conformanceProxy(port, token) {
   const server = createServer(async (incoming, outgoing) => {
-    let body = Buffer.concat(await Array.fromAsync(incoming));
+    let body = await buffer(incoming).catch(() => undefined);
+    if (!body) return;
     const fixture = Object.keys(CALLS).find((name) => body.includes(`"name":"${name}"`));
     if (fixture) {
       const message = JSON.parse(body.toString());

@@ -1,0 +1,82 @@
+/** Every scenario of the official suite is either passed here, or listed in docs/mcp.md with the reason why not. */
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { installation } from "../support/agentcore.ts";
+import { startDaemon } from "../support/daemon.ts";
+import { conformanceProxy } from "../support/mcp/conformance_proxy.ts";
+import { peerPath, testWithPeers } from "../support/mcp/peers.ts";
+import { tempFolder } from "../support/temp.ts";
+
+const REVISIONS = ["2025-11-25", "2026-07-28"];
+const TOKEN = "conformance-0123456789abcdef0123456789";
+const CLIENT = join(import.meta.dirname, "../support/mcp/conformance_client.ts");
+const DOCS = Deno.readTextFileSync(join(import.meta.dirname, "../../docs/mcp.md"));
+
+async function suite(...args) {
+  const command = ["run", "-A", "--no-lock", peerPath("conformance/dist/index.js"), ...args];
+  const { stdout } = await new Deno.Command(Deno.execPath(), { args: command, cwd: peerPath("../..") }).output();
+  return new TextDecoder().decode(stdout);
+}
+
+/** Whether the docs list a scenario or a check for this side, where * is any text. */
+function excusedIn(side) {
+  const rows = DOCS.split("\n").filter((line) => line.startsWith(`| ${side} |`));
+  const patterns = rows.flatMap((row) => [...row.split("|")[2].matchAll(/`([^`]+)`/g)]);
+  return (name) => patterns.some(([, pattern]) => new RegExp(`^${pattern.replaceAll("*", ".*")}$`).test(name));
+}
+
+async function scenariosOf(side) {
+  const section = (await suite("list")).split("\n\n").find((text) => text.startsWith(side));
+  const isExcused = excusedIn(side);
+  return [...section.matchAll(/- (\S+) \[(.*)\]/g)].filter(([, name]) => !isExcused(name))
+    .flatMap(([, name, versions]) => {
+      const revisions = REVISIONS.filter((revision) => versions.includes(revision));
+      assert.ok(revisions.length > 0, `${name} is neither run nor listed in the docs`);
+      return revisions.map((revision) => ({ name, revision }));
+    });
+}
+
+function assertPassed(folder, side, { name, revision }) {
+  const pattern = new RegExp(`^(server-)?${name}-\\d{4}-\\d\\d-\\d\\dT`);
+  const result = [...Deno.readDirSync(folder.join(revision))].find((entry) => pattern.test(entry.name));
+  const checks = JSON.parse(folder.read(join(revision, result.name, "checks.json")));
+  const isExcused = excusedIn(side);
+  const failed = checks.filter(({ id, status }) => ["FAILURE", "WARNING"].includes(status) && !isExcused(id));
+  assert.deepEqual(failed, [], `${name} in ${revision}`);
+  assert.ok(checks.some(({ status }) => status === "SUCCESS"), `${name} in ${revision} checked nothing`);
+}
+
+testWithPeers("/mcp passes the conformance scenarios that apply", async () => {
+  using site = installation({ env: { AGENTCORE_API_TOKEN: TOKEN } });
+  using results = tempFolder();
+  await using daemon = await startDaemon(site);
+  using proxy = await conformanceProxy(daemon.port, TOKEN);
+  for (const revision of REVISIONS) {
+    await suite(
+      "server",
+      "--url",
+      proxy.url,
+      "--suite",
+      "all",
+      "--spec-version",
+      revision,
+      "-o",
+      results.join(revision),
+    );
+  }
+  const scenarios = await scenariosOf("Server");
+  assert.equal(scenarios.length, 15);
+  for (const scenario of scenarios) assertPassed(results, "Server", scenario);
+});
+
+testWithPeers("the client passes the conformance scenarios that apply", async () => {
+  using results = tempFolder();
+  const command = `${Deno.execPath()} run -A --no-config --no-lock ${CLIENT}`;
+  const scenarios = await scenariosOf("Client");
+  assert.equal(scenarios.length, 11);
+  for (const { name, revision } of scenarios) {
+    const where = ["--spec-version", revision, "-o", results.join(revision), "--timeout", "120000"];
+    await suite("client", "--command", command, "--scenario", name, ...where);
+    assertPassed(results, "Client", { name, revision });
+  }
+});
