@@ -16,7 +16,7 @@ const MAX_RUNS = 100_000;
 const KEPT_FEEDS = 8;
 
 export const STATES = ["waiting", "running", "stopped", "done"] as const;
-export type State = typeof STATES[number];
+type State = typeof STATES[number];
 
 /** A run as the board needs it. It leaves out the answer, so that thousands take little memory. */
 export interface Listed {
