@@ -110,9 +110,12 @@ function checkAnswer({ tools }: Service, { card }: Approval, { decision, args, c
   }
   const checked = checkArgs(tool, editArgs(card.args, args));
   if ("problem" in checked) throw new InputError(checked.problem);
-  if (hasMask(JSON.stringify(args))) {
-    throw new InputError("The new arguments hold a [redacted:…] mask. Give the real value.");
-  }
+  refuseMasks(args);
+}
+
+/** What a person edits was shown to them redacted, and the mask must not take the secret's place. */
+export function refuseMasks(edits: unknown): void {
+  if (hasMask(JSON.stringify(edits))) throw new InputError("The edit holds a [redacted:…] mask. Give the real value.");
 }
 
 /** Returns once the run has stopped and its processes have ended. It can be resumed. */

@@ -18,6 +18,7 @@ import { didYouMean } from "../protocol/suggest.ts";
 import type { Recorded, Stamp } from "../store/journal.ts";
 import { stepsInMemory } from "../store/memory_journal.ts";
 import { newId } from "../store/runs.ts";
+import { refuseMasks } from "./control.ts";
 import { drive, type Watch } from "./drive.ts";
 import { type ForkPoint, forkPoint } from "./fork_point.ts";
 import { viewRun } from "./queries.ts";
@@ -147,6 +148,7 @@ async function editedPlan(
     const help = didYouMean(options.node, ids) || ` It has ${ids.slice(0, 20).join(", ")}.`;
     throw new InputError(`The plan has no node "${options.node}".${help}`);
   }
+  refuseMasks([options.args, options.prompt]);
   const edited = editedNode(node, options);
   if (edited === node) return plan;
   if (origin === "direct" && !isToolNode(edited)) {

@@ -39,7 +39,7 @@ export async function exchange<T>(
     if (!response.ok || response.headers.get("content-type")?.startsWith("text/html")) {
       fail(statusFailure(endpoint, response, await response.text().catch(() => "")));
     }
-    return watchBody(response, () => allowSilence(endpoint.idleMs));
+    return watchBody(response, () => allowSilence(endpoint.idleMs), stopped);
   };
 
   try {
@@ -56,13 +56,16 @@ export async function exchange<T>(
   }
 }
 
-/** The same response, with `onChunk` told of each piece of its body. */
-export function watchBody(response: Response, onChunk: (chunk: Uint8Array) => void): Response {
+/**
+ * The same response, with `onChunk` told of each piece of its body. It needs the `signal` too: once the first response
+ * has been garbage-collected, Deno no longer passes the request's abort on to its body.
+ */
+export function watchBody(response: Response, onChunk: (chunk: Uint8Array) => void, signal?: AbortSignal): Response {
   const watcher = new TransformStream<Uint8Array, Uint8Array>({
     transform(chunk, controller): void {
       onChunk(chunk);
       controller.enqueue(chunk);
     },
   });
-  return new Response(response.body?.pipeThrough(watcher), response);
+  return new Response(response.body?.pipeThrough(watcher, { signal }), response);
 }
