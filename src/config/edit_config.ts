@@ -3,6 +3,7 @@ import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { isMap, isScalar, isSeq, type Pair, type ParsedNode, parseDocument, stringify, type YAMLMap } from "yaml";
+import { closing } from "../protocol/closing.ts";
 import { InputError } from "../protocol/errors.ts";
 import { explainFileError, readTextIfPresent } from "./text_file.ts";
 import { parseYaml } from "./yaml.ts";
@@ -15,11 +16,12 @@ const STYLE = { lineWidth: 0, aliasDuplicateObjects: false, compat: "yaml-1.1" }
 export function editConfig(home: string, section: string, entries: Record<string, unknown>): void {
   const path = join(home, "config.yaml");
   try {
-    using lock = Deno.openSync(join(home, "config.lock"), { write: true, create: true, mode: 0o600 });
-    lock.lockSync(true);
-    let text = readTextIfPresent(path, "the settings in") ?? "";
-    for (const [key, value] of Object.entries(entries)) text = editText(text, path, section, key, value);
-    replaceFile(path, text);
+    closing(Deno.openSync(join(home, "config.lock"), { write: true, create: true, mode: 0o600 }), (lock) => {
+      lock.lockSync(true);
+      let text = readTextIfPresent(path, "the settings in") ?? "";
+      for (const [key, value] of Object.entries(entries)) text = editText(text, path, section, key, value);
+      replaceFile(path, text);
+    });
   } catch (error) {
     throw error instanceof InputError ? error : new InputError(`Cannot write ${path}: ${explainFileError(error)}.`);
   }

@@ -5,6 +5,7 @@ import { didYouMean } from "../protocol/suggest.ts";
 import { OWNER, type User, type UserRole } from "../protocol/user.ts";
 import { newId } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
+import type { TokenKind } from "../store/users.ts";
 import { requireRole } from "./roles.ts";
 import type { Service } from "./service.ts";
 
@@ -41,11 +42,15 @@ export function platformIdOf(service: Service, id: string, platform: string): st
   return [service.userOf(id), ...owners].map((user) => user?.platforms[platform]).find(Boolean);
 }
 
-export async function userWithToken(service: Service, token: string): Promise<User | undefined> {
+export async function userWithToken(
+  service: Service,
+  token: string,
+  kind: TokenKind = "token",
+): Promise<User | undefined> {
   // Hashes are compared, so the time that it takes tells nothing of the token.
   const hash = await hashOf(token);
   const owners = service.settings.env.AGENTCORE_API_TOKEN;
-  const id = owners && hash === await hashOf(owners) ? OWNER.id : service.store.users.redeem("token", hash);
+  const id = owners && hash === await hashOf(owners) ? OWNER.id : service.store.users.redeem(kind, hash);
   return id === undefined ? undefined : service.userOf(id);
 }
 
@@ -88,9 +93,9 @@ export function revokeUser(service: Service, id: string): void {
 }
 
 /** Only its hash is kept, so it is shown once. */
-export async function createToken(service: Service, id: string): Promise<string> {
+export async function createToken(service: Service, id: string, kind: TokenKind = "token"): Promise<string> {
   const token = `ac_${crypto.getRandomValues(new Uint8Array(24)).toHex()}`;
-  service.store.users.addCredential("token", await hashOf(token), managedUser(service, id).id);
+  service.store.users.addCredential(kind, await hashOf(token), managedUser(service, id).id);
   return token;
 }
 

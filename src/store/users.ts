@@ -2,7 +2,9 @@ import type { User } from "../protocol/user.ts";
 import type { Clock } from "../protocol/wait.ts";
 import type { Database } from "./database.ts";
 
-export type CredentialKind = "token" | "code";
+/** An `mcp` token opens only the MCP endpoint, so that a client cannot use it to approve its own calls. */
+export type TokenKind = "token" | "mcp";
+type CredentialKind = TokenKind | "code";
 
 /** The users that commands have added, the platform ids that were paired, and the hashes of tokens and pairing codes. */
 export class Users {

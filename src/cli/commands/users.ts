@@ -60,10 +60,10 @@ export async function pair({ terminal: { out }, args: [id = OWNER.id], flags, se
 }
 
 export async function token(
-  { terminal: { out, err }, args: [id = OWNER.id], flags, service }: Invocation,
+  { terminal: { out, err }, args: [id = OWNER.id], flags, service }: Invocation<{ json?: boolean; mcp?: boolean }>,
 ): Promise<void> {
-  const token = await createToken(await service(), id);
+  const token = await createToken(await service(), id, flags.mcp ? "mcp" : "token");
   if (flags.json) return out.json({ user: id, token });
   out.line(token);
-  err.line(`This API token of ${id} is shown only now.`);
+  err.line(`This token of ${id} is shown only now.`);
 }

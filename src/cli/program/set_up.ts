@@ -64,7 +64,10 @@ export function addUserCommands(add: Add, root: Command): void {
     "[id]",
     "default: you",
   );
-  addJsonFlag(subcommand("token", "make a token for the HTTP API", "guest")).argument("[id]", "default: you");
+  addJsonFlag(subcommand("token", "make a token for the HTTP API", "guest")).argument("[id]", "default: you").option(
+    "--mcp",
+    "for an MCP client: it opens /mcp alone, and so can approve nothing",
+  );
   subcommand("revoke", "end a user's tokens and pairings", "guest").argument("<id>");
   subcommand("remove", "remove a user", "guest").argument("<id>");
 }

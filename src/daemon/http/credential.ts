@@ -8,11 +8,14 @@ import { HttpError } from "./errors.ts";
 export interface Credential {
   token?: string;
   session?: string;
+  /** It came to the MCP endpoint, which also takes tokens that are good for nothing else. */
+  forMcp?: boolean;
 }
 
 export function credentialOf(request: Request): Credential {
   const { headers } = request;
   return {
+    forMcp: new URL(request.url).pathname === "/mcp",
     token: /^Bearer +(\S.*)$/i.exec(headers.get("authorization") ?? "")?.[1],
     session: parse(headers.get("cookie") ?? "")[cookieName(request)],
   };
@@ -21,7 +24,9 @@ export function credentialOf(request: Request): Credential {
 /** The service acting as the credential's user, or nothing if it is not valid now. */
 export async function serviceFor(service: Service, credential: Credential): Promise<Service | undefined> {
   const token = credential.token ?? (credential.session && await sessionsOf(service).tokenOf(credential.session));
-  const user = token ? await userWithToken(service, token) : undefined;
+  if (!token) return undefined;
+  const user = await userWithToken(service, token) ??
+    (credential.forMcp ? await userWithToken(service, token, "mcp") : undefined);
   return user && actingAs(service, user);
 }
 

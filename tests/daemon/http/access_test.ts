@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { RateLimiter } from "../../../src/daemon/http/guards.ts";
-import { revokeUser } from "../../../src/service/users.ts";
+import { createToken, revokeUser } from "../../../src/service/users.ts";
 import { SESSION_SECONDS, Sessions } from "../../../src/store/sessions.ts";
 import { assertRefused, OWNER_TOKEN, serveApi, statusWith, sum, together } from "./api.ts";
 
@@ -36,6 +36,15 @@ Deno.test("who may call what", async (t) => {
       assert.deepEqual([...open], ["/api/health"]);
       assert.ok(operations.length > 20);
       assertRefused(await stranger.send("GET", "/api/plans"), 401, undefined, /agentcore users token/);
+    },
+
+    async "a token for an MCP client opens /mcp and nothing else"() {
+      const client = api.client({ authorization: `Bearer ${await createToken(site.service, "owner", "mcp")}` });
+      const open = new Set();
+      for (const operation of [...operations, { method: "POST", path: "/mcp" }]) {
+        if ((await call(client, operation)).status !== 401) open.add(operation.path);
+      }
+      assert.deepEqual([...open], ["/api/health", "/mcp"]);
     },
 
     async "every route refuses a role too low for it, and another's run does not exist"() {
