@@ -7,19 +7,26 @@ import { reloadService } from "../service/service.ts";
 import { pause } from "./pause.ts";
 import type { DaemonState } from "./state.ts";
 
-const STORE_POLL_MS = 200;
-/** A part that was busy when something changed still hears of it within this many polls. */
-const MAX_QUIET_POLLS = 10;
-const SETTINGS_POLL_MS = 500;
+/** Changes come in bursts, and waking up is most of what an idle daemon costs. */
+const BUSY_POLL_MS = 100;
+const IDLE_POLL_MS = 500;
+const IDLE_AFTER_MS = 5000;
+/** A part that was busy when something changed still hears of it after this long. */
+const REMINDER_MS = 1500;
+const SETTINGS_POLL_MS = 1000;
+const SETTLE_MS = 200;
 const SETTINGS_FILES = ["config.yaml", "projects.yaml", ".env"];
 
 export async function watchStore(daemon: DaemonState): Promise<void> {
-  for (let seen = "", quietPolls = 0; !daemon.signal.aborted; await pause(STORE_POLL_MS, daemon.signal)) {
-    const revision = revisionOf(daemon.service());
-    if (revision === seen && ++quietPolls < MAX_QUIET_POLLS) continue;
-    [seen, quietPolls] = [revision, 0];
-    daemon.report("store", { ok: true, detail: "open" });
-    daemon.announceChange();
+  let [seen, changedAt, announcedAt] = ["", 0, 0];
+  while (!daemon.signal.aborted) {
+    const [revision, now] = [revisionOf(daemon.service()), performance.now()];
+    if (revision !== seen) [seen, changedAt] = [revision, now];
+    if (changedAt === now || now - announcedAt >= REMINDER_MS) {
+      daemon.announceChange();
+      announcedAt = now;
+    }
+    await pause(now - changedAt < IDLE_AFTER_MS ? BUSY_POLL_MS : IDLE_POLL_MS, daemon.signal);
   }
 }
 
@@ -27,12 +34,12 @@ export async function watchStore(daemon: DaemonState): Promise<void> {
 export async function watchSettings(daemon: DaemonState, env: Record<string, string>): Promise<void> {
   const { home } = daemon.service().settings;
   let loaded: string | undefined;
-  for (let seen = stampOf(home); !daemon.signal.aborted; await pause(SETTINGS_POLL_MS, daemon.signal)) {
+  for (; !daemon.signal.aborted; await pause(SETTINGS_POLL_MS, daemon.signal)) {
     const stamp = stampOf(home);
+    if (stamp === loaded) continue;
     // A file that is still being written is left for the next poll: half of it might have no budget.
-    const settled = stamp === seen;
-    seen = stamp;
-    if (!settled || stamp === loaded) continue;
+    await pause(SETTLE_MS, daemon.signal);
+    if (stampOf(home) !== stamp) continue;
     try {
       daemon.current = await reloadService(daemon.service(), env);
       if (loaded !== undefined) daemon.log("info", "Settings reloaded");
