@@ -27,8 +27,9 @@ export async function submitResume(
 ): Promise<void> {
   const view = viewRun(service, id);
   await checkConsent(service, { allow, allowHost });
-  checkResumable(service, view);
+  if (view.status === "planned") throw new InputError(`Run ${id} has not begun. Approve its plan to start it.`);
   if (view.status === "running" || view.status === "done") throw new InputError(`Run ${id} is ${view.status}.`);
+  checkResumable(service, view);
   await service.store.queue.add(id, { yes, allow, allowHost, budget });
 }
 
@@ -70,10 +71,12 @@ export async function workOn(
 }
 
 async function takeUp(service: Service, { run, resume }: QueuedRun, watch: Watch): Promise<RunView | undefined> {
-  if (resume) return continueRun(service, run, resume, watch);
   const { runs, journal } = service.store;
   const entries = await journal.read(run);
   const view = runs.view(run);
+  // A run that was only to be planned is still queued if the daemon died just as it stopped, or another process took it.
+  if (view.status === "planned" && !entries.some((entry) => entry.key === answerKey(planApprovalId()))) return view;
+  if (resume) return continueRun(service, run, resume, watch);
   if (view.status === "running") return runs.acquire(run) ? drive(service, run, watch) : undefined;
 
   const stops = entries.filter((entry) => entry.type === "run.stopped").slice(-MAX_DEATHS);
@@ -81,8 +84,6 @@ async function takeUp(service: Service, { run, resume }: QueuedRun, watch: Watch
   if (stops.filter(({ status, files }) => status === "interrupted" && !files).length === MAX_DEATHS) {
     throw new Error(`Its process has died ${MAX_DEATHS} times in a row, so it waits for \`agentcore resume ${run}\`.`);
   }
-  // A run that was only to be planned is still queued if the daemon died just as it stopped.
-  const approved = view.status === "planned" && entries.some((entry) => entry.key === answerKey(planApprovalId()));
-  const goesOn = approved || view.status === "waiting" || view.status === "interrupted";
+  const goesOn = ["planned", "waiting", "interrupted"].includes(view.status);
   return goesOn ? continueRun(service, run, {}, watch) : view;
 }

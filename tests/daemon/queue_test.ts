@@ -12,12 +12,17 @@ async function submit({ service, workspace }, nodes, flags) {
 
 const workOnNext = async ({ service }, watch = {}) => workOn(service, (await queuedRuns(service, 1))[0], watch);
 
-Deno.test("a dry run that a crash left in the queue does not start until it is approved", async () => {
+Deno.test("however a dry run comes to be queued, it does not start until it is approved", async () => {
   using site = await inProcess();
   const id = await submit(site, [write("a", "a.txt", "a")], { dryRun: true });
-  await workOnNext(site);
-  await site.service.store.queue.add(id);
+  site.service.store.database.run("UPDATE runs SET owner = 'dead'");
   assert.equal((await workOnNext(site)).status, "planned");
+  await assert.rejects(submitResume(site.service, id), /Approve its plan/);
+  for (const resume of [undefined, { budget: 1 }]) {
+    await site.service.store.queue.add(id, resume);
+    assert.equal((await workOnNext(site)).status, "planned");
+  }
+  assert.ok(!site.workspace.has("a.txt"));
   await submitAnswer(site.service, id, planApprovalId(), { decision: "approve" });
   assert.equal((await workOnNext(site)).status, "done");
 });
