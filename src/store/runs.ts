@@ -120,15 +120,16 @@ export class Runs {
     return this.#summaries("WHERE family = ? ORDER BY n", family);
   }
 
-  /** The runs of a chat, oldest first. */
-  chat(chat: string): RunSummary[] {
-    return this.#summaries("WHERE chat = ? ORDER BY n", chat);
+  /** A user's runs in a chat, oldest first. */
+  chat(chat: string, user: string): RunSummary[] {
+    return this.#summaries("WHERE chat = ? AND user_id = ? ORDER BY n", chat, user);
   }
 
-  /** The ids of chats, the one last used first. */
-  chats(limit: number): string[] {
-    const sql = "SELECT chat FROM runs WHERE chat IS NOT NULL GROUP BY chat ORDER BY max(n) DESC LIMIT ?";
-    return this.database.all<{ chat: string }>(sql, limit).map((row) => row.chat);
+  /** The ids of a user's chats, the one last used first. */
+  chats(user: string, limit: number): string[] {
+    const sql =
+      "SELECT chat FROM runs WHERE chat IS NOT NULL AND user_id = ? GROUP BY chat ORDER BY max(n) DESC LIMIT ?";
+    return this.database.all<{ chat: string }>(sql, user, limit).map((row) => row.chat);
   }
 
   #summaries(clause: string, ...values: (string | number | null)[]): RunSummary[] {

@@ -1,6 +1,9 @@
 import assert from "node:assert/strict";
+import { chatRequest, resolveChat, taskHistory } from "../../src/service/chat.ts";
+import { actingAs } from "../../src/service/users.ts";
 import { installation } from "../support/agentcore.ts";
 import { fakeOllama } from "../support/fake_models.ts";
+import { inProcess } from "../support/service.ts";
 import { openTerminal, testInTerminal } from "../support/tmux.ts";
 
 const said = (request) => request.messages.map(({ text }) => text).join("\n");
@@ -60,4 +63,19 @@ Deno.test("with no terminal, a chat takes a task a line, and marks what came fro
   const [, run] = /run (\w+)$/m.exec(first.err);
   await chat("Again\n", "--continue", run);
   assert.match(said(ollama.requests[3]), /First\.[^]*Second\./);
+});
+
+Deno.test("nobody else finds a user's chat, or gets its tasks as context or history", async () => {
+  using site = await inProcess({
+    home: { "config.yaml": "users: [{ id: other, role: owner }, { id: me, role: owner }]" },
+  });
+  const { id: run } = await site.start("6*7", { chat: { id: "chat", earlier: [] } });
+  const stranger = ["me", "other"].find((id) => id !== site.service.user.id);
+  const other = actingAs(site.service, site.service.userOf(stranger));
+  for (const reference of ["last", "chat", run]) {
+    assert.equal(resolveChat(site.service, reference), "chat");
+    assert.throws(() => resolveChat(other, reference), /There is no chat/);
+  }
+  const known = (service) => [taskHistory(service), chatRequest(service, "chat", {}).chat.earlier.length];
+  assert.deepEqual([known(site.service), known(other)], [[["6*7"], 1], [[], 0]]);
 });
