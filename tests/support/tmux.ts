@@ -12,6 +12,9 @@ export const testInTerminalWithShell = testNeeding("tmux and bubblewrap", hasTmu
 const SCREENS = join(import.meta.dirname, "../fixtures/screens");
 const WAIT_MS = 30_000;
 
+/** For `sees`. */
+export const lacks = (text) => (screen) => !screen.includes(text);
+
 /** Opens a shell in the installation's workspace, with `agentcore` on its PATH. Declare it with `await using`. */
 export async function openTerminal(installed, { width = 80, height = 24, env = {} } = {}) {
   const folder = tempFolder({ "tmux.conf": "set -g status off\nset -s escape-time 0\nset -g history-limit 5000\n" });

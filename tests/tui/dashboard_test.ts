@@ -3,9 +3,7 @@ import { openService } from "../../src/service/service.ts";
 import { RunIndex } from "../../tui/dashboard/run_index.ts";
 import { call, installation, PASS, write } from "../support/agentcore.ts";
 import { fakeAnthropic } from "../support/fake_models.ts";
-import { openTerminal, testInTerminal } from "../support/tmux.ts";
-
-const lacks = (text) => (screen) => !screen.includes(text);
+import { lacks, openTerminal, testInTerminal } from "../support/tmux.ts";
 
 testInTerminal("another process's run is answered, inspected, undone and rewound from the dashboard", async () => {
   using it = installation({ files: { "notes.md": "one\ntwo\n" } });
@@ -72,7 +70,7 @@ testInTerminal("another process's run is answered, inspected, undone and rewound
   await terminal.press("?");
   await terminal.sees("Everywhere");
   await terminal.looksLike("dashboard_help");
-  await terminal.press("q", "4");
+  await terminal.press("q", "5");
   await terminal.sees("worker model", "sandbox");
   await terminal.press("q");
   await terminal.sees("exit 0");
@@ -104,7 +102,7 @@ testInTerminal("a run is started, cancelled and resumed, and quitting asks first
   await terminal.sees("is cancelled", "r resume");
   await terminal.press("r");
   await terminal.sees("1 running", () => claude.requests.length === 3);
-  await terminal.press("3");
+  await terminal.press("4");
   await terminal.sees("By model", /anthropic\/claude-\S+ +~?\$\d/, /\$[\d.]+ ┤ +█/, "of $10.00");
 
   await terminal.press("q");

@@ -161,7 +161,7 @@ async function unlessConflict(desk: Desk, work: (force: boolean) => Promise<void
   }
 }
 
-function attempt(desk: Desk, work: Promise<void>): void {
+export function attempt(desk: Desk, work: Promise<unknown>): void {
   work.catch((error) => desk.say({ tone: "bad", text: messageOf(error) }));
 }
 

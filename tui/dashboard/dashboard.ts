@@ -17,13 +17,14 @@ import { Health } from "./health.ts";
 import { Help } from "./help.ts";
 import { Inbox } from "./inbox.ts";
 import { OwnedRuns } from "./owned_runs.ts";
-import type { Desk, Pane } from "./pane.ts";
+import { type Desk, type Pane, WIDE } from "./pane.ts";
 import { RunIndex } from "./run_index.ts";
 import { RunPage } from "./run_page.ts";
+import { Schedules } from "./schedules.ts";
 import { Spending } from "./spending.ts";
 
 /** In the order of their number keys. */
-const PANES: (new (desk: Desk) => Pane)[] = [Board, Inbox, Spending, Health];
+const PANES: (new (desk: Desk) => Pane)[] = [Board, Inbox, Schedules, Spending, Health];
 const SMALLEST: Size = { width: 40, height: 12 };
 
 interface Options {
@@ -31,13 +32,14 @@ interface Options {
   cwd: string;
   stop: Stopper;
   coloured: boolean;
+  jobsAreFired: Desk["jobsAreFired"];
 }
 
 /** Returns the runs that leaving interrupted. */
-export async function showDashboard({ service, cwd, stop, coloured }: Options): Promise<string[]> {
+export async function showDashboard({ service, cwd, stop, coloured, jobsAreFired }: Options): Promise<string[]> {
   const left = Promise.withResolvers<void>();
   stop.signal.addEventListener("abort", () => left.resolve());
-  const dashboard = new Dashboard(service, cwd, stop, left.resolve);
+  const dashboard = new Dashboard(service, cwd, jobsAreFired, stop, left.resolve);
   await dashboard.runs.poll();
   const work = left.promise.then(() => dashboard.shutDown());
   return showDuring(dashboard, { coloured, fullScreen: true }, work, stop.interrupt);
@@ -59,6 +61,7 @@ class Dashboard implements Screen, Desk {
   constructor(
     readonly service: Service,
     readonly cwd: string,
+    readonly jobsAreFired: () => boolean,
     private readonly stop: Stopper,
     private readonly leave: () => void,
   ) {
@@ -143,7 +146,8 @@ class Dashboard implements Screen, Desk {
     });
     const running = this.runs.byState.running?.length;
     const status = running ? [span(`${running} running `, "accent")] : [];
-    return spread([span(" agentcore   ", "heading"), ...joined(names, span("   "))], status, width);
+    const gap = span(width < WIDE ? "  " : "   ");
+    return spread(joined([[span(" agentcore", "heading")], ...names], gap), status, width);
   }
 
   #pane(): Pane {
@@ -161,8 +165,9 @@ class Dashboard implements Screen, Desk {
       this.#paneIndex = (index + length) % length;
       this.#page = undefined;
     };
+    const goesBack = this.#pane().bindings().some(({ keys }) => keys.includes("q"));
     return [
-      { keys: ["s"], label: "start a run", minor: this.#page !== undefined, run: () => start(this) },
+      { keys: ["s"], label: "start a run", minor: goesBack, run: () => start(this) },
       ...this.#panes.map((_, index) => ({
         keys: [`${index + 1}`],
         label: "go to a pane",
@@ -171,7 +176,7 @@ class Dashboard implements Screen, Desk {
       })),
       { keys: ["tab"], label: "next, previous pane", minor: true, run: show(this.#paneIndex + 1) },
       { keys: ["shift-tab"], label: "next, previous pane", minor: true, run: show(this.#paneIndex - 1) },
-      ...this.#page ? [] : [{ keys: ["q"], label: "quit", run: () => this.#quit(this.leave) }],
+      ...goesBack ? [] : [{ keys: ["q"], label: "quit", run: () => this.#quit(this.leave) }],
       { keys: ["?"], label: "help", run: () => this.#help() },
     ];
   }

@@ -31,6 +31,8 @@ export interface Desk {
   runs: RunIndex;
   owned: OwnedRuns;
   cards: Cards;
+  /** Whether a daemon or cron is there to fire jobs. */
+  jobsAreFired(): boolean;
   ask(dialog: Dialog): void;
   /** Shows a message until the next key. */
   say(line: Line): void;

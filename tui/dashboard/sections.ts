@@ -5,8 +5,9 @@ const LABEL_CELLS = 8;
 
 /** Those with no value are left out. */
 export function facts(values: Record<string, string | Row | undefined | false>): Row[] {
+  const cells = Math.max(LABEL_CELLS, ...Object.keys(values).map((label) => label.length + 1));
   return Object.entries(values).flatMap(([label, value]) =>
-    value ? [[span(label.padEnd(LABEL_CELLS), "quiet"), ...typeof value === "string" ? [span(value)] : value]] : []
+    value ? [[span(label.padEnd(cells), "quiet"), ...typeof value === "string" ? [span(value)] : value]] : []
   );
 }
 

@@ -104,7 +104,7 @@ export class Cards {
   #show(approval: Approval, view: RunView): Shown {
     const text = describeCard(approval, view);
     this.#ticksToWait = Math.max(this.#ticksToWait, NOTICE_TICKS);
-    return this.#shown = { ...text, run: view.id, approval, rows: text.lines.flatMap(styled), pager: new Pager() };
+    return this.#shown = { ...text, run: view.id, approval, rows: cardRows(text.lines), pager: new Pager() };
   }
 
   async #answer(shown: Shown, answer: Answer): Promise<void> {
@@ -133,8 +133,12 @@ export class Cards {
 }
 
 /** Picks out the lines that the card itself begins. What a plan or a call holds is indented. */
+export function cardRows(lines: string[]): Row[] {
+  return lines.flatMap(styled);
+}
+
 function styled(line: string): Row[] {
-  const [, label, rest = ""] = /^(\d+\. \S+|[A-Z][a-z]+(?: [a-z]+){0,2}:)(.{0,2000})$/.exec(line) ?? [];
+  const [, label, rest = ""] = /^(\d+\. \S+|[A-Z][a-z]+(?:[ -][a-z]+){0,2}:)(.{0,2000})$/.exec(line) ?? [];
   if (!label) return rowsOf(line);
   const [before = "", risk] = rest.split(/( HIGH RISK)$/);
   return [[span(label, "heading"), span(before), ...risk ? [span(risk, "bad", "heading")] : []]];

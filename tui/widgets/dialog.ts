@@ -4,6 +4,7 @@ import { indent, type Row, rowsOf, type Size, span } from "../text/rows.ts";
 import { wrapAll } from "../text/wrap.ts";
 import { Editor } from "./editor.ts";
 import { type Binding, dispatch, type Key } from "./keys.ts";
+import { Pager } from "./pager.ts";
 import { inside, panel, titled } from "./panel.ts";
 
 export interface Dialog {
@@ -20,25 +21,28 @@ interface Question {
   action: string;
   key?: string;
   confirm(): void;
+  refuse?(): void;
 }
 
 export class Confirmation implements Dialog {
   closed = false;
+  readonly #pager = new Pager();
 
   constructor(private readonly question: Question) {}
 
   draw(size: Size): Row[] {
-    const rows = wrapAll(this.question.details, inside(size).width);
-    const height = Math.min(size.height, rows.length + 2);
-    return panel({ title: titled(this.question.title), border: "warning" }, rows, { ...size, height });
+    const rows = this.#pager.draw(this.question.details, inside(size));
+    const frame = { title: titled(this.question.title), note: this.#pager.note(), border: "warning" } as const;
+    return panel(frame, rows, { ...size, height: rows.length + 2 });
   }
 
   bindings(): Binding[] {
-    const { action, key = "y", confirm } = this.question;
+    const { action, key = "y", confirm, refuse } = this.question;
     const close = (): void => void (this.closed = true);
     return [
       { keys: [key], label: action, run: () => (close(), confirm()) },
-      { keys: ["n", "esc", "q"], label: "go back", run: close },
+      { keys: ["n", "esc", "q"], label: "go back", run: () => (close(), refuse?.()) },
+      ...this.#pager.bindings(),
     ];
   }
 

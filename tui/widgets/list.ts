@@ -18,14 +18,19 @@ export class List<Item extends { id: string }> {
     this.#moveTo(found >= 0 ? found : this.#index);
   }
 
-  /** `rowOf` is called only for the items in view. */
-  draw({ width, height }: Size, rowOf: (item: Item, width: number) => Row): Row[] {
+  /** `rowOf` is called only for the items in view. While another list has the keys, the cursor is at most a mark. */
+  draw(
+    { width, height }: Size,
+    rowOf: (item: Item, width: number) => Row,
+    { focused = true, marked = true } = {},
+  ): Row[] {
     this.#height = height;
     const lowest = Math.max(0, this.#index - height + 1);
     this.#top = Math.max(lowest, Math.min(this.#top, this.#index, this.#items.length - height));
     return this.#items.slice(this.#top, this.#top + height).map((item) => {
       const row = rowOf(item, width - 2);
-      return item === this.selected ? highlighted([span("› "), ...row], width) : [span("  "), ...row];
+      if (item !== this.selected || !marked) return [span("  "), ...row];
+      return focused ? highlighted([span("› "), ...row], width) : [span("› ", "accent", "heading"), ...row];
     });
   }
 

@@ -1,0 +1,151 @@
+import { revisionOf } from "../../src/service/queries.ts";
+import { type HistoryRow, jobHistory, type JobSummary } from "../../src/service/jobs.ts";
+import { visibleJobs } from "../../src/service/jobs_access.ts";
+import { summaryOfJob } from "../../src/service/jobs_views.ts";
+import { indent, type Row, type Size, span } from "../text/rows.ts";
+import { wrapAll } from "../text/wrap.ts";
+import type { Binding } from "../widgets/keys.ts";
+import { List } from "../widgets/list.ts";
+import { Memo } from "../widgets/memo.ts";
+import { Pager } from "../widgets/pager.ts";
+import { beside, inside, panel, titled } from "../widgets/panel.ts";
+import { jobBindings } from "./job_actions.ts";
+import { aboutJob, aboutSlot, jobTable, slotRow } from "./job_rows.ts";
+import { type Desk, type Pane, WIDE } from "./pane.ts";
+
+const HISTORY_ROWS = 100;
+/** A daemon that starts or stops may write nothing to the database. */
+const DAEMON_EVERY_MS = 2000;
+const NOTHING_FIRES = "Nothing is there to fire jobs. Start a daemon: agentcore daemon install";
+
+type Slot = HistoryRow & { id: string };
+
+/** The jobs, with the terms and the history of the chosen one. The cursor is in one of the two lists. */
+export class Schedules implements Pane {
+  readonly title = "Schedules";
+  readonly #jobs = new List<JobSummary>();
+  readonly #slots = new List<Slot>();
+  readonly #storedJobs = new Memo<JobSummary[]>();
+  readonly #storedSlots = new Memo<Slot[]>();
+  readonly #fired = new Memo<boolean>();
+  readonly #pagers = new Memo<Pager>();
+  /** The job whose history has the cursor. */
+  #entered?: string;
+
+  constructor(private readonly desk: Desk) {}
+
+  draw(size: Size): Row[] {
+    const { jobs, slots } = this.#read();
+    const job = this.#jobs.selected;
+    if (!job) {
+      const hint = [span('  agentcore schedule add "weekdays at 07:30" "task"', "accent")];
+      return panel({ title: titled("Jobs") }, [[], [span("  No jobs yet. Add one in a shell:")], [], hint], size);
+    }
+    const top = [...this.#jobsPanel(jobs, size), ...this.#warning(jobs, size.width)];
+    const rest = { ...size, height: size.height - top.length };
+    const slot = this.#slot();
+    const [title, about] = slot
+      ? [slot.run ? `Run ${slot.run}` : "Not run", aboutSlot(slot)]
+      : [job.name, aboutJob(job)];
+
+    if (size.width >= WIDE) {
+      const left = { ...rest, width: Math.ceil(size.width * 0.58) };
+      const right = { ...rest, width: size.width - left.width };
+      return [...top, ...beside(this.#historyPanel(slots, left), this.#aboutPanel(title, about, right))];
+    }
+    // The job's terms set the height, so that the history stays still while the cursor is in it.
+    const height = Math.min(wrapAll(aboutJob(job), inside(size).width).length + 2, Math.ceil(rest.height * 0.6));
+    if (height < 3 || rest.height - height < 3) return [...top, ...this.#historyPanel(slots, rest)];
+    return [
+      ...top,
+      ...this.#historyPanel(slots, { ...size, height: rest.height - height }),
+      ...this.#aboutPanel(title, about, { ...size, height }),
+    ];
+  }
+
+  bindings(): Binding[] {
+    const { desk } = this;
+    const [job, slot] = [this.#jobs.selected, this.#slot()];
+    if (!job) return [];
+    const open = (key: string, label: string, run?: string | null): Binding[] =>
+      run ? [{ keys: [key], label, run: () => desk.open(run) }] : [];
+    const scrolls = this.#pager().bindings({ arrows: false });
+    if (slot) {
+      return [
+        ...open("enter", "open its run", slot.run),
+        ...this.#slots.bindings("choose", { pages: false }),
+        { keys: ["esc", "q"], label: "back", run: () => this.#entered = undefined },
+        ...scrolls,
+        ...jobBindings(desk, job),
+      ];
+    }
+    return [
+      ...this.#slots.selected ? [{ keys: ["enter"], label: "history", run: () => this.#entered = job.id }] : [],
+      ...jobBindings(desk, job),
+      ...open("o", "last run", job.last_firing?.run),
+      ...scrolls,
+      ...this.#jobs.bindings("choose", { pages: false }),
+    ];
+  }
+
+  /** Drafts are listed too, since they can be accepted here. */
+  #read(): { jobs: JobSummary[]; slots: Slot[] } {
+    const { service, runs } = this.desk;
+    const inputs = [revisionOf(service), runs.all];
+    // A firing whose process stays with it is `running` even while it asks.
+    const seen = (row: HistoryRow): HistoryRow =>
+      row.status === "running" && runs.byState.waiting?.some(({ id }) => id === row.run)
+        ? { ...row, status: "waiting" }
+        : row;
+    const jobs = this.#storedJobs.get(inputs, () =>
+      visibleJobs(service).map((job) => summaryOfJob(service, job))
+        .map((job) => ({ ...job, last_firing: job.last_firing && seen(job.last_firing) })));
+    this.#jobs.update(jobs);
+
+    const job = this.#jobs.selected;
+    const slots = this.#storedSlots.get([job], () => {
+      // Another process may have removed the job since it was listed.
+      const has = job?.plan_run && visibleJobs(service).some(({ id }) => id === job.id);
+      const rows = has ? jobHistory(service, { job: job.id, limit: HISTORY_ROWS }) : [];
+      return rows.map((row) => ({ ...seen(row), id: row.run ?? `${row.outcome} ${row.first_slot}` }));
+    });
+    this.#slots.update(slots, (this.#slot() ?? slots[0])?.id);
+    return { jobs, slots };
+  }
+
+  #slot(): Slot | undefined {
+    return this.#entered === this.#jobs.selected?.id ? this.#slots.selected : undefined;
+  }
+
+  #pager(): Pager {
+    return this.#pagers.get([this.#jobs.selected?.id, this.#slot()?.id], () => new Pager());
+  }
+
+  #jobsPanel(jobs: JobSummary[], size: Size): Row[] {
+    const { width, height } = inside(size);
+    const room = { width, height: Math.min(jobs.length, Math.max(1, height >> 2)) };
+    const { heading, rowOf } = jobTable(jobs, width - 2);
+    const rows = [...indent([heading]), ...this.#jobs.draw(room, rowOf, { focused: !this.#slot() })];
+    return panel({ title: titled("Jobs"), note: this.#jobs.note() }, rows, { ...size, height: rows.length + 2 });
+  }
+
+  #warning(jobs: JobSummary[], width: number): Row[] {
+    if (!jobs.some(({ status }) => status === "active")) return [];
+    const fired = this.#fired.get([Math.floor(Date.now() / DAEMON_EVERY_MS)], this.desk.jobsAreFired);
+    return fired ? [] : wrapAll([[span(` ${NOTHING_FIRES}`, "warning")]], width);
+  }
+
+  #historyPanel(slots: Slot[], size: Size): Row[] {
+    const focused = this.#slot() !== undefined;
+    const rows = slots.length === 0
+      ? [[span("  No slot has come due yet.", "quiet")]]
+      : this.#slots.draw(inside(size), slotRow, { focused, marked: focused });
+    const title = titled(slots.length < HISTORY_ROWS ? "History" : `History, the last ${HISTORY_ROWS}`);
+    return panel({ title, note: focused ? this.#slots.note() : [] }, rows, size);
+  }
+
+  #aboutPanel(title: string, rows: Row[], size: Size): Row[] {
+    const shown = this.#pager().draw(rows, inside(size));
+    return panel({ title: titled(title), note: this.#pager().note() }, shown, size);
+  }
+}
