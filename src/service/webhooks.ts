@@ -82,7 +82,7 @@ async function placeOf(
   return { cwd: folder, workspace: folder, project };
 }
 
-/** What the sender is told. It says nothing of this machine's folders or users. */
+/** What the sender is told. It leaves out the run's folder and user. */
 export function resultOfDelivery(
   service: Service,
   { source, id: delivery_id, run }: Pick<Delivery, "source" | "id" | "run">,

@@ -48,11 +48,13 @@ export class Deliveries {
     return this.database.all(`${WITH_RUNS} ORDER BY runs.n DESC LIMIT ?`, limit);
   }
 
-  /** Those whose run has ended and whose result has not been posted, the most overdue first. */
+  /** Those whose run has ended, or waits for a person, and whose sender has not been told. The most overdue first. */
   awaitingReply(limit: number): Delivery[] {
     return this.database.all(
       `${WITH_RUNS} WHERE reply = 'pending' AND owner IS NULL AND runs.id NOT IN (SELECT run_id FROM queue)
-         AND summary ->> 'status' IN ('done', 'failed', 'budget', 'cancelled') ORDER BY next_try_at LIMIT ?`,
+         AND (summary ->> 'status' IN ('done', 'failed', 'budget', 'cancelled')
+           OR summary ->> 'status' = 'waiting' AND NOT told_waiting)
+         ORDER BY next_try_at LIMIT ?`,
       limit,
     );
   }
@@ -60,5 +62,11 @@ export class Deliveries {
   recordTry(key: string, { reply, error, nextTryAt }: Pick<Delivery, "reply" | "error" | "nextTryAt">): void {
     const sql = "UPDATE deliveries SET reply = ?, error = ?, next_try_at = ?, tries = tries + 1 WHERE key = ?";
     this.database.run(sql, reply, error, nextTryAt, key);
+  }
+
+  /** The result is still to be posted, and gets all its tries. */
+  recordToldWaiting(key: string): void {
+    const sql = "UPDATE deliveries SET told_waiting = 1, error = NULL, next_try_at = 0, tries = 0 WHERE key = ?";
+    this.database.run(sql, key);
   }
 }

@@ -1,6 +1,6 @@
 /** Posts the results of webhooks' runs. The address comes from the settings as they are now, and from nowhere else. */
 import { messageOf } from "../../protocol/errors.ts";
-import { allSources, deliveriesOf, resultOfDelivery, secretOf } from "../../service/webhooks.ts";
+import { allSources, deliveriesOf, resultOfDelivery, secretOf, type WebhookResult } from "../../service/webhooks.ts";
 import type { Delivery } from "../../store/webhooks.ts";
 import type { Daemon } from "../part.ts";
 import { pause } from "../pause.ts";
@@ -39,31 +39,35 @@ export async function serveReplies(daemon: Daemon): Promise<void> {
 
 async function tryReply(daemon: Daemon, delivery: Delivery): Promise<void> {
   const { key, source, run, tries } = delivery;
-  const error = await post(daemon, delivery);
+  const result = resultOfDelivery(daemon.service(), delivery);
+  // Another process has taken it up again since it was listed.
+  if (result.status === "running") return;
+  const error = await post(daemon, result);
   if (error && daemon.signal.aborted) return;
   const service = daemon.service();
   const reply = !error ? "sent" : tries + 1 < MAX_TRIES ? "pending" : "failed";
   const nextTryAt = service.clock.now() + Math.min(FIRST_RETRY_MS * 2 ** tries, LAST_RETRY_MS);
-  deliveriesOf(service).recordTry(key, { reply, error, nextTryAt });
-  if (reply === "sent") daemon.log("info", "Webhook result posted", { source, run });
+  if (result.status === "waiting" && reply !== "pending") deliveriesOf(service).recordToldWaiting(key);
+  else deliveriesOf(service).recordTry(key, { reply, error, nextTryAt });
+  if (reply === "sent") daemon.log("info", "Webhook result posted", { source, run, status: result.status });
   else if (reply === "pending") daemon.log("warning", "Webhook result not posted yet", { source, run, error });
   else daemon.log("error", "Webhook result given up", { source, run, error });
 }
 
 /** Returns what went wrong, if anything did. */
-async function post(daemon: Daemon, delivery: Delivery): Promise<string | null> {
+async function post(daemon: Daemon, result: WebhookResult): Promise<string | null> {
   const service = daemon.service();
-  const source = allSources(service).find(({ name }) => name === delivery.source);
+  const source = allSources(service).find(({ name }) => name === result.source);
   const [url, secret] = [source?.reply_url, secretOf(service, source)];
   if (!url || !secret) return "The source no longer has a reply_url and a secret.";
-  const body = JSON.stringify(resultOfDelivery(service, delivery));
+  const body = JSON.stringify(result);
   try {
     const response = await fetch(url, {
       method: "POST",
       body,
       headers: {
         "content-type": "application/json",
-        "idempotency-key": delivery.run,
+        "idempotency-key": result.status === "waiting" ? `${result.id}-waiting` : result.id,
         // A key of its own, so that whoever gets a result cannot send it back as a signed delivery.
         "x-webhook-signature": `sha256=${sign(`reply:${secret}`, body)}`,
       },

@@ -5,6 +5,7 @@ CREATE TABLE deliveries (
   digest TEXT NOT NULL, -- of the body
   at INTEGER NOT NULL,
   reply TEXT,           -- pending, sent or failed; null where the source has no reply_url
+  told_waiting INTEGER NOT NULL DEFAULT 0, -- the sender has been told that the run waits for a person
   tries INTEGER NOT NULL DEFAULT 0,
   next_try_at INTEGER NOT NULL DEFAULT 0,
   error TEXT

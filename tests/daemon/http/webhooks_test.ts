@@ -31,6 +31,8 @@ Deno.test("inbound webhooks", async (t) => {
   let receiverStatus = 503;
   await using receiver = serve(() => new Response(null, { status: receiverStatus, headers: { location: other.url } }));
   using inbox = tempFolder({ old: "" });
+  await using listener = serve();
+  using attic = tempFolder({ old: "" });
   using shop = tempFolder({ old: "" });
   await using api = await serveApi({
     servers: [ollama],
@@ -48,6 +50,7 @@ Deno.test("inbound webhooks", async (t) => {
           budget: 0.07,
         },
         later: { task: "2 + 3", reply_url: `${receiver.url}hook/private-path` },
+        asks: { task: "Tidy up", workspace: attic.path, tools: ["delete_file"], reply_url: listener.url },
         typo: { task: "1 + 1", tools: ["write_fiel"] },
         tidy: { task: "Tidy up", user: "sid", project: "shop", tools: ["delete_file"], allow: ["delete_file"] },
       },
@@ -66,6 +69,10 @@ Deno.test("inbound webhooks", async (t) => {
         authorization: `Bearer ${env.AGENTCORE_WEBHOOK_SECRET}`,
       });
       assert.deepEqual([form.status, form.body.answer], [200, "4"]);
+      const parts = new FormData();
+      for (const field of Object.entries({ source: "n8n", task: "5 + 5" })) parts.set(...field);
+      const multipart = await fetch(api.daemon.url + INBOUND, { method: "POST", headers: sender.headers, body: parts });
+      assert.equal((await multipart.json()).answer, "10");
     },
 
     async "a wrong secret, an unknown source and a bad body start nothing"() {
@@ -133,6 +140,18 @@ Deno.test("inbound webhooks", async (t) => {
       const { body } = await deliver("tidy", { calls: [["delete_file", { path: "old" }]] });
       assert.deepEqual([body.status, shop.has("old")], ["done", false]);
       assert.partialDeepStrictEqual(await user.get(`/api/plans/${body.id}`), { user: "sid", project: "shop" });
+    },
+
+    async "a run that waits for a person posts that once, and later its result"() {
+      const { id } = (await deliver("asks", { calls: [["delete_file", { path: "old" }]] })).body;
+      await eventually(() => listener.requests.length > 0);
+      await owner.post(`/api/plans/${id}/nodes/task/approve`);
+      const state = async () => (await owner.get("/api/v1/webhooks/deliveries")).find(({ run }) => run === id);
+      await eventually(async () => (await state()).reply === "sent");
+      assert.deepEqual(
+        listener.requests.map(({ body, headers }) => [JSON.parse(body).status, headers.get("idempotency-key")]),
+        [["waiting", `${id}-waiting`], ["done", id]],
+      );
     },
 
     async "a tunnel's name opens the webhook's route and no other"() {

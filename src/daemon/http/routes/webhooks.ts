@@ -43,7 +43,7 @@ export const WEBHOOK_ROUTES: Route[] = [
       const { request, service, query } = call;
       const bytes = await request.bytes();
       const payload = new TextDecoder().decode(bytes);
-      const fields = fieldsOf(request, payload);
+      const fields = await fieldsOf(request, payload);
       const name = query.source ?? request.headers.get("x-webhook-source") ?? textOf(fields.source);
       const source = verifiedSource(service, name, request, bytes);
       call.countRequest(`source ${source.name}`);
@@ -103,14 +103,16 @@ function verifiedSource(
 }
 
 /** Zapier sends a form unless it is told otherwise, and curl calls JSON a form. */
-function fieldsOf({ headers }: Request, payload: string): Fields {
+async function fieldsOf({ headers }: Request, payload: string): Promise<Fields> {
   try {
     const data = JSON.parse(payload);
     return isMap(data) ? data : {};
   } catch {
     const type = headers.get("content-type") ?? "";
     if (/\bjson\b/i.test(type) && payload) throw new HttpError(400, "The body is not JSON, as its Content-Type says.");
-    return /x-www-form-urlencoded/i.test(type) ? Object.fromEntries(new URLSearchParams(payload)) : {};
+    // Any other text is a payload with no fields.
+    return await new Response(payload, { headers: { "content-type": type } }).formData()
+      .then(Object.fromEntries, () => ({}));
   }
 }
 
