@@ -56,7 +56,8 @@ export function createApp(daemon: Daemon): Hono {
   });
   app.all("*", async ({ req }) => {
     await admit(req.raw, "anyone");
-    const file = req.method === "GET" && await (await import("../../web/files.ts")).dashboardFile(req.path);
+    const isRead = req.method === "GET" || req.method === "HEAD";
+    const file = isRead && await (await import("../../web/files.ts")).dashboardFile(req.path);
     if (file) return file;
     const allowed = routes.filter(({ path }) => new URLPattern({ pathname: patternOf(path) }).test(req.url));
     if (allowed.length === 0) throw new NotFoundError(`There is nothing at ${req.path}. /docs lists the routes.`);

@@ -4,6 +4,8 @@ import { Text, Usd } from "../../config/fields.ts";
 import { findProject } from "../../config/find_project.ts";
 import { isMap } from "../../config/input.ts";
 import { checkSize } from "../../config/text_file.ts";
+import type { Project } from "../../config/settings.ts";
+import { parametersOf } from "../../pipeline/project_command.ts";
 import type { RunRequest } from "../../protocol/request.ts";
 import { requireRole, scratchWorkspace } from "../../service/roles.ts";
 import type { Service } from "../../service/service.ts";
@@ -57,10 +59,11 @@ async function checkWork(service: Service, { goal, plan, project, command, param
   if (!project && (command || params)) throw new HttpError(400, "A command and its params need a project.", "project");
   if (goal) await inField("goal", () => checkSize(new Blob([goal]).size, "the goal"));
   if (project) {
-    await inField("project", () => {
+    const found = await inField("project", () => {
       requireRole(service, "sudo", "Working in a project");
-      findProject(service.projects, project);
+      return findProject(service.projects, project);
     });
+    if (command) await checkCommand(found, command, params ?? {}, goal !== undefined);
   }
   if (workspace) {
     await inField("workspace", () => {
@@ -68,4 +71,15 @@ async function checkWork(service: Service, { goal, plan, project, command, param
       return openWorkspace(workspace, { home: service.settings.home });
     });
   }
+}
+
+/** Where there is a goal, a model may read the missing parameters from it. */
+async function checkCommand(project: Project, command: string, params: object, hasGoal: boolean): Promise<void> {
+  const wanted = await inField("command", () => parametersOf(project, command));
+  const unknown = Object.keys(params).find((name) => !wanted.includes(name));
+  const missing = hasGoal ? undefined : wanted.find((name) => !Object.hasOwn(params, name));
+  const name = unknown ?? missing;
+  if (name === undefined) return;
+  const takes = `The command ${command} takes ${wanted.join(", ") || "no parameters"}.`;
+  throw new HttpError(400, `params.${name} is ${name === unknown ? "unknown" : "missing"}. ${takes}`, `params.${name}`);
 }

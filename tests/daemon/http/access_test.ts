@@ -119,6 +119,7 @@ Deno.test("who may call what", async (t) => {
 
     async "the dashboard and the health need no token, and only an owner gets the health's details"() {
       assert.match(await stranger.get("/"), /<title>/);
+      assert.equal((await stranger.send("HEAD", "/")).status, 200);
       assert.deepEqual((await stranger.get("/api/health")).parts.queue, { ok: true });
       assert.match((await owner.get("/api/health")).parts.queue.detail, /at once/);
     },

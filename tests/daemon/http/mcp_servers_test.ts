@@ -22,6 +22,7 @@ Deno.test("MCP servers are added, asked and removed, and one that starts a progr
   assertRefused(await sudo.send("POST", path, { name: "a b", url: deadUrl() }), 400, "name");
   assertRefused(await sudo.send("POST", path, { name: "a" }), 400, undefined, /command or a url/);
   assert.equal((await owner.post(path, program)).runs, "unconfined");
+  assertRefused(await owner.send("POST", path, program), 409, "name");
   assert.deepEqual((await sudo.get(`${path}/echo/tools`)).map(({ name }) => name), ["echo__say"]);
   assertRefused(await sudo.send("DELETE", `${path}/echo`), 403);
   assert.equal((await owner.send("DELETE", `${path}/echo`)).status, 204);

@@ -20,7 +20,9 @@ Deno.test("runs over HTTP", async (t) => {
         : "Hello from the model.",
   }));
   using project = tempFolder({ "a.txt": "in the project" });
-  const home = { "projects.yaml": `projects: [{ name: sales, path: ${project.path} }]` };
+  const home = {
+    "projects.yaml": `projects: [{ name: sales, path: ${project.path}, commands: { report: "echo {region}" } }]`,
+  };
   await using api = await serveApi({ servers: [ollama], home });
   const { owner, site } = api;
   const { paths } = await owner.get("/api/openapi.json");
@@ -79,12 +81,22 @@ Deno.test("runs over HTTP", async (t) => {
     async "rewind forks, diff shows, and undo refuses to overwrite later work"() {
       using folder = tempFolder();
       const run = await owner.run([write("a", "out", "one\n")], { workspace: folder.path });
-      const fork = await owner.post(`/api/plans/${run.id}/nodes/a/rewind?wait=30`, { args: { content: "two\n" } });
+      const rewind = `/api/plans/${run.id}/nodes/a/rewind?wait=30`;
+      const edits = {
+        tool: { tool: "nope", args: {} },
+        args: { args: { bogus: 1 } },
+        prompt: { prompt: "x", args: {} },
+      };
+      for (const [field, edit] of Object.entries(edits)) {
+        assertRefused(await owner.send("POST", rewind, edit), 400, field);
+      }
+      const fork = await owner.post(rewind, { args: { content: "two\n" } });
       assert.deepEqual([fork.status, fork.parent, folder.read("out")], ["done", { run: run.id, node: "a" }, "two\n"]);
       assert.deepEqual(fork.family.map(({ id }) => id), [run.id, fork.id]);
       assert.match((await owner.get(`/api/plans/${fork.id}/diff`)).patch, /^\+two$/m);
 
       folder.write("out", "mine");
+      assertRefused(await owner.send("POST", rewind, { args: { content: "3" } }), 409, undefined, /"out"/);
       assertRefused(await owner.send("POST", `/api/plans/${fork.id}/undo`), 409, undefined, /"out"/);
       assert.equal((await owner.post(`/api/plans/${fork.id}/undo`, { force: true })).undone, true);
       assert.equal(folder.read("out"), "one\n");
@@ -130,6 +142,9 @@ Deno.test("runs over HTTP", async (t) => {
         [{ goal: "x", workspace: site.workspace.join("missing") }, "workspace"],
         [{ goal: "x".repeat(5 * MB + 1) }, "goal", /5 MB/],
         [{ command: "report" }, "project"],
+        [{ project: "sales", command: "reprot" }, "command", /Did you mean "report"/],
+        [{ project: "sales", command: "report" }, "params.region", /missing/],
+        [{ project: "sales", command: "report", params: { area: "x" } }, "params.area", /unknown.*takes region/],
         [{ plan: 3 }, "plan"],
         [{ plan: { nodes: [sum("a", "1", { needs: ["a"] })] } }, "plan"],
         [{ plan: "nodes: [{ id: a, tool: calculat }]" }, "plan", /calculate/],
@@ -165,6 +180,7 @@ Deno.test("runs over HTTP", async (t) => {
       const body = { when: "0 9 1 1 *", tz: "Europe/Paris", name: "new year", plan: { nodes: [sum("a", "2 * 4")] } };
       assertRefused(await owner.send("POST", "/api/schedules", { ...body, when: "sometimes" }), 400, "when");
       assertRefused(await owner.send("POST", "/api/schedules", { ...body, tz: "Mars" }), 400, "tz");
+      assertRefused(await owner.send("POST", "/api/schedules", { ...body, catch_up: "soon" }), 400, "catch_up");
       const { status, slots, proposal } = await owner.post("/api/schedules", body);
       assert.deepEqual([status, slots[0].slice(4), await owner.get("/api/schedules")], [
         "draft",

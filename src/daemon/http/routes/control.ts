@@ -1,8 +1,9 @@
 /** Commands on a run that exists. */
 import * as z from "zod";
 import { Text, Usd } from "../../../config/fields.ts";
-import { Answer, Omission } from "../../../protocol/approval.ts";
+import { Answer, type Approval, Omission } from "../../../protocol/approval.ts";
 import { Args } from "../../../protocol/conversation.ts";
+import { InputError } from "../../../protocol/errors.ts";
 import type { RunView } from "../../../protocol/run_view.ts";
 import { cancelRun, openApprovals } from "../../../service/control.ts";
 import { isActive, viewRun } from "../../../service/queries.ts";
@@ -71,7 +72,19 @@ export const CONTROL_ROUTES: Route[] = [
     statuses: { 201: "The fork." },
     result: Run,
     async handle(call) {
-      return progressOf(call, await forkRun(call.service, stopped(call), { ...call.body, node: nodeOf(call) }, true));
+      const { service, body } = call;
+      const [id, node] = [stopped(call), nodeOf(call)];
+      if (body.prompt && (body.tool || body.args)) {
+        throw new HttpError(400, "A node has a prompt or a tool call. Leave out tool and args.", "prompt");
+      }
+      const fork = await forkRun(service, id, { ...body, node }, true).catch((error) => {
+        // Its subclasses are about the files, the role or the rate, not the edit.
+        if (error?.constructor !== InputError) throw error;
+        const isUnknownTool = body.tool && !service.tools.has(body.tool);
+        const field = isUnknownTool ? "tool" : (["args", "tool", "prompt"] as const).find((name) => body[name]);
+        throw new HttpError(400, error.message, field);
+      });
+      return progressOf(call, fork);
     },
   }),
   route({
@@ -130,18 +143,18 @@ function stopped(call: Call): string {
 async function answer(call: Call<Waiting, Decision>, node?: string): Promise<z.infer<typeof Run>> {
   const { service, body: { approval, ...given } } = call;
   const view = viewRun(service, runOf(call));
-  const card = chooseCard(view, node, approval);
-  const field = given.args ? "args" : given.choice ? "choice" : "decision";
-  await inField(field, () => submitAnswer(service, view.id, card, given));
+  const { id, card } = chooseCard(view, node, approval);
+  const field = given.args ? "args" : card.kind === "project" && given.decision === "approve" ? "choice" : "decision";
+  await inField(field, () => submitAnswer(service, view.id, id, given));
   return progressOf(call, view.id);
 }
 
 /** Never guesses among several: each is a different action. */
-function chooseCard(view: RunView, node: string | undefined, wanted: string | undefined): string {
+function chooseCard(view: RunView, node: string | undefined, wanted: string | undefined): Approval {
   const open = openApprovals(view);
   const here = open.filter((one) => node ? one.node === node : !one.node || one.card.kind === "write");
   const [chosen, another] = here.filter(({ id }) => id === (wanted ?? id));
-  if (chosen && !another) return chosen.id;
+  if (chosen && !another) return chosen;
   if (another) throw new HttpError(409, "Several cards are open. Give the id of one as approval.", "approval");
   if (wanted) throw new HttpError(409, `The card "${wanted}" is not open here. It may have been answered.`, "approval");
   const waiting = open.map((one) => one.node ? `node ${one.node}` : `its ${one.card.kind} card`).join(", ");

@@ -16,8 +16,12 @@ export const MCP_SERVER_ROUTES: Route[] = [
     body: McpServer.safeExtend({ name: mcp.McpServerName }),
     statuses: { 201: "It is in config.yaml." },
     result: mcp.McpServerSummary,
-    handle: async ({ service, body: { name, ...server } }) =>
-      (await mcp.addMcpServers(service, { [name]: server }))[0]!,
+    async handle({ service, body: { name, ...server } }) {
+      if ((await mcp.listMcpServers(service)).some((other) => other.name === name)) {
+        throw new HttpError(409, `There is an MCP server ${name} already.`, "name");
+      }
+      return (await mcp.addMcpServers(service, { [name]: server }))[0]!;
+    },
   }),
   route({
     method: "GET",

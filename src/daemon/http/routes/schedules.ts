@@ -3,6 +3,7 @@ import { Count, Text } from "../../../config/fields.ts";
 import { readWhen, readZone } from "../../../schedule/when.ts";
 import { JOB_VALUES } from "../../../service/firing_request.ts";
 import * as jobs from "../../../service/jobs.ts";
+import { readWindow } from "../../../service/jobs_checks.ts";
 import { HttpError, inField } from "../errors.ts";
 import { describeProposal, HistoryRow, Job, Notify, ProposedJob } from "../job_schemas.ts";
 import { type Route, route } from "../route.ts";
@@ -31,6 +32,7 @@ export const SCHEDULE_ROUTES: Route[] = [
     async handle({ service, daemon, body: { when, tz, name, catch_up: catchUp, notify, ...work } }) {
       const zone = await inField("tz", () => readZone(tz));
       await inField("when", () => readWhen(when, zone, service.clock.now()));
+      await inField("catch_up", () => readWindow(catchUp));
       const [terms, watch] = [{ when, zone, name, catchUp, notify }, { attended: false, signal: daemon.signal }];
       const { view, proposal } = await withRequest(
         service,
