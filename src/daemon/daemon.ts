@@ -8,6 +8,7 @@ import { backOffMs, pause } from "./pause.ts";
 import { serveSchedule } from "./scheduler.ts";
 import { DaemonState } from "./state.ts";
 import { serveTelegram } from "./telegram/part.ts";
+import { keepTrimming } from "./trim.ts";
 import { watchSettings, watchStore } from "./watch.ts";
 import { serveQueue } from "./worker.ts";
 
@@ -51,6 +52,7 @@ export async function runDaemon(service: Service, { env, port, signal, onLog }: 
   const served = Promise.all([
     ...Object.entries(parts).map(([name, serve]) => keepServing(daemon, name, serve)),
     http.finished.catch((error) => daemon.report("http", { ok: false, detail: messageOf(error) })),
+    keepTrimming(signal),
   ]);
   await keepPublishing(daemon, publish);
 
