@@ -1,9 +1,11 @@
 import assert from "node:assert/strict";
-import { call, installation, write } from "../support/agentcore.ts";
+import { call, eventually, write } from "../support/agentcore.ts";
 import { openBrowser, testInBrowser } from "../support/browser.ts";
 import { startDaemon } from "../support/daemon.ts";
 import { fakeAnthropic } from "../support/fake_models.ts";
-import { byPurpose, lastText } from "../support/service.ts";
+import { byPurpose, inProcess, lastText } from "../support/service.ts";
+import { tempFolder } from "../support/temp.ts";
+import { serve } from "../support/web.ts";
 
 const TOKEN = "the-owner-s-token-for-this-test";
 const MARKUP = `<img src="/planted" onerror="alert(1)"><a href="/planted">link</a><script>alert(2)</script>`;
@@ -13,9 +15,20 @@ const sum = (id, needs = []) => ({ id, tool: "calculate", args: { expression: "1
 testInBrowser("the dashboard", async (t) => {
   let work = () => MARKUP;
   const audit = JSON.stringify({ verdict: "pass", findings: [MARKUP] });
-  await using model = fakeAnthropic(byPurpose({ work: (request) => work(request), audit }));
-  using site = installation({ servers: [model], env: { AGENTCORE_API_TOKEN: TOKEN } });
-  await using daemon = await startDaemon(site);
+  const heal = JSON.stringify({ args: { path: "data.txt" } });
+  await using model = fakeAnthropic(byPurpose({ work: (request) => work(request), audit, heal }));
+  using shared = tempFolder();
+  const projects = ["north", "south"].map((name) => (
+    { name, path: shared.path, triggers: ["sales report"], commands: { report: "true" } }
+  ));
+  using site = await inProcess({
+    servers: [model],
+    env: { AGENTCORE_API_TOKEN: TOKEN },
+    files: { "data.txt": "The data." },
+    home: { "projects.yaml": JSON.stringify({ projects }) },
+  });
+  const launch = (options) => startDaemon({ ...site, start: site.launch }, options);
+  await using daemon = await launch();
   await using browser = await openBrowser(daemon.url);
   const { page, button, status, screenshot, requests } = browser;
   await using later = new AsyncDisposableStack();
@@ -157,6 +170,41 @@ testInBrowser("the dashboard", async (t) => {
     assert.equal(site.workspace.has("never.txt"), false);
   });
 
+  await t.step("answers every other kind of card, for a run that a terminal owns", async () => {
+    /** Starts a run as a terminal would, and presses `label` on its card, which must say `text`. */
+    async function answer(name, start, text, label) {
+      let id;
+      const ended = start({ attended: true, onStart: (view) => id = view.id });
+      await page.goto(`${daemon.url}/#run=${await eventually(() => id)}`);
+      await page.locator(".card").getByText(text).waitFor();
+      await screenshot(name);
+      await button(label).click();
+      return await ended;
+    }
+    const attend = (request, flags) => (watch) => site.start(request, { audit: false, ...flags }, watch);
+
+    const chosen = await answer("project", attend("sales report", { dryRun: true }), "Which project", "south");
+    assert.equal(chosen.project, "south");
+
+    const misspelt = [{ id: "read", tool: "read_file", args: { path: "dat.txt" } }];
+    assert.match((await answer("fix", attend(misspelt), "path: data.txt", "Run it")).answer, /The data/);
+
+    work = () => "Thought about.";
+    const risky = [{ id: "muse", prompt: "Think it over", tools: [], risk: "high" }];
+    assert.equal((await answer("prompt", attend(risky), "Think it over", "Go ahead")).answer, "Thought about.");
+
+    const [asked, stop] = [Promise.withResolvers(), new AbortController()];
+    await using web = serve(({ method }) => method === "GET" ? new Response("A page.") : (stop.abort(), asked.promise));
+    const fetching = (args) => [{ id: "get", tool: "http_fetch", args: { url: web.url, ...args } }];
+    assert.match((await answer("host", attend(fetching()), web.host, "Allow")).answer, /A page/);
+
+    const consent = { allow: ["http_fetch"], allowHost: [web.host] };
+    const cut = await attend(fetching({ method: "POST" }), consent)({ attended: false, signal: stop.signal });
+    asked.resolve(new Response("Too late."));
+    const settled = await answer("unknown-outcome", (watch) => site.resume(cut, {}, watch), "cut short", "It is done");
+    assert.deepEqual([settled.status, web.requests.map(({ method }) => method)], ["done", ["GET", "POST"]]);
+  });
+
   await t.step("draws 200 nodes in a window 800 pixels wide", async () => {
     await page.setViewportSize({ width: 800, height: 820 });
     await open(Array.from({ length: 200 }, (_, n) => sum(`n${n}`, n > 0 ? [`n${Math.floor((n - 1) / 3)}`] : [])));
@@ -180,7 +228,7 @@ testInBrowser("the dashboard", async (t) => {
     await page.getByText("Connection lost").waitFor();
     const seen = (await site.run("logs", id, "--json")).out.match(/"seq"/g).length;
     assert.equal((await site.json("approve", id)).status, "done");
-    later.use(await startDaemon(site, { args: ["--port", String(daemon.port)] }));
+    later.use(await launch({ args: ["--port", String(daemon.port)] }));
 
     await status("done");
     assert.match(requests.findLast((url) => url.startsWith("ws:")), new RegExp(`after=${seen}&`));

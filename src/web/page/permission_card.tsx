@@ -9,6 +9,8 @@ import { Grant } from "./grant.tsx";
 import { Problem } from "./parts.tsx";
 import { useAction } from "./use_action.ts";
 
+const MAX_LEAD_CHARS = 6;
+
 export function PermissionCard({ approval, view }: { approval: Approval; view: RunView }): ReactNode {
   const { card } = approval;
   const { title, lines, choices, editable } = describeCard(approval, view);
@@ -37,12 +39,12 @@ export function PermissionCard({ approval, view }: { approval: Approval; view: R
       {card.kind === "plan"
         ? (
           <>
-            <pre className="long" tabIndex={0}>{lines.slice(0, -describeGrant(view).length).join("\n")}</pre>
+            <pre className="long" tabIndex={0}>{lines.slice(0, -describeGrant(view).length).map(hanging)}</pre>
             <Grant view={view} />
             <p className="quiet">A high-risk call will still ask for itself.</p>
           </>
         )
-        : lines.length > 0 && <pre>{lines.join("\n")}</pre>}
+        : lines.length > 0 && <pre>{lines.map(hanging)}</pre>}
       {fields && <ArgsEditor fields={fields} onChange={setFields} />}
       <Problem text={error} />
       <div className="buttons">
@@ -50,7 +52,7 @@ export function PermissionCard({ approval, view }: { approval: Approval; view: R
           <button
             key={choice.key}
             type="button"
-            className={index === 0 ? "primary" : undefined}
+            className={index === 0 && !choice.answer.choice ? "primary" : undefined}
             disabled={busy}
             // The second half of a double click could land on the next card.
             onClick={({ detail: clicks }) => clicks < 2 && perform(() => send(choice.answer))}
@@ -70,4 +72,11 @@ export function PermissionCard({ approval, view }: { approval: Approval; view: R
       </div>
     </section>
   );
+}
+
+/** What wraps stays under its own line, so that a long argument cannot look like another argument or node. */
+function hanging(line: string, index: number): ReactNode {
+  const lead = /^(\d+\. | +)/.exec(line)?.[0].length;
+  const indent = `${lead ? Math.min(lead, MAX_LEAD_CHARS) + 2 : 0}ch`;
+  return <div key={index} style={{ paddingLeft: indent, textIndent: `-${indent}` }}>{line || " "}</div>;
 }

@@ -71,11 +71,16 @@ export function RunPage({ id, onChange }: { id: string; onChange(): void }): Rea
       <div className="graph" onKeyDown={goToDetails}>
         {view.nodes.size > 0
           ? <Graph view={view} editedArgs={feed.editedArgs} selected={selected} onSelect={setChosen} />
-          : <p className="empty quiet">{view.status === "running" ? "Planning…" : "This run has no plan."}</p>}
+          : <p className="empty quiet">{whyNoPlan(view)}</p>}
       </div>
       <Drawer view={view} feed={feed} onSelect={setChosen} />
     </main>
   );
+}
+
+function whyNoPlan(view: RunView): string {
+  if (approvalsOf(view).length > 0) return "Planning waits for your answer.";
+  return view.status === "running" ? "Planning…" : "This run has no plan.";
 }
 
 function factsOf(view: RunView): string {
