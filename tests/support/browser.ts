@@ -10,6 +10,14 @@ const CHROMIUM = Deno.env.get("AGENTCORE_TEST_CHROMIUM") ??
     .find((path) => existsSync(path));
 const hasChromium = Boolean(CHROMIUM) && works(CHROMIUM, "--version");
 
+const FLAGS = [
+  // Chromium calls home when it starts.
+  ...["--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
+  // Even headless, it would draw its own toolbar as web pages, and start a software GPU.
+  "--disable-features=InitialWebUI,WebUIReloadButton,WebUIOmniboxPopup,WebUIOmniboxAimPopup,SpareRendererForSitePerProcess",
+  ...["--disable-gpu", "--disable-software-rasterizer"],
+];
+
 /** A folder for the screenshots. Without it none are taken. */
 const SCREENSHOTS = Deno.env.get("AGENTCORE_TEST_SCREENSHOTS");
 
@@ -24,8 +32,7 @@ export async function openBrowser(url) {
   const { chromium } = await import("playwright-core");
   const browser = await chromium.launch({
     executablePath: CHROMIUM,
-    // Chromium calls home when it starts.
-    args: ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
+    args: FLAGS,
   });
   const page = await browser.newPage({ viewport: { width: 1360, height: 820 } });
   const [requests, faults] = [[], []];
