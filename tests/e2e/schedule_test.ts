@@ -51,6 +51,7 @@ Deno.test("add reads a plan from standard input, and a recent tick silences its 
   assert.equal(code, 0);
   assert.match(out, /^Added do-the-sum\. Next: /);
   assert.doesNotMatch(err, /Nothing is there/);
+  assert.match((await site.run("schedule", "add", "in 1h")).err, /Say when and what: agentcore schedule add/);
 });
 
 Deno.test("preview prints instants, and opens no store", async () => {

@@ -1,5 +1,6 @@
 /** The commands that pin a plan to a job. */
 import { describeEntry } from "../../protocol/describe_entry.ts";
+import { InputError } from "../../protocol/errors.ts";
 import { resultOf } from "../../protocol/run_result.ts";
 import type { Watch } from "../../service/drive.ts";
 import { JOB_VALUES } from "../../service/firing_request.ts";
@@ -32,6 +33,9 @@ export async function add(invocation: Invocation<AddFlags>): Promise<number> {
   const service = await invocation.service();
   const { name, tz: zone, catchUp, notify } = flags;
   const run = await readRequest({ ...invocation, args: words }, JOB_VALUES);
+  if (!run.task && !run.plan && run.command === undefined) {
+    throw new InputError('Say when and what: agentcore schedule add "daily at 9" "task", or give --plan or --command.');
+  }
 
   const { view, proposal } = await showingProgress(
     invocation,

@@ -37,10 +37,9 @@ export async function add({ terminal: { out }, args: [id = ""], flags, service }
   const { role, name, perDay: per_day, perMonth: per_month, runsPerHour: runs_per_hour } = flags;
   const opened = await service();
   addUser(opened, { id, name, role, platforms: {}, budget: { per_day, per_month }, runs_per_hour });
-  if (flags.json) out.json(opened.userOf(id));
-  else {out.line(
-      `Added ${id} as ${role}. Let them in with \`agentcore users pair ${id}\` or \`agentcore users token ${id}\`.`,
-    );}
+  if (flags.json) return out.json(opened.userOf(id));
+  const ways = `\`agentcore users pair ${id}\` or \`agentcore users token ${id}\``;
+  out.line(`Added ${id} as ${role}. Let them in with ${ways}.`);
 }
 
 export async function remove({ terminal: { out }, args: [id = ""], service }: Invocation): Promise<void> {

@@ -24,10 +24,11 @@ async function runNow({ service, receivedAt }: Asked, { id, name, last_firing }:
 
 function describe(job: jobs.JobSummary): string {
   const { id, name, status, last_firing } = job;
+  const actions = status === "finished" ? ["run"] : [status === "paused" ? "resume" : "pause", "run"];
   return [
     `${name} (${status})`,
     ...jobs.describeJob(job),
     ...last_firing ? [`Last: ${jobs.describeOutcome(last_firing).text}`] : [],
-    `/schedule_${status === "paused" ? "resume" : "pause"}_${id} · /schedule_run_${id}`,
+    actions.map((action) => `/schedule_${action}_${id}`).join(" · "),
   ].join("\n");
 }
