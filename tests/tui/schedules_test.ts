@@ -26,7 +26,9 @@ testInTerminal("jobs are listed with their history, and paused, resumed, fired a
   await terminal.looksLike("dashboard_schedules");
 
   await terminal.press("Enter", "G");
-  await terminal.sees("3 of 3", "Notice", "not delivered yet");
+  await terminal.sees("3 of 3", "Notice, not delivered yet");
+  await terminal.press("End");
+  await terminal.sees("Sun all week", lacks("**news**"));
   await terminal.press("Enter", "Right");
   await terminal.sees("[Result]", "Sun all week");
   await terminal.press("q", "q", "p");
@@ -67,7 +69,7 @@ testInTerminal("a draft and a repaired plan are read to their end, and pinned on
   await terminal.run("agentcore");
   await terminal.sees("Inbox (1)");
   await terminal.press("3", "a");
-  await terminal.sees("in place of the old one?", "Inbox (2)");
+  await terminal.sees("Replace the plan of news?", "Inbox (2)");
   await terminal.press("n");
   await terminal.sees("a repaired plan is on offer", "Inbox (1)");
   assert.equal(viewJob(site.service, "news").plan_run, first);

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import stringWidth from "string-width";
+import { facts } from "../../tui/dashboard/sections.ts";
 import { changesOf, fieldsOf } from "../../tui/run/arguments.ts";
 import { layOut } from "../../tui/run/lanes.ts";
 import { Tail } from "../../tui/run/tail.ts";
@@ -55,6 +56,7 @@ Deno.test("wrapping keeps within the width and loses nothing but spaces", () => 
     "  path: aaaaaaaaaa",
     "  Network: none",
   ]);
+  assert.deepEqual(wrapAll(facts({ Task: "one two three" }), 18).map(textOf), ["Task    one two ", "        three"]);
 });
 
 Deno.test("scrolling a row at a time shows every row, and stops at the end", () => {
@@ -112,6 +114,7 @@ Deno.test("a graph is drawn in lanes, needs first", () => {
       .map(({ id, left, right }) => (left + id + right).trimEnd());
   assert.deepEqual(draw({ e: "bcd", a: "", b: "a", c: "a", d: "a" }), ["a", "├─b", "├─│─c", "d │ │", "e─┴─╯"]);
   assert.deepEqual(draw({ a: "", b: "", c: "b", d: "a" }), ["a", "│ b", "│ c", "d"]);
+  assert.deepEqual(draw({ a: "", b: "a", c: "ab", d: "ac" }), ["a", "b", "c", "d"], "implied needs get no edge");
 
   const chain = Array.from({ length: 10_000 }, (_, n) => ({ id: `${n}`, needs: n < 9999 ? [`${n + 1}`] : [] }));
   assert.equal(layOut(chain).rows[0].id, "9999");

@@ -14,8 +14,6 @@ import { Confirmation, Form } from "../widgets/dialog.ts";
 import type { Binding } from "../widgets/keys.ts";
 import type { Desk } from "./pane.ts";
 
-const SHOWN_FILES = 8;
-
 /** For the help, which also names the keys that do not apply just now. */
 export const RUN_KEYS = {
   m: "message: steer a run that works",
@@ -125,7 +123,6 @@ function resume(desk: Desk, view: RunView): void {
 
 function undo(desk: Desk, view: RunView): void {
   const { id, files, undone } = view;
-  const more = files.length > SHOWN_FILES ? [[span(`… and ${count(files.length - SHOWN_FILES, "more file")}`)]] : [];
   const work = async (force: boolean): Promise<void> => {
     const result = await undoRun(desk.service, id, { force });
     const lost = result.unrestorable.map(({ path, reason }) => `${path} (${reason})`).join(", ");
@@ -135,7 +132,7 @@ function undo(desk: Desk, view: RunView): void {
   desk.ask(
     new Confirmation({
       title: undone ? `Bring back the changes of run ${id}?` : `Undo the changes of run ${id}?`,
-      details: [titleRow(view), ...files.slice(0, SHOWN_FILES).map(describeChange).flatMap(rowsOfLine), ...more],
+      details: [titleRow(view), ...files.map(describeChange).flatMap(rowsOfLine)],
       action: undone ? "bring them back" : "undo them",
       confirm: () => attempt(desk, unlessConflict(desk, work)),
     }),

@@ -61,7 +61,7 @@ async function accept(desk: Desk, { id, name, status }: JobSummary): Promise<voi
   };
   desk.ask(
     new Confirmation({
-      title: isNew ? `Add job ${name}?` : `Pin this plan to ${name}, in place of the old one?`,
+      title: isNew ? `Add job ${name}?` : `Replace the plan of ${name}?`,
       details: cardRows(lines),
       action: isNew ? "add it" : "pin it",
       confirm: () => attempt(desk, pin()),

@@ -10,7 +10,8 @@ import {
   type HistoryRow,
   type JobSummary,
 } from "../../src/service/jobs.ts";
-import { cellsOf, fit, type Row, rowsOf, rowsOfLine, type Span, span, spread } from "../text/rows.ts";
+import { markdown } from "../text/markdown.ts";
+import { cellsOf, fit, type Row, rowsOf, type Span, span, spread } from "../text/rows.ts";
 import { facts, section } from "./sections.ts";
 
 const NAME_CELLS = 24;
@@ -19,7 +20,9 @@ const SLOT_CELLS = "Mon 2027-01-04 07:30:15".length;
 const WITH_WHEN_CELLS = 110;
 
 export function jobTable(jobs: JobSummary[], width: number): { heading: Row; rowOf(job: JobSummary): Row } {
-  const nameCells = Math.min(NAME_CELLS, width >> 2, Math.max(3, ...jobs.map(({ name }) => cellsOf(name))));
+  const shared = jobs.some(({ user }) => user !== jobs[0]?.user);
+  const nameOf = ({ name, user }: JobSummary): string => shared ? `${name} (${user})` : name;
+  const nameCells = Math.min(NAME_CELLS, width >> 2, Math.max(3, ...jobs.map(nameOf).map(cellsOf)));
   const whenCells = width < WITH_WHEN_CELLS ? 0 : Math.floor(width * 0.36);
   const line = (name: Span, when: Span, next: Span, last: Span): Row => [
     ...fit([name], nameCells),
@@ -35,7 +38,7 @@ export function jobTable(jobs: JobSummary[], width: number): { heading: Row; row
       const next = job.status === "draft" ? span("draft", "warning") : spanOf(describeNext(job));
       const last = job.last_firing ? spanOf(describeOutcome(job.last_firing)) : span("none yet", "quiet");
       const offer = job.repair_offered && span("? a repaired plan is on offer", "warning");
-      return line(span(job.name), span(`${job.schedule} (${job.tz})`), next, offer || last);
+      return line(span(nameOf(job)), span(`${job.schedule} (${job.tz})`), next, offer || last);
     },
   };
 }
@@ -60,13 +63,13 @@ export function aboutJob(job: JobSummary): Row[] {
   ];
 }
 
-export function aboutSlot(row: HistoryRow): Row[] {
+export function aboutSlot(row: HistoryRow, width: number): Row[] {
   const outcome = describeOutcome({ ...row, reason: null });
   return [
     ...facts({ [row.slots > 1 ? "Slots" : "Slot"]: describeSlots(row), Outcome: [spanOf(outcome)] }),
     ...section("Why", row.reason ? rowsOf(row.reason) : []),
     ...row.notices.flatMap((notice) =>
-      section("Notice", [...rowsOfLine(describeNotice(notice)), ...rowsOf(notice.text)])
+      section(`Notice, ${describeNotice(notice).text}`, markdown(notice.text, width - 2))
     ),
   ];
 }

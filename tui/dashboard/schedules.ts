@@ -28,6 +28,7 @@ export class Schedules implements Pane {
   readonly #storedJobs = new Memo<JobSummary[]>();
   readonly #storedSlots = new Memo<Slot[]>();
   readonly #fired = new Memo<boolean>();
+  readonly #about = new Memo<Row[]>();
   readonly #pagers = new Memo<Pager>();
   /** The job whose history has the cursor. */
   #entered?: string;
@@ -43,15 +44,11 @@ export class Schedules implements Pane {
     }
     const top = [...this.#jobsPanel(jobs, size), ...this.#warning(jobs, size.width)];
     const rest = { ...size, height: size.height - top.length };
-    const slot = this.#slot();
-    const [title, about] = slot
-      ? [slot.run ? `Run ${slot.run}` : "Not run", aboutSlot(slot)]
-      : [job.name, aboutJob(job)];
 
     if (size.width >= WIDE) {
       const left = { ...rest, width: Math.ceil(size.width * 0.58) };
       const right = { ...rest, width: size.width - left.width };
-      return [...top, ...beside(this.#historyPanel(slots, left), this.#aboutPanel(title, about, right))];
+      return [...top, ...beside(this.#historyPanel(slots, left), this.#aboutPanel(job, right))];
     }
     // The job's terms set the height, so that the history stays still while the cursor is in it.
     const height = Math.min(wrapAll(aboutJob(job), inside(size).width).length + 2, Math.ceil(rest.height * 0.6));
@@ -59,7 +56,7 @@ export class Schedules implements Pane {
     return [
       ...top,
       ...this.#historyPanel(slots, { ...size, height: rest.height - height }),
-      ...this.#aboutPanel(title, about, { ...size, height }),
+      ...this.#aboutPanel(job, { ...size, height }),
     ];
   }
 
@@ -144,8 +141,14 @@ export class Schedules implements Pane {
     return panel({ title, note: focused ? this.#slots.note() : [] }, rows, size);
   }
 
-  #aboutPanel(title: string, rows: Row[], size: Size): Row[] {
+  #aboutPanel(job: JobSummary, size: Size): Row[] {
+    const slot = this.#slot();
+    const rows = this.#about.get(
+      [job, slot, size.width],
+      () => slot ? aboutSlot(slot, inside(size).width) : aboutJob(job),
+    );
     const shown = this.#pager().draw(rows, inside(size));
+    const title = !slot ? job.name : slot.run ? `Run ${slot.run}` : "No run";
     return panel({ title: titled(title), note: this.#pager().note() }, shown, size);
   }
 }

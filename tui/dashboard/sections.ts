@@ -5,10 +5,11 @@ const LABEL_CELLS = 8;
 
 /** Those with no value are left out. */
 export function facts(values: Record<string, string | Row | undefined | false>): Row[] {
-  const cells = Math.max(LABEL_CELLS, ...Object.keys(values).map((label) => label.length + 1));
-  return Object.entries(values).flatMap(([label, value]) =>
-    value ? [[span(label.padEnd(cells), "quiet"), ...typeof value === "string" ? [span(value)] : value]] : []
-  );
+  const cells = Math.max(LABEL_CELLS, ...Object.keys(values).map((name) => name.length + 1));
+  return Object.entries(values).flatMap(([name, value]) => {
+    const label = { ...span(name.padEnd(cells), "quiet"), isLabel: true };
+    return value ? [[label, ...typeof value === "string" ? [span(value)] : value]] : [];
+  });
 }
 
 /** Nothing, if it has no rows. */

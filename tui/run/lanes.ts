@@ -16,7 +16,7 @@ const MAX_LANES = 6;
 
 /** Every node comes after those that it needs. A graph that is too wide to read gets no edges. */
 export function layOut(nodes: readonly Vertex[]): { rows: Placed[]; hasEdges: boolean } {
-  const ordered = inOrder(nodes);
+  const ordered = withoutImplied(inOrder(nodes));
   const lastNeeder = new Map(ordered.flatMap(({ id, needs }) => needs.map((need) => [need, id] as const)));
   /** In each lane, the node whose edges are still on their way down. */
   const lanes: (string | undefined)[] = [];
@@ -42,6 +42,18 @@ export function layOut(nodes: readonly Vertex[]): { rows: Placed[]; hasEdges: bo
   }
   const width = lanes.length * 2 - 2;
   return { rows: rows.map((row) => ({ ...row, right: row.right.padEnd(width - row.left.length) })), hasEdges: true };
+}
+
+/** Drops each need that another need already waits for, since its edge would only add a lane. */
+function withoutImplied(ordered: Vertex[]): Vertex[] {
+  /** Sets of nodes, with a bit for each. */
+  const known = new Map<string, { own: bigint; above: bigint }>();
+  return ordered.map(({ id, needs }, index) => {
+    const sources = needs.flatMap((need) => known.get(need) ?? []);
+    const implied = sources.reduce((set, { above }) => set | above, 0n);
+    known.set(id, { own: 1n << BigInt(index), above: sources.reduce((set, { own }) => set | own, implied) });
+    return { id, needs: needs.filter((need) => !(implied & (known.get(need)?.own ?? 0n))) };
+  });
 }
 
 /** The listed order, except that a node's needs are brought forward. It does not recurse, so a chain can be long. */

@@ -3,14 +3,15 @@ import { STATUS_LOOKS } from "../../src/protocol/describe_entry.ts";
 import { type RunStatus, STAGES } from "../../src/protocol/events.ts";
 import { type NodeStatus, type RunView, titleOf } from "../../src/protocol/run_view.ts";
 import { formatDuration, formatUsd, oneLine } from "../../src/protocol/text.ts";
-import { TICK_MS } from "../screen.ts";
 import { joined, type Row, type Span, span, spread } from "../text/rows.ts";
 import { gauge } from "../widgets/panel.ts";
 
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
+/** Each turn makes Ink render the whole screen again, and a key has to wait for that. */
+const SPINNER_TURN_MS = 250;
 
 export function markOf(status: RunStatus | NodeStatus): Span {
-  if (status === "running") return span(SPINNER.charAt(Date.now() / TICK_MS % SPINNER.length), "accent");
+  if (status === "running") return span(SPINNER.charAt(Date.now() / SPINNER_TURN_MS % SPINNER.length), "accent");
   return span(STATUS_LOOKS[status].mark, STATUS_LOOKS[status].tone);
 }
 

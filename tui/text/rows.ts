@@ -9,6 +9,8 @@ export type Style = Tone | "accent" | "blue" | "magenta" | "italic" | "underline
 export interface Span {
   readonly text: string;
   readonly styles: Style[];
+  /** If its row is wrapped, the later rows begin where it ends. */
+  readonly isLabel?: boolean;
 }
 
 export type Row = Span[];

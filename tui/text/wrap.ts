@@ -9,7 +9,8 @@ const MARGIN = /^[ │]*(?:[-•] |\d+\. |\d\d:\d\d:\d\d +)?/;
  */
 export function wrap(row: Row, width: number): Row[] {
   if (widthOf(row) <= width || width < 4) return [row];
-  const margin = span(MARGIN.exec(textOf(row))![0].replace(/[^│]/g, " ").slice(0, width / 2), "quiet");
+  const lead = row[0]?.isLabel ? row[0].text : MARGIN.exec(textOf(row))![0];
+  const margin = span(lead.replace(/[^│]/g, " ").slice(0, width / 2), "quiet");
   const rows: Row[] = [[]];
   let used = 0;
   const breakRow = (): void => {
