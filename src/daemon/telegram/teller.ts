@@ -66,7 +66,8 @@ export class Teller {
 
     if (askedIn !== null) {
       const to = { chat, key: `status/${run}/${askedIn}`, run, replyTo: askedIn };
-      const [text, message] = [statusText(view), bot.store.messageId(chat, to.key)];
+      const queued = active && !service.store.runs.isOwned(run);
+      const [text, message] = [statusText(view, queued), bot.store.messageId(chat, to.key)];
       if (message === undefined) await sendPiece(bot, to, plain(text));
       else if (text !== shown.status) {
         upToDate = !active || Date.now() - state.editedAt >= EDIT_EVERY_MS;

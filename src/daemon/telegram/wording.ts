@@ -8,8 +8,10 @@ const SHOWN_FILES = 15;
 const SHOWN_NODES = 5;
 const LINE_CHARS = 1000;
 
-export function statusText(view: RunView): string {
+/** A run that is `queued` to go on still has the status that it stopped with. */
+export function statusText(view: RunView, queued = false): string {
   const { id, status, stage, nodes } = view;
+  if (queued && status !== "done") return `● queued · run ${id}\n/cancel_${id}`;
   if (status !== "running") return `${STATUS_LOOKS[status].mark} ${status} · run ${id}`;
   const all = [...nodes.values()];
   const finished = all.filter(({ finishedAt }) => finishedAt !== undefined).length;

@@ -126,3 +126,18 @@ Deno.test("a long plan comes whole, as a file, and a card answered on the comman
   assert.equal((await me.hear(/^big\.txt$/)).file.text, content);
   assert.deepEqual(again.buttons, []);
 });
+
+Deno.test("a run that is resumed behind another shows as queued, and not as it stopped", async () => {
+  const answer = Promise.withResolvers();
+  await using site = botSite({ work: () => answer.promise, env: { AGENTCORE_DAEMON_CONCURRENCY: "1" } });
+  const { me } = site;
+  await using _ = await startDaemon(site);
+
+  me.say("Say one");
+  await me.ask("Say two", /· run/);
+  await me.ask("/cancel", /is cancelled/);
+  await me.hear(/■ cancelled · \$/);
+  assert.match(await me.ask("/resume", /· run/), /^● queued/);
+  answer.resolve("Said.");
+  await eventually(() => me.all(/^Said\./).length === 2);
+});
