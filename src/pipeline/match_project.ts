@@ -5,6 +5,7 @@ import type { Project, Role } from "../config/settings.ts";
 import { InputError } from "../protocol/errors.ts";
 import type { EventOf } from "../protocol/events.ts";
 import { excerpt } from "../protocol/text.ts";
+import { ask } from "../store/approvals.ts";
 import { askModel, modelIfUp, moveUp, objectSchema, type Question, readJson, userMessage } from "./ask_model.ts";
 import { askIfAttended } from "./optional_card.ts";
 import { parametersOf } from "./project_command.ts";
@@ -63,7 +64,10 @@ async function nominate(run: Run, task: string): Promise<Project | undefined> {
   if (best.length <= 1) return best[0];
 
   const choices = best.map((project) => project.name);
-  const answer = await askIfAttended(run, { id: "project/choice", card: { kind: "project", choices } });
+  const approval = { id: "project/choice", card: { kind: "project", choices } } as const;
+  const { dryRun, values } = run.view.request;
+  // Someone will come back to a run that is only being planned. A job's draft, which has values, cannot wait.
+  const answer = dryRun && !values ? await ask(run.steps, approval) : await askIfAttended(run, approval);
   if (!answer) throw new InputError(`The task fits the projects ${choices.join(" and ")}. Choose one with --project.`);
   return best.find((project) => project.name === answer.choice);
 }

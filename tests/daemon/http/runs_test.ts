@@ -9,6 +9,17 @@ import { assertRefused, OWNER_TOKEN, remove, serveApi, sum, together } from "./a
 
 const MB = 1024 * 1024;
 
+Deno.test("a goal that fits two projects asks which, and still runs nothing", async () => {
+  using folder = tempFolder();
+  const twin = (name) => ({ name, path: folder.path, triggers: ["sales report"], commands: { report: "true" } });
+  await using api = await serveApi({ home: { "projects.yaml": JSON.stringify({ projects: ["a", "b"].map(twin) }) } });
+  const { id, waiting_for } = await api.owner.post("/api/goals", { goal: "sales report" });
+  assert.deepEqual(waiting_for[0].card, { kind: "project", choices: ["a", "b"] });
+  const path = `/api/plans/${id}/approve?wait=30`;
+  assertRefused(await api.owner.send("POST", path), 400, "choice");
+  assert.partialDeepStrictEqual(await api.owner.post(path, { choice: "b" }), { status: "planned", project: "b" });
+});
+
 Deno.test("runs over HTTP", async (t) => {
   await using ollama = fakeOllama(byPurpose({
     audit: PASS,
