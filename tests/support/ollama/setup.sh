@@ -6,6 +6,9 @@
 #   OLLAMA_HOST               the server, as for the ollama command
 #   AGENTCORE_TEST_DOWNLOADS  where downloads are kept (default: .cache/models in the project)
 #   AGENTCORE_TEST_QUANTIZE   q8_0 (the default), q4_K_M, or none
+#
+# Start Ollama 0.24 with OLLAMA_NEW_ENGINE=1. Its older engine splits the text for an imported SmolLM2 at every
+# punctuation mark, which the model never saw in training.
 set -eu
 
 here=$(cd "$(dirname "$0")" && pwd)
