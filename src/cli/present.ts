@@ -13,9 +13,6 @@ import { PlainCards } from "./plain_cards.ts";
 import { outcomeLines } from "./report.ts";
 import { interruption, type Terminal } from "./terminal.ts";
 
-/** For a run that had the live view, what prints its outcome in the same style. */
-const printers = new WeakMap<RunView, () => void>();
-
 /** Whether to draw on the terminal. If not, nothing of Ink is loaded. */
 export function isInteractive({ attended, env }: Terminal, { plain, json, events }: OutputFlags = {}): boolean {
   return attended && env.TERM !== "dumb" && !plain && !json && !events;
@@ -29,16 +26,8 @@ export async function present<View extends RunView | undefined>(
   const { terminal, flags, service } = invocation;
   if (!isInteractive(terminal, flags)) return presentPlainly(invocation, work);
   using stop = interruption();
-  const { printAnswer, printFacts, showRun } = await import("../../tui/show_run.ts");
-  const coloured = !terminal.env.NO_COLOR;
-  const view = await showRun({ service: await service(), stop, coloured, chatDraft }, work);
-  if (!view) return view;
-  printers.set(view, () => {
-    const answer = view.stop?.answer;
-    if (answer && !(terminal.out.isTerminal && printAnswer(view, coloured))) terminal.out.line(answer);
-    printFacts(view, outcomeLines(view), coloured);
-  });
-  return view;
+  const { showRun } = await import("../../tui/show_run.ts");
+  return await showRun({ service: await service(), stop, coloured: !terminal.env.NO_COLOR, chatDraft }, work);
 }
 
 async function presentPlainly<View extends RunView | undefined>(
@@ -75,9 +64,14 @@ async function presentPlainly<View extends RunView | undefined>(
 }
 
 /** The answer alone goes to standard output, so that it can be piped. */
-export function printOutcome({ terminal: { out, err }, flags }: Invocation<OutputFlags>, view: RunView): void {
-  const printer = printers.get(view);
-  if (printer) return printer();
+export async function printOutcome({ terminal, flags }: Invocation<OutputFlags>, view: RunView): Promise<void> {
+  const { out, err } = terminal;
+  if (isInteractive(terminal, flags)) {
+    const { printAnswer, printFacts } = await import("../../tui/show_run.ts");
+    const [answer, coloured] = [view.stop?.answer, !terminal.env.NO_COLOR];
+    if (answer && !(out.isTerminal && printAnswer(view, coloured))) out.line(answer);
+    return printFacts(view, outcomeLines(view), coloured);
+  }
   if (flags.json) out.json(resultOf(view), { compact: flags.events });
   else if (view.stop?.answer && !flags.events) out.line(view.stop.answer);
   err.lines(outcomeLines(view));

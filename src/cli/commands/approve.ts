@@ -28,7 +28,7 @@ export default async function approve(invocation: Invocation<Flags>): Promise<nu
 
   const view = await present(invocation, (watch) => continueRun(service, id, flags, watch));
   if (view) {
-    printOutcome(invocation, view);
+    await printOutcome(invocation, view);
     return exitStatusOf(view);
   }
   terminal.err.line(`Answered. Run ${id} goes on in the process that owns it.`);

@@ -48,7 +48,7 @@ export default async function chat(invocation: Invocation<RunFlags & { continue?
       if (failedForNoModel(view) && await offerPull(terminal, service)) {
         view = await present(invocation, (watch) => resumeRun(service, view.id, {}, watch), prompt?.draft);
       }
-      printOutcome(invocation, view);
+      await printOutcome(invocation, view);
       if (view.status === "interrupted" && !stop.signal.aborted) stop.interrupt();
       if (!terminal.attended) status = exitStatusOf(view) || status;
     }

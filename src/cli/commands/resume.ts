@@ -9,6 +9,6 @@ export default async function resume(invocation: Invocation<OutputFlags & Resume
   const service = await invocation.service();
   const id = resolveRun(service, reference);
   const view = await present(invocation, (watch) => resumeRun(service, id, flags, watch));
-  printOutcome(invocation, view);
+  await printOutcome(invocation, view);
   return exitStatusOf(view);
 }

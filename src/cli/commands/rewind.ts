@@ -11,6 +11,6 @@ export default async function rewind(
   const service = await invocation.service();
   const id = resolveRun(service, reference);
   const view = await present(invocation, (watch) => rewindRun(service, id, { ...flags, node }, watch));
-  printOutcome(invocation, view);
+  await printOutcome(invocation, view);
   return exitStatusOf(view);
 }

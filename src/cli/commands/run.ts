@@ -19,7 +19,7 @@ export default async function run(invocation: Invocation<RunFlags>): Promise<num
   if (await gotFirstModel(invocation, view)) {
     view = await present(invocation, (watch) => resumeRun(service, view.id, {}, watch));
   }
-  printOutcome(invocation, view);
+  await printOutcome(invocation, view);
   return exitStatusOf(view);
 }
 

@@ -94,7 +94,7 @@ export async function remove({ terminal: { out }, args: [name = ""], flags, serv
 export async function run(invocation: Invocation<OutputFlags>): Promise<number> {
   const service = await invocation.service();
   const view = await present(invocation, (watch) => runJobHere(service, invocation.args[0] ?? "", watch));
-  printOutcome(invocation, view);
+  await printOutcome(invocation, view);
   return exitStatusOf(view);
 }
 
