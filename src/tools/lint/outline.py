@@ -1,11 +1,14 @@
 """Prints an outline of each source, as outline.ts defines it. It parses the sources and never runs them."""
+from __future__ import annotations
+
 import ast
 import json
 import os
 import warnings
+from typing import Any
 
 
-def dotted_name(node, aliases):
+def dotted_name(node: ast.expr, aliases: dict[str, str]) -> str:
     if isinstance(node, ast.Name):
         return aliases.get(node.id, node.id)
     if isinstance(node, ast.Attribute):
@@ -13,7 +16,7 @@ def dotted_name(node, aliases):
     return "?"
 
 
-def outline(source, own_modules):
+def outline(source: dict[str, str], own_modules: set[str]) -> dict[str, Any]:
     try:
         tree = ast.parse(source["text"].lstrip("\ufeff"), source["file"])
         # Some faults, such as a return outside a function, show only now.
@@ -24,13 +27,14 @@ def outline(source, own_modules):
     except (RecursionError, MemoryError):
         return {"unchecked": "it is nested too deeply", "imports": [], "calls": []}
 
-    imports, calls, aliases = [], [], {}
+    imports: list[dict[str, Any]] = []
+    calls, aliases = [], {}
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             for alias in node.names:
                 imports.append({"name": alias.name, "line": node.lineno})
                 aliases[alias.asname or alias.name] = alias.name
-        elif isinstance(node, ast.ImportFrom) and node.level == 0:
+        elif isinstance(node, ast.ImportFrom) and node.level == 0 and node.module:
             for alias in node.names:
                 imports.append({"name": node.module + "." + alias.name, "line": node.lineno})
                 aliases[alias.asname or alias.name] = node.module + "." + alias.name
@@ -49,7 +53,7 @@ def outline(source, own_modules):
     return {"imports": [each for each in imports if each["name"].split(".")[0] not in own_modules], "calls": calls}
 
 
-def report(sources_json):
+def report(sources_json: str) -> None:
     warnings.simplefilter("ignore")
     sources = json.loads(sources_json)
     own_modules = {"__future__"} | {os.path.normpath(each["file"]).split("/")[0].split(".")[0] for each in sources}
