@@ -108,7 +108,15 @@ export function addRunFlags(command: Command): Command {
     .option("--max-tool-calls <n>", "tool calls in a node", positiveInteger)
     .option("--max-model-calls <n>", "model calls in a node", positiveInteger)
     .option("--max-turns <n>", "turns that a model still sees", positiveInteger)
-    .option("--max-message-chars <n>", "characters of a conversation that a model still sees", positiveInteger);
+    .option("--max-message-chars <n>", "characters of a conversation that a model still sees", positiveInteger)
+    .option("--summary-lines <n>", "lines of a tool's output that a model sees", positiveInteger)
+    .optionsGroup("Small models:")
+    .option("--self-consistency <n>", "ask for the answer this often, and take the most common", positiveInteger)
+    .option("--tool-vote", "ask for each call until one is ahead in a vote")
+    .option("--strict-json", "the answer must be one JSON object")
+    .option("--code-check", "try the code in the answer, on a copy of the workspace")
+    .option("--code-check-max-iters <n>", "how often failing code is sent back", positiveInteger)
+    .option("--no-aids", "turn off the aids that a model gets by default");
 }
 
 /** The flags that stand in for a task. */

@@ -21,5 +21,12 @@ export function defaultSettings(home: string): Settings {
     max_tool_calls: 50,
     max_model_calls: 20,
     max_tool_output_chars: 4000,
+    keep_raw_tool_output: true,
+    tool_vote_k: 2,
+    tool_vote_max_samples: 7,
+    tool_vote_max_model_calls: 7,
+    strict_json_mode: false,
+    code_check: false,
+    code_check_max_iters: 2,
   };
 }

@@ -23,6 +23,10 @@ export interface ModelChoice {
   context_window?: number;
   max_tokens?: number;
   temperature?: number;
+  /** Whether its server can give it tools. */
+  tools?: boolean;
+  /** Whether it gets the aids of a model under two billion parameters. */
+  tiny?: boolean;
 }
 
 export interface Providers {
@@ -104,6 +108,21 @@ export interface Settings {
   /** The next two default to what the model's window allows. */
   max_message_chars?: number;
   max_turns?: number;
+  /** How many lines of a tool's output a model sees. */
+  summary_lines?: number;
+  /** Whether a model is given a file with the output that it does not see. */
+  keep_raw_tool_output: boolean;
+  /** The next two default to what suits the model. */
+  self_consistency?: number;
+  tool_vote_enabled?: boolean;
+  /** The lead that wins a vote. */
+  tool_vote_k: number;
+  /** The most usable replies in a vote, and the most calls made to get them. */
+  tool_vote_max_samples: number;
+  tool_vote_max_model_calls: number;
+  strict_json_mode: boolean;
+  code_check: boolean;
+  code_check_max_iters: number;
 }
 
 /** An entry of projects.yaml. A field that is left out sets no limit. */

@@ -9,6 +9,10 @@ export interface ModelInfo {
   provider: string;
   /** The content stays with the user, and calls are free. */
   local: boolean;
+  /** Its server can give it tools. */
+  tools: boolean;
+  /** Too small to drive a loop of tools. */
+  tiny: boolean;
   contextWindow: number;
   /** The output limit of a call that sets none. */
   maxTokens: number;
@@ -31,6 +35,10 @@ export interface ModelRequest {
   /** A JSON Schema that the reply's text should follow. Never set together with tools; the caller still validates. */
   schema?: Record<string, unknown>;
   maxTokens?: number;
+  /** Asks for a reply that may differ from the last one, for a vote. The same number asks for the same reply. */
+  sample?: number;
+  /** Turns off Ollama's penalty on repeated words, which spoils a tiny model's code and sums. */
+  mayRepeat?: boolean;
   signal: AbortSignal;
   onProgress?: (progress: ModelProgress) => void;
 }

@@ -26,6 +26,8 @@ const Shown = z.object({
 
 export interface OllamaModel {
   name: string;
+  /** False for one that only embeds. */
+  chat: boolean;
   tools: boolean;
   /** False when the server forwards it to the cloud. */
   local: boolean;
@@ -88,7 +90,7 @@ export async function probeOllama(settings: Settings, clock: Clock = systemClock
   if (!listed) return { host, reachable: false, models: [] };
   const models = await Promise.all((listed.models ?? []).map(async ({ name, remote_host }) => {
     const shown = await unlessFailing(showModel(endpoint, name));
-    return shown ?? { name, tools: false, local: !remote_host && !hasCloudTag(name), parameters: 0 };
+    return shown ?? { name, chat: false, tools: false, local: !remote_host && !hasCloudTag(name), parameters: 0 };
   }));
   models.sort((a, b) => Number(b.local) - Number(a.local) || b.parameters - a.parameters);
   return { host, reachable: true, models };
@@ -100,6 +102,7 @@ export async function showModel(endpoint: Endpoint, name: string, signal?: Abort
   const forwarded = shown.remote_host || shown.remote_model || hasCloudTag(name);
   return {
     name,
+    chat: shown.capabilities?.includes("completion") ?? false,
     tools: shown.capabilities?.includes("tools") ?? false,
     local: !forwarded && endpoint.url.hostname !== "ollama.com",
     parameters: Number(facts["general.parameter_count"]) || 0,

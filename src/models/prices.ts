@@ -5,6 +5,8 @@ import type { ModelInfo } from "./model.ts";
 /** The output limit of a call, unless the window is too small for it. */
 const DEFAULT_MAX_TOKENS = 16_000;
 
+const TINY_PARAMETERS = 2e9;
+
 const FREE: Price = { input: 0, output: 0 };
 /** The dearest rates in the table below. */
 const HIGH_GUESS: Price = { input: 10, output: 50 };
@@ -61,10 +63,23 @@ const LISTINGS = [
   openAi("gpt-6-astra", [10, 50, 1, 12.5], 1_000_000, LONG_GPT),
 ];
 
+interface Facts extends Pick<ModelInfo, "provider" | "local" | "contextWindow"> {
+  tools?: boolean;
+  parameters?: number;
+}
+
+/** As in `llama3.2:1b` or `SmolLM2-360M`. In `30b-a1b`, the second figure counts only the active ones. */
+function parametersInName(name: string): number {
+  const [, figure, unit = ""] = /(?<![a-z\d.])(\d+(?:\.\d+)?)([bm])(?![a-z\d])/i.exec(name) ?? [];
+  const parameters = Number(figure) * (unit.toLowerCase() === "b" ? 1e9 : 1e6);
+  // "1m" is a window.
+  return parameters >= 1e8 ? parameters : Infinity;
+}
+
 /** What the user set, else what the table says, else the provider's own `facts` and a high price. */
 export function describeModel(
   choice: ModelChoice,
-  facts: Pick<ModelInfo, "provider" | "local" | "contextWindow">,
+  { parameters, ...facts }: Facts,
 ): ModelInfo {
   const undated = choice.model.replace(/-\d{4}-?\d\d-?\d\d$/, "");
   const listed = facts.local ? undefined : LISTINGS.find(({ specs }) => specs.includes(undated));
@@ -73,6 +88,8 @@ export function describeModel(
   return {
     ...facts,
     spec: choice.model,
+    tools: choice.tools ?? facts.tools ?? true,
+    tiny: choice.tiny ?? (parameters || parametersInName(choice.model)) < TINY_PARAMETERS,
     contextWindow,
     maxTokens: Math.min(
       choice.max_tokens ?? DEFAULT_MAX_TOKENS,

@@ -76,7 +76,8 @@ export function createRouter(options: RouterOptions): Router {
   }
 
   async function installed(): Promise<ModelChoice[]> {
-    const able = (await (probe ??= probeOllama(settings, clock))).models.filter(({ tools }) => tools);
+    const { models } = await (probe ??= probeOllama(settings, clock));
+    const able = models.filter(({ tools, chat }) => tools || chat && !models.some((model) => model.tools));
     // A far smaller model is no second opinion: it would fail good work.
     const comparable = able.filter(({ parameters, local }) => !local || parameters * 2 >= (able[0]?.parameters ?? 0));
     return comparable.map(({ name }) => ({ model: `ollama/${name}` }));

@@ -19,11 +19,14 @@ export interface Question {
   stage: Stage;
   node?: string;
   system: string;
+  /** Turns that show how to answer. They go before the messages, and are never trimmed. */
+  examples?: Message[];
   /** Already redacted, apart from the model's own. */
   messages: Message[];
   tools?: ToolSpec[];
   schema?: Record<string, unknown>;
   maxTokens?: number;
+  sample?: number;
   /** Time already used out of the node's limit. */
   spentMs?: number;
   localOnly?: boolean;
@@ -48,7 +51,7 @@ export async function requireModel(run: Run, role: Role, localOnly?: boolean): P
 }
 
 async function complete(run: Run, question: Question): Promise<ModelResult> {
-  const { node, system, tools = [], schema, maxTokens } = question;
+  const { node, system, examples = [], tools = [], schema, maxTokens, sample } = question;
   const { clock } = run.core;
   const startedAt = clock.now();
   const limitMs = run.nodeTimeoutMs();
@@ -68,12 +71,21 @@ async function complete(run: Run, question: Question): Promise<ModelResult> {
   try {
     const model = await requireModel(run, question.role, question.localOnly);
     spec = model.info.spec;
-    const messages = fitMessages({ system, tools, messages: question.messages }, model.info, run);
+    const messages = [...examples, ...fitMessages({ system, tools, messages: question.messages }, model.info, run)];
     const { equip } = await import("../models/equip.ts");
-    const equipped = equip(model, await accountFor(run, question, model), clock);
+    const equipped = equip(model, await accountFor(run, question, model), clock, run.view.request);
     await run.steps.append({ type: "model.started", node, model: spec });
     const signal = AbortSignal.any([run.signal, deadline]);
-    const { reply } = await equipped.complete({ system, messages, tools, schema, maxTokens, signal, onProgress });
+    const { reply } = await equipped.complete({
+      system,
+      messages,
+      tools,
+      schema,
+      maxTokens,
+      sample,
+      signal,
+      onProgress,
+    });
     return finished({ reply });
   } catch (error) {
     run.signal.throwIfAborted();
@@ -105,7 +117,7 @@ export function wantsAuditor({ view: { request, planned, nodes } }: Run): boolea
 }
 
 /** The JSON object in a reply, if it has the shape. A fence or a sentence around it does no harm. */
-export function readJson<T>({ reply }: ModelResult, shape: z.ZodType<T>): T | undefined {
+export function readJson<T>({ reply }: Pick<ModelResult, "reply">, shape: z.ZodType<T>): T | undefined {
   if (!reply || reply.cutOff) return undefined;
   try {
     return shape.parse(JSON.parse(reply.text.slice(reply.text.indexOf("{"), reply.text.lastIndexOf("}") + 1)));

@@ -60,8 +60,10 @@ async function evidenceFor(
   const { run } = execution;
   const { text } = await run.steps.step(`audit/${round}/evidence`, async (): Promise<EventOf<"prompt.filled">> => {
     const auditor = await modelIfUp(run, "auditor");
-    const chosen = run.view.request.auditModel ?? run.core.settings.models.auditor;
-    if (!auditor && !chosen) return { type: "prompt.filled", text: "" };
+    const { auditModel, verify } = run.view.request;
+    const chosen = auditModel ?? run.core.settings.models.auditor;
+    // A tiny model's verdict says nothing, and would only lend the work a credit that it has not earned.
+    if (!chosen && (!auditor || auditor.info.tiny && !verify)) return { type: "prompt.filled", text: "" };
     const room = auditor ? (auditor.info.contextWindow - auditor.info.maxTokens - 400) * 1.5 : Infinity;
     const maxChars = Math.min(EVIDENCE_CHARS, room);
     return { type: "prompt.filled", text: await gatherEvidence(execution, { answer, checks, maxChars }) };

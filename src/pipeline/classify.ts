@@ -5,7 +5,7 @@ import type { EventOf } from "../protocol/events.ts";
 import { excerpt } from "../protocol/text.ts";
 import { quickCall } from "../tools/quick_answer.ts";
 import { openWorkspace } from "../workspace/workspace.ts";
-import { askModel, objectSchema, readJson, userMessage } from "./ask_model.ts";
+import { askModel, modelIfUp, objectSchema, readJson, userMessage } from "./ask_model.ts";
 import { matchProject, type ProjectMatch } from "./match_project.ts";
 import { PROMPTS } from "./prompts.ts";
 import type { Run } from "./run.ts";
@@ -38,14 +38,17 @@ export function judgeByRules(task: string): { mode?: "direct" | "deep"; hard: bo
 }
 
 async function kindOf(run: Run, match: ProjectMatch): Promise<Kind> {
-  const { task = "", plan, mock, files, mode = run.core.settings.mode } = run.steps.started.request;
+  const { task = "", plan, mock, files, aids, mode = run.core.settings.mode } = run.steps.started.request;
   if (plan || match.command) return { mode: "given", hard: false, by: "rules" };
 
-  const call = mode !== "deep" && !files?.length ? await quickCall(task) : undefined;
+  const call = mode !== "deep" && !files?.length && aids !== false ? await quickCall(task) : undefined;
   if (call) return { mode: "direct", hard: false, by: "rules", call };
 
   const rules = judgeByRules(task);
-  const decided = mode === "auto" ? rules.mode : mode;
+  // A tiny model can neither judge a task nor plan one. Only a plan can ask for a host, though.
+  const tooTiny = mode === "auto" && rules.mode !== "direct" && aids !== false && !/https?:\/\//.test(task) &&
+    (await modelIfUp(run, "worker"))?.info.tiny;
+  const decided = tooTiny ? "direct" : mode === "auto" ? rules.mode : mode;
   if (decided || mock) return { mode: decided ?? "direct", hard: rules.hard, by: "rules" };
 
   const result = await askModel(run, {

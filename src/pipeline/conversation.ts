@@ -1,77 +1,68 @@
 /** The loop inside a prompt node: ask the model, run its calls, and go on until it answers or a bound is reached. */
-import type { Role } from "../config/settings.ts";
+import type { Aids } from "../protocol/aids.ts";
 import { editArgs } from "../protocol/approval.ts";
 import type { Message, ToolCall } from "../protocol/conversation.ts";
-import type { PromptNode } from "../protocol/plan.ts";
-import { count, excerpt, withoutLastNewline } from "../protocol/text.ts";
+import { count, withoutLastNewline } from "../protocol/text.ts";
 import { passGate, type ToolResult } from "../tools/gate.ts";
 import { acts } from "../tools/registry.ts";
-import { askModel, userMessage } from "./ask_model.ts";
+import { AnswerChecks } from "./aids/answer_checks.ts";
+import { askAndVote } from "./aids/ask_and_vote.ts";
+import { userMessage } from "./ask_model.ts";
+import { type Attempt, type Brief, type Ending, turnKey } from "./attempt.ts";
 import type { Execution } from "./execution.ts";
 import { type Offer, offerFor, type Resolved } from "./offer.ts";
-import { markUntrusted, PROMPTS } from "./prompts.ts";
+import { paragraphs, PROMPTS } from "./prompts.ts";
 import { storeText } from "./references.ts";
 import { Repetition } from "./repetition.ts";
 import { Steering } from "./steering.ts";
-
-interface Brief {
-  node: PromptNode;
-  attempt: number;
-  role: Role;
-  tools: string[];
-  text: string;
-}
-
-interface Ending {
-  /** The last step taken. */
-  key: string;
-  /** The answer or, with an error, the partial result. */
-  output: string;
-  error?: string;
-  badInput?: boolean;
-}
+import { isCut, reportOf } from "./tool_report.ts";
 
 const CUT_OFF = "Your reply hit the output limit, and nothing in it was run. Do it again in smaller pieces.";
 
-export class Conversation {
-  /** A stranger's text has come into it. */
+export class Conversation implements Attempt {
   untrusted = false;
   acted = false;
   readonly #messages: Message[];
   readonly #offer: Offer;
   readonly #steering: Steering;
+  #refused = false;
   #turn = 0;
   #spentMs = 0;
 
-  constructor(private readonly execution: Execution, private readonly brief: Brief) {
+  constructor(private readonly execution: Execution, private readonly brief: Brief, private readonly aids: Aids) {
     const { run } = execution;
-    this.#offer = offerFor(run.core.tools, brief.tools, brief.node);
+    this.#offer = offerFor(run.core.tools, aids.way === "answer" ? [] : brief.tools, brief.node, aids.way !== "bare");
     this.#steering = new Steering(run.steps, brief.node.id);
-    this.#messages = [userMessage(run, brief.text)];
+    const text = aids.way === "answer" && aids.samples > 1 ? brief.question ?? brief.text : brief.text;
+    this.#messages = [
+      userMessage(run, paragraphs(text, aids.strictJson && "Give the answer as one JSON object.")),
+    ];
   }
 
-  /** Each call has the whole of the node's limits, so that a resumed run can go on where this one stopped. */
   async proceed(): Promise<Ending> {
     const { run } = this.execution;
     const { node, role } = this.brief;
     const { limits } = run.view;
     const repetition = new Repetition();
-    let [output, calls] = ["", 0];
+    const checks = new AnswerChecks(this.execution, this.brief, this.aids);
+    let [output, calls, modelCalls] = ["", 0, 0];
     this.#spentMs = 0;
 
     await this.#hearUser();
     for (let steps = 1;; steps++) {
-      const key = this.#turnKey(++this.#turn);
-      const asked = {
+      const key = turnKey(this.brief, ++this.#turn);
+      const { reply, error, badInput, ms, asked } = await askAndVote(run, this.aids, limits.modelCalls - modelCalls, {
         key,
         role,
+        stage: "execute",
         node: node.id,
+        system: this.aids.way === "loop" ? PROMPTS.work : PROMPTS.bare,
         messages: this.#messages,
         tools: this.#offer.specs,
         spentMs: this.#spentMs,
-      };
-      const { reply, error, badInput, ms } = await askModel(run, { ...asked, stage: "execute", system: PROMPTS.work });
+      });
       this.#spentMs += ms;
+      modelCalls += asked;
       if (!reply) return { key, output, error, badInput };
       this.#messages.push({ role: "assistant", ...reply });
       output = reply.text || output;
@@ -85,7 +76,7 @@ export class Conversation {
         const seen = result && repetition.observe(call, result);
         stop ??= seen?.stop;
         if (result?.outcome === "done" && !reply.text) output = withoutLastNewline(result.output);
-        const text = result ? this.#report(result, seen?.warning) : "Not run.";
+        const text = result ? reportOf(run, this.aids, result, seen?.warning) : "Not run.";
         this.#messages.push({
           role: "tool",
           callId: call.id,
@@ -99,10 +90,16 @@ export class Conversation {
         stop ??= repetition.observeCutOff();
       }
       if (steps >= limits.steps) stop ??= `Stopped after ${count(steps, "step")} (--max-steps).`;
-      if (steps >= limits.modelCalls) stop ??= `Stopped after ${count(steps, "model call")} (--max-model-calls).`;
+      if (modelCalls >= limits.modelCalls) {
+        stop ??= `Stopped after ${count(modelCalls, "model call")} (--max-model-calls).`;
+      }
 
       const steered = !stop && await this.#hearUser();
-      if (reply.calls.length === 0 && !reply.cutOff && !steered) return { key, output };
+      if (reply.calls.length === 0 && !reply.cutOff && !steered) {
+        const { answer, fault, again } = await checks.judge(key, output, this.#refused);
+        if (!again) return { key, output: answer, error: fault };
+        this.#messages.push(userMessage(run, again));
+      }
       if (stop) return { key, output, error: stop };
     }
   }
@@ -113,6 +110,7 @@ export class Conversation {
     const result = await run.steps.step(key, () => this.#perform(key, call), run.fingerprint([call.name, call.args]));
     this.#spentMs += result.ms;
     this.untrusted ||= result.untrusted === true;
+    this.#refused ||= result.outcome === "skipped";
     this.acted ||= acts(run.core.tools.get(call.name));
     return result;
   }
@@ -136,34 +134,14 @@ export class Conversation {
       generated: true,
       timeoutMs,
     });
-    if (result.file || result.output.length <= run.view.limits.toolOutputChars) return result;
+    if (result.file || !this.aids.keepOutput || !isCut(run, this.aids, result.output)) return result;
     return { ...result, file: storeText(run, `${key}.txt`, run.core.redactor.text(result.output)) };
-  }
-
-  /** A result as the model reads it. Long output is cut, with a file to read the rest from. */
-  #report(original: ToolResult, warning?: string): string {
-    const { run } = this.execution;
-    const { outcome, output, stderr, error, notes = [], file, untrusted } = run.core.redactor.value(original);
-    if (outcome === "skipped") return "The user skipped this call. Do not try it another way.";
-    const max = run.view.limits.toolOutputChars;
-    const said = [
-      excerpt(output, max, file),
-      stderr && `stderr: ${excerpt(stderr, max / 2)}`,
-      error && `Error: ${error}`,
-    ]
-      .filter(Boolean).join("\n");
-    const text = said && untrusted ? markUntrusted(said) : said || "Done. There was no output.";
-    return [text, ...notes, warning].filter(Boolean).join("\n");
   }
 
   /** Returns whether the user has said anything. */
   async #hearUser(): Promise<boolean> {
-    const text = await this.#steering.before(this.#turnKey(this.#turn + 1));
+    const text = await this.#steering.before(turnKey(this.brief, this.#turn + 1));
     if (text) this.#messages.push(userMessage(this.execution.run, text));
     return text !== undefined;
-  }
-
-  #turnKey(turn: number): string {
-    return `node/${this.brief.node.id}/attempt/${this.brief.attempt}/turn/${turn}`;
   }
 }

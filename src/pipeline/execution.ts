@@ -1,6 +1,6 @@
 /** A run that has a plan, and so a grant, a gate and a sandbox. */
 import { join } from "node:path";
-import type { Sandbox } from "../../sandbox/sandbox.ts";
+import type { Policy, Sandbox } from "../../sandbox/sandbox.ts";
 import { InputError } from "../protocol/errors.ts";
 import type { EventOf } from "../protocol/events.ts";
 import { lazy } from "../protocol/lazy.ts";
@@ -34,24 +34,6 @@ export function openExecution(run: Run, planned: Planned, hard: boolean): Execut
     return kept.get(name) as Promise<T>;
   }
 
-  async function openSandbox(): Promise<Sandbox & AsyncDisposable> {
-    const backends = await import("../../sandbox/open.ts");
-    for (const folder of [scratch, run.inputs]) await Deno.mkdir(folder, { recursive: true, mode: 0o700 });
-    const sandbox = await backends.openSandbox({
-      workspace: view.workspace,
-      write: grant.write,
-      git: grant.git,
-      home: settings.home,
-      scratch,
-      inputs: run.inputs,
-      venv: run.project()?.venv,
-      hostEnv: settings.env,
-      settings: run.sandboxSettings(),
-      onProgress: (line) => void run.notice(line),
-    }, run.signal);
-    return Object.assign(sandbox, { [Symbol.asyncDispose]: () => sandbox.close() });
-  }
-
   const gate: Gate = {
     steps,
     settings,
@@ -66,7 +48,11 @@ export function openExecution(run: Run, planned: Planned, hard: boolean): Execut
     workspace: lazy(() =>
       openWorkspace(view.workspace, { home: settings.home, readable: [run.inputs], git: grant.git })
     ),
-    sandbox: () => keep("sandbox", openSandbox),
+    sandbox: () =>
+      keep(
+        "sandbox",
+        () => openSandbox(run, { workspace: view.workspace, write: grant.write, git: grant.git, scratch }),
+      ),
     keep,
     secrets: () => secretValues(run, grant.secrets),
     storedFile: (name) => run.storedFile(name),
@@ -81,6 +67,23 @@ export function openExecution(run: Run, planned: Planned, hard: boolean): Execut
       await Promise.allSettled([...kept.values()].map(async (opening) => (await opening)[Symbol.asyncDispose]()));
     },
   };
+}
+
+export async function openSandbox(
+  run: Run,
+  access: Pick<Policy, "workspace" | "write" | "git" | "scratch">,
+): Promise<Sandbox & AsyncDisposable> {
+  const backends = await import("../../sandbox/open.ts");
+  const sandbox = await backends.openSandbox({
+    ...access,
+    home: run.core.settings.home,
+    inputs: run.inputs,
+    venv: run.project()?.venv,
+    hostEnv: run.core.settings.env,
+    settings: run.sandboxSettings(),
+    onProgress: (line) => void run.notice(line),
+  }, run.signal);
+  return Object.assign(sandbox, { [Symbol.asyncDispose]: () => sandbox.close() });
 }
 
 /** The task was matched to a project elsewhere, which the user must see before anything runs there. */

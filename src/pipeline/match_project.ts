@@ -110,6 +110,8 @@ const Reading = z.object({
 
 async function askIntent(run: Run, project: Project, commands: string[], task: string): Promise<Intent> {
   const text = { type: "string" };
+  // Each is a field that must be filled, since a small model leaves a list of them empty.
+  const parameters = commands.flatMap((name) => parametersOf(project, name));
   const question = {
     stage: "classify",
     localOnly: project.local_only,
@@ -126,7 +128,7 @@ async function askIntent(run: Run, project: Project, commands: string[], task: s
     schema: objectSchema({
       project: { ...text, enum: [project.name, ""] },
       command: { ...text, enum: [...commands, ""] },
-      params: { type: "array", items: objectSchema({ name: text, value: text }) },
+      params: objectSchema(Object.fromEntries(parameters.map((name) => [name, text]))),
     }),
   } satisfies Partial<Question>;
   const reading = await readIntent(run, question, project);

@@ -43,9 +43,9 @@ export interface Offer {
 }
 
 /** A node that names its tools is shown them all. One that is not shown can still be called. */
-export function offerFor(tools: Tools, allowed: string[], node: PromptNode): Offer {
+export function offerFor(tools: Tools, allowed: string[], node: PromptNode, few = true): Offer {
   const named = (names: string[]): Tool[] => names.flatMap((name) => tools.get(name) ?? []);
-  const shown = node.tools ? allowed : allowed.filter((name) => OCCASIONAL[name]?.test(node.prompt) ?? true);
+  const shown = node.tools || !few ? allowed : allowed.filter((name) => OCCASIONAL[name]?.test(node.prompt) ?? true);
   // Only the recorded names decide this, so that a replay resolves each call as the run did.
   const external = shown.filter(isMcpName);
   if (node.tools || external.length <= FEW) return { specs: named(shown).map(specOf), resolve: (call) => call };

@@ -2,7 +2,9 @@ import type { Role } from "../config/settings.ts";
 import type { PromptNode } from "../protocol/plan.ts";
 import { ask } from "../store/approvals.ts";
 import { acts } from "../tools/registry.ts";
+import { chooseAids } from "./aids/choose.ts";
 import { moveUp } from "./ask_model.ts";
+import type { Attempt, Brief } from "./attempt.ts";
 import { Conversation } from "./conversation.ts";
 import type { Outcome, Results } from "./execute.ts";
 import type { Execution } from "./execution.ts";
@@ -10,6 +12,7 @@ import { toolsOf } from "./grant.ts";
 import { mayRedo } from "./optional_card.ts";
 import { paragraphs } from "./prompts.ts";
 import { fillPrompt } from "./references.ts";
+import type { Run } from "./run.ts";
 import { type Survey, survey } from "./survey.ts";
 
 export async function runPromptNode(execution: Execution, node: PromptNode, results: Results): Promise<Outcome> {
@@ -27,23 +30,30 @@ export async function runPromptNode(execution: Execution, node: PromptNode, resu
   }
 
   const isRepair = !planned.plan.nodes.includes(node);
+  const question = planned.origin === "direct" && !isRepair && !hasContext(run) ? node.prompt : undefined;
   let role: Role = execution.hard || isRepair ? "worker" : "cheap";
-  let conversation = new Conversation(execution, { node, attempt: 1, role, tools, text });
+  let attempt = await begin(execution, { node, attempt: 1, role, tools, text, question });
   while (true) {
-    const { key, ...outcome } = await conversation.proceed();
-    const untrusted = conversation.untrusted || surroundings.untrusted;
+    const { key, ...outcome } = await attempt.proceed();
+    const untrusted = attempt.untrusted || surroundings.untrusted;
     if (outcome.error === undefined) return { status: "done", ...outcome, untrusted };
 
     const failure = { node: node.id, error: outcome.error, badInput: outcome.badInput };
     const redo = { id: `${key}/move-up/approval`, node: node.id, prompt: node.prompt, reason: outcome.error };
     if (role === "cheap" && await moveUp(run, `${key}/move-up`, failure, () => mayRedo(run, redo))) {
       role = "worker";
-      const note = conversation.acted && "Another model tried this and failed. It may have left work half done.";
-      conversation = new Conversation(execution, { node, attempt: 2, role, tools, text: paragraphs(text, note) });
+      const note = attempt.acted && "Another model tried this and failed. It may have left work half done.";
+      attempt = await begin(execution, { node, attempt: 2, role, tools, text: paragraphs(text, note) });
     } else if (!run.steps.resumedAfter(key, "failed")) {
       return { status: "failed", ...outcome, untrusted, final: true };
     }
   }
+}
+
+async function begin(execution: Execution, brief: Brief): Promise<Attempt> {
+  const aids = await chooseAids(execution, brief);
+  if (aids.way !== "program") return new Conversation(execution, brief, aids);
+  return new (await import("./aids/programmer.ts")).Programmer(execution, brief, aids);
 }
 
 /** The instruction comes last, where small models heed it best. */
@@ -53,13 +63,16 @@ function opening({ run, planned }: Execution, node: PromptNode, results: Results
   // A task is not a template, and neither are an audit's findings.
   const literal = planned.origin === "direct" || !planned.plan.nodes.includes(node);
   const unreferenced = node.needs.filter((id) => !node.prompt.includes(id) && results.get(id)?.output);
-  const hasContext = (request.chat ?? request.files ?? request.payload) !== undefined;
   return paragraphs(
-    (node.tools?.length !== 0 || hasContext) && surroundings.text,
+    (node.tools?.length !== 0 || hasContext(run)) && surroundings.text,
     isStep && `This is one step of a larger task: ${request.task}`,
     ...isStep ? unreferenced.map((id) => fillPrompt(run, results, `Step ${id} gave: {{${id}}}`)) : [],
     literal ? `Task: ${node.prompt}` : fillPrompt(run, results, node.prompt),
   );
+}
+
+function hasContext({ view: { request } }: Run): boolean {
+  return (request.chat ?? request.files ?? request.payload) !== undefined;
 }
 
 /** A high-risk node asks at each call that has a side effect. If it can make none, the node itself is the action. */

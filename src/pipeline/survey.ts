@@ -20,6 +20,10 @@ const PREVIEWED_FILES = 3;
 const PREVIEW_CHARS = 500;
 /** Enough to show a table's columns. A small model that sees all the rows adds them up in its head, wrongly. */
 const PREVIEW_LINES = 4;
+const ROWS = /\.(csv|tsv|log|jsonl)$/i;
+/** Code is of use only whole. */
+const SOURCE = /\.(py|[jt]s|sh)$/i;
+export const SOURCE_CHARS = 2000;
 const PAYLOAD_CHARS = 6000;
 const EARLIER_TASKS = 8;
 
@@ -107,10 +111,16 @@ async function previews(run: Run): Promise<string[]> {
   const attached = await attachmentPaths(run);
   const named = fileNamesIn(run.view.request.task ?? "").filter((path) => !attached.includes(path));
   const peek = (path: string): Promise<string | undefined> =>
-    peekFile(workspace, redactor, path, PREVIEW_CHARS, PREVIEW_LINES);
+    peekFile(
+      workspace,
+      redactor,
+      path,
+      SOURCE.test(path) ? SOURCE_CHARS : PREVIEW_CHARS,
+      ROWS.test(path) ? PREVIEW_LINES : undefined,
+    );
 
   const shown: string[] = [];
-  for (const path of named) {
+  for (const path of run.view.request.aids === false ? [] : named) {
     const start = shown.length < PREVIEWED_FILES ? await peek(path) : undefined;
     if (start !== undefined) shown.push(`${path}:\n${start}`);
   }

@@ -83,6 +83,12 @@ function wordsFor(entry: Entry, view: RunView): [Tone, string] | undefined {
     }
     case "model.started":
       return ["quiet", `  ${inNode}asking ${entry.model}`];
+    case "trial.finished": {
+      const made = entry.files.map((file) => describeChange(file).text).join(" ") || entry.output;
+      return ["quiet", `  ${inNode}on a copy: ${oneLine(entry.error ?? made, WIDTH) || "nothing happened"}`];
+    }
+    case "vote.finished":
+      return ["quiet", `  ${inNode}the best reply has ${count(entry.votes, "vote")} of ${entry.calls}`];
     case "tool.started":
       return ["plain", `  ${inNode}${entry.tool} ${briefArgs(entry.args)}`];
     case "tool.finished": {

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { Aids } from "./aids.ts";
 import { Answer, Card, Omission } from "./approval.ts";
 import { Args, Reply } from "./conversation.ts";
 import { Charge } from "./cost.ts";
@@ -133,6 +134,18 @@ export const RunEvent = z.discriminatedUnion("type", [
     inherited,
   }),
   event("prompt.filled", { node: node.optional(), text: z.string() }),
+  event("aids.chosen", { node, aids: Aids }),
+  /** A program was run on a copy of the workspace. */
+  event("trial.finished", {
+    node,
+    ms,
+    output: z.string(),
+    error: z.string().optional(),
+    files: z.array(FileChange),
+    /** Equal for programs that left the same files behind. */
+    digest: z.string(),
+  }),
+  event("vote.finished", { node, votes: z.number(), calls: z.number() }),
   event("model.started", { node: node.optional(), model: z.string() }),
   event("model.charged", { node: node.optional(), model: z.string(), stage: Stage, ...Charge.shape }),
   event("model.finished", { node: node.optional(), model: z.string(), ms, reply: Reply.optional(), ...failure }),

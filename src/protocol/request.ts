@@ -64,6 +64,15 @@ export const RunRequest = z.object({
   maxModelCalls: z.number().optional(),
   maxTurns: z.number().optional(),
   maxMessageChars: z.number().optional(),
+  summaryLines: z.number().optional(),
+
+  /** False turns off the aids that are on by default, to measure what they bring. */
+  aids: z.boolean().optional(),
+  selfConsistency: z.number().optional(),
+  toolVote: z.boolean().optional(),
+  strictJson: z.boolean().optional(),
+  codeCheck: z.boolean().optional(),
+  codeCheckMaxIters: z.number().optional(),
 });
 export type RunRequest = z.infer<typeof RunRequest>;
 

@@ -21,6 +21,21 @@ export function withoutLastNewline(text: string): string {
   return text.replace(/\r?\n$/, "");
 }
 
+/** The number that an answer ends on. One in `\boxed{}` goes first, since models mark their result with it. */
+export function finalNumber(text: string): number | undefined {
+  const boxed = [...text.matchAll(/\\boxed\{((?:[^{}]|\{,\})*)/g)].at(-1)?.[1]?.replaceAll("{,}", ",");
+  const last = (part = ""): string | undefined =>
+    part.match(/(?:(?<![\w)])-\$?)?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?/g)?.at(-1);
+  const written = last(boxed) ?? last(text);
+  return written === undefined ? undefined : Number(written.replace(/[,$]/g, ""));
+}
+
+/** Text without the differences that nobody means: line ends, trailing blanks, and zeros at the end of a decimal. */
+export function canonical(text: string): string {
+  const plain = text.replace(/(?<![\w.])\d+\.\d+(?![\w.])/g, (number) => number.replace(/\.?0*$/, ""));
+  return plain.split("\n").map((line) => line.trimEnd()).join("\n").trim();
+}
+
 export function count(n: number, noun: string): string {
   return `${n.toLocaleString("en-US")} ${noun}${n === 1 ? "" : "s"}`;
 }

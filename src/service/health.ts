@@ -79,11 +79,13 @@ async function checkModels({ settings, clock }: Service): Promise<Finding[]> {
           detail: `none; \`ollama pull ${RECOMMENDED_MODEL}\`, or set ANTHROPIC_API_KEY`,
         };
       }
-      const { spec, provider, local, priceEstimated } = model.info;
+      const { spec, provider, local, priceEstimated, tiny } = model.info;
       return {
         name,
         status: "ok",
-        detail: `${spec} (${provider}${local ? ", free" : priceEstimated ? ", price unknown" : ""})`,
+        detail: `${spec} (${provider}${local ? ", free" : priceEstimated ? ", price unknown" : ""}${
+          tiny ? "; tiny, so only for simple tasks" : ""
+        })`,
       };
     } catch (error) {
       return { name, status: "problem", detail: messageOf(error) };

@@ -20,7 +20,8 @@ const isInputError = (pattern) => (error) =>
 
 const ROUTES = [
   ["nothing at all", {}, [], {}, NONE],
-  ["only models without tools", {}, [{ name: "embed", tools: false }], {}, NONE],
+  ["only a model that embeds", {}, [{ name: "embed", chat: false, tools: false }], {}, NONE],
+  ["only a model without tools", {}, [{ name: "a:4b", tools: false }], {}, all("ollama/a:4b")],
   ["one local model", {}, ["a:4b"], {}, all("ollama/a:4b")],
   ["several local models", {}, ["b:4b", { name: "c:70b", tools: false }, "a:8b"], {}, [
     "ollama/a:8b",

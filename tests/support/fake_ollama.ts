@@ -3,7 +3,7 @@ import { countTokens, demand, pieces, serveScript, subschemas } from "./script.t
 const KEPT_KEYWORDS = ["type", "description", "enum", "items", "properties", "required", "anyOf"];
 
 /**
- * An Ollama server. `models` lists what is installed, each a name or { name, tools, remote, parameters, window }.
+ * An Ollama server. `models` lists what is installed, each a name or { name, chat, tools, remote, parameters, window }.
  * A pull installs any name but those that begin with "missing", and is recorded in `pulls`. `routes` logs every request.
  */
 export function fakeOllama(script, { models = ["qwen3.5:4b"] } = {}) {
@@ -68,7 +68,7 @@ const remoteFields = ({ name, remote }) => remote && { remote_host: "https://oll
 const listing = (model) => ({ name: model.name, model: model.name, ...remoteFields(model) });
 
 const details = (model) => ({
-  capabilities: ["completion", ...(model.tools ? ["tools"] : [])],
+  capabilities: [model.chat === false ? "embedding" : "completion", ...(model.tools ? ["tools"] : [])],
   model_info: {
     "general.architecture": "qwen",
     "general.parameter_count": model.parameters,

@@ -1,7 +1,7 @@
 import { argumentText, demand, demandKnownKeys, pieces, serveScript, subschemas } from "./script.ts";
 
 const FIELDS =
-  "model messages stream stream_options max_tokens max_completion_tokens temperature tools tool_choice response_format";
+  "model messages stream stream_options max_tokens max_completion_tokens temperature seed tools tool_choice response_format";
 
 /** An OpenAI-compatible server. With `key: null` it takes no key, which makes it local and free. */
 export function fakeOpenAi(script, options = {}) {

@@ -54,3 +54,10 @@ export interface Target {
   endpoint: Endpoint;
   temperature?: number;
 }
+
+/** Enough for replies to differ, and little enough for a small model to keep its head. */
+const VOTING_TEMPERATURE = 0.5;
+
+export function sampling(temperature?: number, sample?: number): { temperature?: number; seed?: number } {
+  return sample === undefined ? { temperature } : { temperature: temperature || VOTING_TEMPERATURE, seed: sample };
+}

@@ -21,6 +21,8 @@ export async function ollamaModel(id: string, choice: ModelChoice, settings: Set
     provider: forwarded ? "Ollama's cloud" : place,
     local: !forwarded && choice.local !== false,
     contextWindow,
+    tools: shown?.tools,
+    parameters: shown?.parameters,
   });
   return {
     info,

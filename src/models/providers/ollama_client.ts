@@ -5,7 +5,7 @@ import { messageOf } from "../../protocol/errors.ts";
 import { type Completion, ModelError, type ModelRequest } from "../model.ts";
 import { askForSchema, basicSchema, grammarSchema, objectSchema } from "../schema.ts";
 import { toolCall } from "../tool_call.ts";
-import type { Endpoint, Target } from "./endpoint.ts";
+import { type Endpoint, sampling, type Target } from "./endpoint.ts";
 import { exchange } from "./exchange.ts";
 import type { PullProgress } from "../ollama_host.ts";
 
@@ -77,7 +77,12 @@ function toParams({ id, info, temperature, forwarded }: OllamaTarget, request: M
     truncate: false,
     shift: false,
     // The window never varies between calls, since a change reloads the model.
-    options: { num_ctx: info.contextWindow, num_predict: request.maxTokens ?? info.maxTokens, temperature },
+    options: {
+      num_ctx: info.contextWindow,
+      num_predict: request.maxTokens ?? info.maxTokens,
+      ...sampling(temperature, request.sample),
+      repeat_penalty: request.mayRepeat ? 1 : undefined,
+    },
     messages: [
       ...(system ? [{ role: "system", content: system }] : []),
       ...request.messages.map((message) => toMessage(message, info.spec)),

@@ -3,7 +3,7 @@ import type { Message } from "../../protocol/conversation.ts";
 import type { JsonObject } from "../json.ts";
 import type { ModelRequest } from "../model.ts";
 import { closedSchema, inlineRefs, objectSchema } from "../schema.ts";
-import type { Target } from "./endpoint.ts";
+import { sampling, type Target } from "./endpoint.ts";
 
 export interface OpenAiTarget extends Target {
   /** OpenAI itself, which names the output limit differently from the servers that imitate it. */
@@ -27,7 +27,8 @@ export function toParams(target: OpenAiTarget, request: ModelRequest): OpenAI.Ch
     stream: true,
     stream_options: { include_usage: true },
     [target.official ? "max_completion_tokens" : "max_tokens"]: request.maxTokens ?? target.info.maxTokens,
-    temperature: target.temperature,
+    // Hosted models vary by themselves, and some of them refuse a temperature.
+    ...sampling(target.temperature, target.info.local ? request.sample : undefined),
     messages: [
       ...(request.system ? [{ role: "system" as const, content: request.system }] : []),
       ...request.messages.map((message) => toMessage(message, target.info.spec)),

@@ -1,0 +1,64 @@
+/** Tools for a model that has no support for them: each reply is one JSON object, held to a schema as it is written. */
+import type { Message, Reply, ToolSpec } from "../protocol/conversation.ts";
+import { isObject, type JsonObject, parseJson } from "./json.ts";
+import type { Completion, Model, ModelRequest } from "./model.ts";
+import { objectSchema } from "./schema.ts";
+import { toolCall } from "./tool_call.ts";
+
+export function withConstrainedCalls(model: Model): Model {
+  async function complete(request: ModelRequest): Promise<Completion> {
+    const { system, tools, messages, onProgress } = request;
+    if (tools.length === 0) return model.complete(request);
+    const { reply, usage } = await model.complete({
+      ...request,
+      system: `${system.trimEnd()}\n\n${instructions(tools)}`,
+      messages: messages.map(asText),
+      tools: [],
+      schema: replySchema(tools),
+      onProgress: (progress) => progress.type !== "text" && onProgress?.(progress),
+    });
+    return { reply: read(reply), usage };
+  }
+
+  return { info: model.info, complete };
+}
+
+function instructions(tools: ToolSpec[]): string {
+  return [
+    "The tools:",
+    ...tools.map(({ name, description, parameters }) => {
+      const { properties, required } = objectSchema(parameters);
+      const names = Object.keys(properties as JsonObject).map((key) =>
+        [required].flat().includes(key) ? key : `${key}?`
+      );
+      return `- ${name}(${names.join(", ")}): ${description}`;
+    }),
+    'Reply with one JSON object: {"tool": "NAME", "args": {...}} to call a tool, or {"answer": "..."} when you are done.',
+  ].join("\n");
+}
+
+function replySchema(tools: ToolSpec[]): JsonObject {
+  const exactly = (properties: JsonObject): JsonObject => (
+    { type: "object", properties, required: Object.keys(properties), additionalProperties: false }
+  );
+  const calls = tools.map(({ name, parameters }) =>
+    exactly({ tool: { type: "string", enum: [name] }, args: objectSchema(parameters) })
+  );
+  return { anyOf: [...calls, exactly({ answer: { type: "string" } })] };
+}
+
+function asText(message: Message): Message {
+  if (message.role === "user") return message;
+  if (message.role === "tool") return { role: "user", text: `${message.name} gave:\n${message.text}` };
+  const objects = message.calls.map(({ name, args }) => ({ tool: name, args }));
+  const text = (objects.length > 0 ? objects : [{ answer: message.text }]).map((object) => JSON.stringify(object));
+  return { role: "assistant", text: text.join("\n"), calls: [] };
+}
+
+/** What is not in the form is passed on as it is, since some servers ignore a schema. */
+function read(reply: Reply): Reply {
+  const object = reply.cutOff ? undefined : parseJson(reply.text);
+  if (!isObject(object)) return reply;
+  if (typeof object.tool === "string") return { text: "", calls: [toolCall(object.tool, object.args)] };
+  return typeof object.answer === "string" ? { text: object.answer, calls: [] } : reply;
+}
