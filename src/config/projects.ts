@@ -17,7 +17,7 @@ const Command = Text.refine(
   "has a parameter with a bad name. Use ASCII letters, digits and _, starting with a letter, as in {start_date}",
 );
 
-const Entry = z.object({
+export const ProjectEntry = z.object({
   name: Text.regex(/^\P{C}+$/u, "must be one line"),
   path: Text,
   description: z.string().trim().optional(),
@@ -34,7 +34,7 @@ const Entry = z.object({
   local_only: z.boolean().default(false),
 });
 
-const ProjectsFile = z.object({ projects: z.array(Entry).default([]) });
+const ProjectsFile = z.object({ projects: z.array(ProjectEntry).default([]) });
 
 /** Does not look for the folders, so that one unplugged disk leaves the other projects usable. */
 export function loadProjects(home: string, env: Record<string, string>): Project[] {

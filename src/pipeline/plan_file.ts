@@ -38,7 +38,7 @@ const NEAR_REFERENCE = /\{\{\s*([A-Za-z0-9_][\w-]*)(\.[\w.]+)?\s*\}\}/g;
 
 const Filled = z.string().regex(/\S/, "must not be empty");
 
-const WrittenCheck = z.object({ file: Filled, contains: z.string().min(1), command: Filled }).partial().refine(
+export const WrittenCheck = z.object({ file: Filled, contains: z.string().min(1), command: Filled }).partial().refine(
   (check) => Object.keys(check).length === 1,
   "must have exactly one of file, contains and command. Make each check an item of its own",
 );

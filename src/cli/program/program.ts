@@ -3,6 +3,7 @@ import type { Command } from "commander";
 import { VERSION } from "../version.ts";
 import type { Add, Handler } from "./add.ts";
 import { addDaemonCommands } from "./daemon.ts";
+import { addEvalCommands } from "./eval.ts";
 import { addMcpCommands } from "./mcp.ts";
 import { addDoing, addLooking, addSteering } from "./runs.ts";
 import { addScheduleCommands } from "./schedule.ts";
@@ -32,6 +33,7 @@ export function buildProgram(root: Command, invoke: (handler: Handler, command: 
   addDaemonCommands(add);
   root.commandsGroup("Set up:");
   addSetUp(add);
+  addEvalCommands(add, root);
   addUserCommands(add, root);
   addMcpCommands(add, root);
   return root;
