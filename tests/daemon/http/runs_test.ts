@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import * as z from "zod";
 import { revokeUser } from "../../../src/service/users.ts";
-import { call, eventually, PASS, statuses, write } from "../../support/agentcore.ts";
+import { call, eventually, PASS, statuses, testWithShell, write } from "../../support/agentcore.ts";
 import { fakeOllama } from "../../support/fake_models.ts";
 import { byPurpose, lastText } from "../../support/service.ts";
 import { tempFolder } from "../../support/temp.ts";
@@ -9,7 +9,7 @@ import { assertRefused, OWNER_TOKEN, remove, serveApi, sum, together } from "./a
 
 const MB = 1024 * 1024;
 
-Deno.test("a goal that fits two projects asks which, and still runs nothing", async () => {
+testWithShell("a goal that fits two projects asks which, and still runs nothing", async () => {
   using folder = tempFolder();
   const twin = (name) => ({ name, path: folder.path, triggers: ["sales report"], commands: { report: "true" } });
   await using api = await serveApi({ home: { "projects.yaml": JSON.stringify({ projects: ["a", "b"].map(twin) }) } });

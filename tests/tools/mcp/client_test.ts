@@ -13,12 +13,23 @@ import { serve } from "../../support/web.ts";
 const TRUSTED = { trust: ["*"] };
 const use = (tool, args = {}, rest = {}) => ({ id: tool, tool: `s__${tool}`, args, ...rest });
 
+/** Empty for a process that is gone. A small Linux has no `ps`. */
+function stateOf(pid) {
+  if (Deno.build.os !== "linux") {
+    return new TextDecoder().decode(new Deno.Command("ps", { args: ["-o", "stat=", "-p", pid] }).outputSync().stdout);
+  }
+  try {
+    return Deno.readTextFileSync(`/proc/${pid}/stat`).split(") ").at(-1);
+  } catch {
+    return "";
+  }
+}
+
 /** The ids of the processes that a server and its children have logged. */
 function processLog() {
   const folder = tempFolder({ log: "" });
   const pids = () => folder.read("log").split("\n").filter(Boolean);
-  const state = (pid) => new Deno.Command("ps", { args: ["-o", "stat=", "-p", pid] }).outputSync().stdout;
-  const alive = () => pids().filter((pid) => /^\s*[^Z\s]/.test(new TextDecoder().decode(state(pid))));
+  const alive = () => pids().filter((pid) => /^\s*[^Z\s]/.test(stateOf(pid)));
   return { ...folder, LOG: folder.join("log"), pids, alive };
 }
 
