@@ -12,6 +12,7 @@ const ORDER = [
   "src/workspace",
   "sandbox",
   "src/tools",
+  "src/memory",
   "src/pipeline",
   "src/schedule",
   "src/service",

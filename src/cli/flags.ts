@@ -100,6 +100,9 @@ export function addRunFlags(command: Command): Command {
     .addOption(
       new Option("--mode <mode>", "direct works at once; deep writes a plan first").choices(["auto", "direct", "deep"]),
     )
+    .option("--swarm <profiles>", "have these profiles work on it, such as coder,tester,reviewer", listed)
+    .addOption(new Option("--strategy <kind>", "how a swarm works").choices(["sequential", "parallel"]))
+    .option("--allow-tool-creation", "let a model write tools for later runs")
     .option("--dry-run", "plan, and stop there")
     .addOption(new Option("--verify", "have a model audit even a plan of tool calls").conflicts("audit"))
     .option("--no-audit", "skip the checks and the auditor");

@@ -6,10 +6,12 @@ import { Count, HttpUrl, Seconds, Text, Usd, VariableName } from "./fields.ts";
 import { McpServer } from "./mcp_servers.ts";
 import { Webhooks } from "./webhooks.ts";
 
+const Spec = Text.regex(/^(ollama|anthropic|openai)\/\S+$/, "must be ollama/NAME, anthropic/ID or openai/ID");
+
 const Model = z.preprocess(
   (value) => typeof value === "string" ? { model: value } : value,
   z.object({
-    model: Text.regex(/^(ollama|anthropic|openai)\/\S+$/, "must be ollama/NAME, anthropic/ID or openai/ID"),
+    model: Spec,
     base_url: HttpUrl.optional(),
     local: z.boolean().optional(),
     price: z.object({ input: Usd, output: Usd, cache_read: Usd.optional(), cache_write: Usd.optional() }).optional(),
@@ -18,6 +20,7 @@ const Model = z.preprocess(
     temperature: z.number().min(0).max(2).optional(),
     tools: z.boolean().optional(),
     tiny: z.boolean().optional(),
+    unit_price: Usd.optional(),
   }),
 );
 
@@ -60,8 +63,18 @@ const User = z.object({
   runs_per_hour: Count.optional(),
 });
 
+const Profile = z.object({ role: Text, tools: z.array(Text).optional(), model: Spec.optional() });
+
 export const Config = z.object({
-  models: z.object({ cheap: Model, worker: Model, auditor: Model }).partial(),
+  models: z.object({
+    cheap: Model,
+    worker: Model,
+    auditor: Model,
+    vision: Model,
+    embed: Model,
+    transcribe: Model,
+    image: Model,
+  }).partial(),
   local_only: z.boolean(),
   budget: Budget,
   sandbox: Sandbox.partial(),
@@ -88,6 +101,10 @@ export const Config = z.object({
   strict_json_mode: z.boolean(),
   code_check: z.boolean(),
   code_check_max_iters: Count,
+  allow_tool_creation: z.boolean(),
+  memory_tokens: z.int().min(0),
+  max_delegation_depth: z.int().min(0),
+  profiles: z.record(UserId, Profile),
   mcp_servers: z.record(z.string(), McpServer),
   users: z.array(User),
   daemon: z.object({ port: z.int().min(0).max(65_535), concurrency: Count }).partial(),

@@ -28,5 +28,9 @@ export function defaultSettings(home: string): Settings {
     strict_json_mode: false,
     code_check: false,
     code_check_max_iters: 2,
+    allow_tool_creation: false,
+    memory_tokens: 400,
+    max_delegation_depth: 2,
+    profiles: {},
   };
 }

@@ -5,6 +5,8 @@ import type { McpServer } from "./mcp_servers.ts";
 import type { Webhooks } from "./webhooks.ts";
 
 export type Role = "cheap" | "worker" | "auditor";
+/** Roles that only some tools need. */
+export type SpecialRole = "vision" | "embed" | "transcribe" | "image";
 
 /** USD per million tokens. */
 export interface Price {
@@ -27,6 +29,8 @@ export interface ModelChoice {
   tools?: boolean;
   /** Whether it gets the aids of a model under two billion parameters. */
   tiny?: boolean;
+  /** USD for an image that it makes, or a minute that it transcribes. */
+  unit_price?: number;
 }
 
 export interface Providers {
@@ -76,13 +80,20 @@ export interface SnapshotSettings {
 
 export type SearchSettings = { provider: "searxng"; url: string } | { provider: "brave"; apiKey: string; url?: string };
 
+/** A member of a swarm, or a sub-agent. */
+export interface Profile {
+  role: string;
+  tools?: string[];
+  model?: string;
+}
+
 export interface Settings {
   /** AGENTCORE_HOME, absolute. */
   home: string;
   /** The process's environment over the home folder's .env. */
   env: Record<string, string>;
   providers: Providers;
-  models: Partial<Record<Role, ModelChoice>>;
+  models: Partial<Record<Role | SpecialRole, ModelChoice>>;
   local_only: boolean;
   budget: { per_run: number; per_day: number; per_month: number };
   sandbox: SandboxSettings;
@@ -123,6 +134,12 @@ export interface Settings {
   strict_json_mode: boolean;
   code_check: boolean;
   code_check_max_iters: number;
+  allow_tool_creation: boolean;
+  /** How much of what is remembered a task is told unasked. */
+  memory_tokens: number;
+  max_delegation_depth: number;
+  /** Beside those that are built in. */
+  profiles: Record<string, Profile>;
 }
 
 /** An entry of projects.yaml. A field that is left out sets no limit. */

@@ -27,6 +27,10 @@ const ALIASES: Record<string, string> = {
   MODELS_CHEAP: "MODELS_CHEAP_MODEL",
   MODELS_WORKER: "MODELS_WORKER_MODEL",
   MODELS_AUDITOR: "MODELS_AUDITOR_MODEL",
+  MODELS_VISION: "MODELS_VISION_MODEL",
+  MODELS_EMBED: "MODELS_EMBED_MODEL",
+  MODELS_TRANSCRIBE: "MODELS_TRANSCRIBE_MODEL",
+  MODELS_IMAGE: "MODELS_IMAGE_MODEL",
 };
 
 /** The result is not validated until `checkLayer`, since one layer may complete another. */

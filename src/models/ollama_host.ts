@@ -26,6 +26,7 @@ const Shown = z.object({
 
 export interface OllamaModel {
   name: string;
+  capabilities: string[];
   /** False for one that only embeds. */
   chat: boolean;
   tools: boolean;
@@ -90,7 +91,8 @@ export async function probeOllama(settings: Settings, clock: Clock = systemClock
   if (!listed) return { host, reachable: false, models: [] };
   const models = await Promise.all((listed.models ?? []).map(async ({ name, remote_host }) => {
     const shown = await unlessFailing(showModel(endpoint, name));
-    return shown ?? { name, chat: false, tools: false, local: !remote_host && !hasCloudTag(name), parameters: 0 };
+    return shown ??
+      { name, capabilities: [], chat: false, tools: false, local: !remote_host && !hasCloudTag(name), parameters: 0 };
   }));
   models.sort((a, b) => Number(b.local) - Number(a.local) || b.parameters - a.parameters);
   return { host, reachable: true, models };
@@ -102,6 +104,7 @@ export async function showModel(endpoint: Endpoint, name: string, signal?: Abort
   const forwarded = shown.remote_host || shown.remote_model || hasCloudTag(name);
   return {
     name,
+    capabilities: shown.capabilities ?? [],
     chat: shown.capabilities?.includes("completion") ?? false,
     tools: shown.capabilities?.includes("tools") ?? false,
     local: !forwarded && endpoint.url.hostname !== "ollama.com",

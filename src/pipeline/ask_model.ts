@@ -73,7 +73,7 @@ async function complete(run: Run, question: Question): Promise<ModelResult> {
     spec = model.info.spec;
     const messages = [...examples, ...fitMessages({ system, tools, messages: question.messages }, model.info, run)];
     const { equip } = await import("../models/equip.ts");
-    const equipped = equip(model, await accountFor(run, question, model), clock, run.view.request);
+    const equipped = equip(model, await accountFor(run, question, model.info.local), clock, run.view.request);
     await run.steps.append({ type: "model.started", node, model: spec });
     const signal = AbortSignal.any([run.signal, deadline]);
     const { reply } = await equipped.complete({
@@ -99,10 +99,14 @@ async function complete(run: Run, question: Question): Promise<ModelResult> {
   }
 }
 
-async function accountFor(run: Run, { stage, node }: Question, model: Model): Promise<Account> {
+export async function accountFor(
+  run: Run,
+  { stage, node }: Pick<Question, "stage" | "node">,
+  local: boolean,
+): Promise<Account> {
   const { id, user, project } = run.view;
   const { per_day: dayUsd, per_month: monthUsd } = run.core.settings.budget;
-  const auditor = stage !== "audit" && !model.info.local && wantsAuditor(run) && await run.model("auditor");
+  const auditor = stage !== "audit" && !local && wantsAuditor(run) && await run.model("auditor");
   const holdBackUsd = auditor ? (await import("../models/router.ts")).holdBackUsd(auditor) : 0;
   const { per_day: userDayUsd, per_month: userMonthUsd } = run.core.userOf(user)?.budget ?? {};
   const caps = { runUsd: run.budgetUsd(), dayUsd, monthUsd, userDayUsd, userMonthUsd, holdBackUsd };

@@ -36,6 +36,12 @@ export function openExecution(run: Run, planned: Planned, hard: boolean): Execut
 
   const gate: Gate = {
     steps,
+    host: (call) => ({
+      user: view.user,
+      memory: async () => (await import("./memory.ts")).memoryFor(run, call),
+      media: async () => (await import("./media.ts")).mediaFor(run, call),
+      delegate: async (assignment) => (await import("./delegation.ts")).delegate(run, call, assignment),
+    }),
     settings,
     tools: core.tools,
     clock: core.clock,

@@ -13,6 +13,10 @@ const OCCASIONAL: Record<string, RegExp> = {
   regex_extract: /\b(regex|pattern|extract)/i,
   repair_json: /\bjson\b/i,
   think: /\b(think|reason)\b/i,
+  remember: /\b(remember|memori[sz]e|note that|from now on|keep in mind)\b/i,
+  recall: /\b(remember|recall|last time|earlier|before|usual|my)\b/i,
+  delegate: /\b(delegate|sub-?agents?|in parallel|hand off)\b/i,
+  generate_image: /\b(image|picture|photo|draw|logo|illustrat)/i,
   draft_email: /\b(e-?mail|mail|eml)\b/i,
 };
 

@@ -5,6 +5,7 @@ import { InputError } from "../protocol/errors.ts";
 import type { Plan } from "../protocol/plan.ts";
 import type { Tools } from "../tools/registry.ts";
 import { askModel, moveUp, userMessage } from "./ask_model.ts";
+import { recalled } from "./memory.ts";
 import { catalogueFor } from "./offer.ts";
 import { parsePlan } from "./plan_file.ts";
 import { paragraphs, PROMPTS } from "./prompts.ts";
@@ -38,7 +39,9 @@ async function converse(run: Run, role: Role, prefix: string): Promise<Plan | Pl
   const system = `${PROMPTS.plan}\nTools:\n${surroundings.catalogue ?? catalogueFor(tools, task)}`;
   const repeats = "now" in values &&
     "The plan will be run again and again. {{now}} is the time of each run, and {{previous}} the last run's answer.";
-  const messages: Message[] = [userMessage(run, paragraphs(surroundings.text, repeats, `Task: ${task}`))];
+  const messages: Message[] = [
+    userMessage(run, paragraphs(surroundings.text, await recalled(run), repeats, `Task: ${task}`)),
+  ];
 
   for (let turn = 1;; turn++) {
     const key = `${prefix}/model/${turn}`;

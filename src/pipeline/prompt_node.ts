@@ -9,20 +9,26 @@ import { Conversation } from "./conversation.ts";
 import type { Outcome, Results } from "./execute.ts";
 import type { Execution } from "./execution.ts";
 import { toolsOf } from "./grant.ts";
+import { recalled } from "./memory.ts";
 import { mayRedo } from "./optional_card.ts";
 import { paragraphs } from "./prompts.ts";
 import { fillPrompt } from "./references.ts";
 import type { Run } from "./run.ts";
-import { type Survey, survey } from "./survey.ts";
+import { survey } from "./survey.ts";
 
 export async function runPromptNode(execution: Execution, node: PromptNode, results: Results): Promise<Outcome> {
   const { run, planned } = execution;
   const surroundings = await survey(run);
   const tools = toolsOf(node, surroundings.tools).filter((name) => planned.grant.tools.includes(name));
   const inputs = node.needs.map((id) => results.get(id)?.output);
+  const memories = planned.origin === "direct" ? await recalled(run) : "";
   const { text } = await run.steps.step(
     `node/${node.id}/prompt`,
-    () => ({ type: "prompt.filled", node: node.id, text: opening(execution, node, results, surroundings) }),
+    () => ({
+      type: "prompt.filled",
+      node: node.id,
+      text: opening(execution, node, results, paragraphs(surroundings.text, memories)),
+    }),
     run.fingerprint([node.prompt, inputs]),
   );
   if (!await clearToStart(execution, node, tools)) {
@@ -30,7 +36,7 @@ export async function runPromptNode(execution: Execution, node: PromptNode, resu
   }
 
   const isRepair = !planned.plan.nodes.includes(node);
-  const question = planned.origin === "direct" && !isRepair && !hasContext(run) ? node.prompt : undefined;
+  const question = planned.origin === "direct" && !isRepair && !hasContext(run) && !memories ? node.prompt : undefined;
   let role: Role = execution.hard || isRepair ? "worker" : "cheap";
   let attempt = await begin(execution, { node, attempt: 1, role, tools, text, question });
   while (true) {
@@ -57,14 +63,14 @@ async function begin(execution: Execution, brief: Brief): Promise<Attempt> {
 }
 
 /** The instruction comes last, where small models heed it best. */
-function opening({ run, planned }: Execution, node: PromptNode, results: Results, surroundings: Survey): string {
+function opening({ run, planned }: Execution, node: PromptNode, results: Results, surroundings: string): string {
   const { request } = run.steps.started;
   const isStep = planned.origin === "planner" && planned.plan.nodes.includes(node);
   // A task is not a template, and neither are an audit's findings.
   const literal = planned.origin === "direct" || !planned.plan.nodes.includes(node);
   const unreferenced = node.needs.filter((id) => !node.prompt.includes(id) && results.get(id)?.output);
   return paragraphs(
-    (node.tools?.length !== 0 || hasContext(run)) && surroundings.text,
+    (node.tools?.length !== 0 || hasContext(run)) && surroundings,
     isStep && `This is one step of a larger task: ${request.task}`,
     ...isStep ? unreferenced.map((id) => fillPrompt(run, results, `Step ${id} gave: {{${id}}}`)) : [],
     literal ? `Task: ${node.prompt}` : fillPrompt(run, results, node.prompt),

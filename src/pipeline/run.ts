@@ -71,10 +71,12 @@ export class Run {
     return this.view.project === undefined ? undefined : findProject(this.core.projects, this.view.project);
   }
 
+  isLocalOnly(): boolean {
+    return Boolean(this.view.request.localOnly || this.core.settings.local_only || this.project()?.local_only);
+  }
+
   async model(role: Role, localOnly = false): Promise<Model | undefined> {
-    const local = localOnly || this.view.request.localOnly || this.core.settings.local_only ||
-      this.project()?.local_only;
-    return (await (local ? this.#routers.local() : this.#routers.any())).model(role);
+    return (await (localOnly || this.isLocalOnly() ? this.#routers.local() : this.#routers.any())).model(role);
   }
 
   async #openRouter(localOnly: boolean): Promise<Router> {

@@ -60,6 +60,9 @@ function wordsFor(entry: Entry, view: RunView): [Tone, string] | undefined {
     case "task.classified":
       if (entry.mode === "given") return undefined;
       return ["quiet", `  ${entry.mode}, ${entry.hard ? "hard" : "easy"} (by ${entry.by})`];
+    case "memory.recalled":
+      return entry.memories[0] &&
+        ["quiet", `  recalled: ${oneLine(entry.memories.map(({ text }) => text).join(" · "), WIDTH)}`];
     case "plan.rejected":
       return ["warning", `  The plan goes back to the planner: ${oneLine(entry.reason, WIDTH)}`];
     case "approval.requested":

@@ -99,6 +99,7 @@ export const RunEvent = z.discriminatedUnion("type", [
     catalogue: z.string().optional(),
     untrusted: z.boolean(),
   }),
+  event("memory.recalled", { memories: z.array(z.object({ id: z.string(), kind: z.string(), text: z.string() })) }),
   event("plan.rejected", { reason: z.string() }),
   event("plan.made", {
     plan: Plan,

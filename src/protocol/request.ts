@@ -34,6 +34,12 @@ export const RunRequest = z.object({
     unlessUnchanged: z.object({ digest: z.string().optional(), answer: z.string().optional() }).optional(),
   }).optional(),
 
+  /** It is a sub-agent. `ancestors` are the runs that pay for it, its parent first. */
+  delegated: z.object({
+    role: z.string(),
+    ancestors: z.array(z.object({ run: z.string(), node: z.string().optional() })),
+  }).optional(),
+
   /** Where the user was. It is the workspace unless a flag or a project names another. */
   cwd: z.string(),
   workspace: z.string().optional(),
@@ -50,6 +56,9 @@ export const RunRequest = z.object({
   dryRun: z.boolean().optional(),
   verify: z.boolean().optional(),
   audit: z.boolean().optional(),
+  swarm: z.array(z.string()).optional(),
+  strategy: z.enum(["sequential", "parallel"]).optional(),
+  allowToolCreation: z.boolean().optional(),
 
   ...Consent.shape,
   /** An MCP client asked. That stands for `yes` only while the plan reaches nothing beyond the workspace. */

@@ -9,6 +9,7 @@ import { formatDuration } from "../protocol/text.ts";
 import { answered, Waiting } from "../store/approvals.ts";
 import { Steps } from "../store/steps.ts";
 import type { Need } from "../tools/mcp/tools.ts";
+import { learnFromRun } from "./memory.ts";
 import { tidyUp } from "./retention.ts";
 import type { Service } from "./service.ts";
 
@@ -50,6 +51,7 @@ export async function drive(service: Service, id: string, watch: Watch, opening?
   if (waiting?.isOver(steps) && runs.acquire(id)) {
     return drive(service, id, watch, { type: "run.resumed", from: "waiting" });
   }
+  await learnFromRun(service, steps);
   await tidyUp(service, steps.view);
   return steps.view;
 }

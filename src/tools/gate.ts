@@ -63,8 +63,8 @@ export async function passGate(gate: Gate, call: Call): Promise<ToolResult> {
       );
     }
     const args = call.fill?.(call.args) ?? call.args;
-    const highRisk = isHighRisk(tool, call, args);
-    const sideEffect = hasSideEffect(tool, validArgs(tool, args));
+    const highRisk = isHighRisk(tool, call, args) || tool.lasting === true && isTainted(gate.steps);
+    const sideEffect = !tool.resumes && hasSideEffect(tool, validArgs(tool, args));
 
     let clearance: Clearance = call.cleared
       ? { args }
@@ -126,6 +126,11 @@ function grantedTool({ steps, tools }: Gate, call: Call): Tool {
   }
   if (!allowed.includes(tool.name) && !call.widens) throw new DeniedError(`${tool.name} is not granted. ${choices}`);
   return tool;
+}
+
+/** Whether a stranger's text has come into the run anywhere. */
+export function isTainted({ entries }: Pick<Steps, "entries">): boolean {
+  return entries.some((entry) => "untrusted" in entry && entry.untrusted);
 }
 
 function validArgs(tool: Tool, args: Args): unknown {

@@ -2,15 +2,16 @@
 import type { Program, Sandbox } from "../../sandbox/sandbox.ts";
 import type { Settings } from "../config/settings.ts";
 import type { Args } from "../protocol/conversation.ts";
-import { DeniedError, InputError, messageOf, ToolError } from "../protocol/errors.ts";
+import { BudgetError, DeniedError, InputError, messageOf, ToolError } from "../protocol/errors.ts";
 import type { LiveOutput } from "../protocol/events.ts";
 import { excerpt } from "../protocol/text.ts";
 import type { Clock } from "../protocol/wait.ts";
+import { Waiting } from "../store/approvals.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 import { Capture } from "./capture.ts";
 import type { Call, Gate, ToolResult } from "./gate.ts";
 import { networkFor } from "./network.ts";
-import type { Tool, ToolContext } from "./tool.ts";
+import type { Host, Tool, ToolContext } from "./tool.ts";
 
 export interface LiveStream {
   push(text: string): void;
@@ -18,6 +19,7 @@ export interface LiveStream {
 }
 
 export interface Surroundings {
+  host(call: Call): Host;
   settings: Settings;
   clock: Clock;
   signal: AbortSignal;
@@ -43,12 +45,16 @@ interface Invocation {
 type Product = Omit<ToolResult, "type" | "node" | "tool">;
 
 const STDERR_CHARS = 20_000;
+const STOPS_THE_RUN = [InputError, BudgetError, Waiting];
 
 export async function invoke(gate: Gate, { call, tool, args, notes, begin }: Invocation): Promise<Product> {
   const network = networkFor(gate, call, args as Args);
   const stdout = outputStream(gate, call, "stdout");
   const stderr = outputStream(gate, call, "stderr");
+  let { untrusted } = tool;
   const context: ToolContext = {
+    host: gate.host(call),
+    distrust: () => void (untrusted = true),
     workspace: await gate.workspace(),
     settings: gate.settings,
     signal: gate.signal,
@@ -76,7 +82,7 @@ export async function invoke(gate: Gate, { call, tool, args, notes, begin }: Inv
   }
   const [out, err] = [stdout.finish(), stderr.finish()];
   await network.close();
-  if (failure && (gate.signal.aborted || failure.error instanceof InputError)) {
+  if (failure && (gate.signal.aborted || STOPS_THE_RUN.some((kind) => failure.error instanceof kind))) {
     throw gate.signal.reason ?? failure.error;
   }
 
@@ -93,7 +99,7 @@ export async function invoke(gate: Gate, { call, tool, args, notes, begin }: Inv
     stderr: err.text.length > STDERR_CHARS * 2 ? excerpt(err.text, STDERR_CHARS * 2, err.file) : err.text || undefined,
     error: failure && [error, ...denials].join("\n"),
     notes: notes.length > 0 ? notes : undefined,
-    untrusted: tool.untrusted || network.used || mentionsAttachment(gate, args) || undefined,
+    untrusted: untrusted || network.used || mentionsAttachment(gate, args) || undefined,
   };
 }
 

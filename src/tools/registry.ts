@@ -3,10 +3,14 @@ import type { Settings } from "../config/settings.ts";
 import type { ToolSpec } from "../protocol/conversation.ts";
 import { calculate } from "./calculate.ts";
 import { convertUnits } from "./convert_units.ts";
+import { createTool } from "./create_tool.ts";
+import { delegate } from "./delegate.ts";
 import { draftEmail } from "./draft_email.ts";
 import { fileTools } from "./files.ts";
 import { httpFetch } from "./http_fetch.ts";
 import { installPackages } from "./install_packages.ts";
+import { mediaTools } from "./media.ts";
+import { memoryTools } from "./memory.ts";
 import { regexExtract } from "./regex_extract.ts";
 import { repairJson } from "./repair_json.ts";
 import { runCode } from "./run_code.ts";
@@ -33,6 +37,10 @@ export function builtInTools(settings: Settings): Map<string, Tool> {
     ...settings.search ? [webSearch] : [],
     draftEmail,
     installPackages,
+    ...memoryTools,
+    ...mediaTools,
+    delegate,
+    createTool,
   ];
   return new Map(tools.map((tool) => [tool.name, tool]));
 }

@@ -3,6 +3,9 @@ import type { Egress } from "../../sandbox/egress/egress.ts";
 import type { Sandbox } from "../../sandbox/sandbox.ts";
 import type { Settings } from "../config/settings.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import type { Assignment } from "./delegate.ts";
+import type { Media } from "./media.ts";
+import type { Memory } from "./memory.ts";
 
 /** The most that a tool can do. The grant, the snapshots and resume all go by it. */
 export type Effect =
@@ -14,7 +17,16 @@ export type Effect =
   /** Runs code in the sandbox, which may write and reach granted hosts. */
   | "execute";
 
+/** What only the run itself can do for a call. Each part is loaded on first use. */
+export interface Host {
+  user: string;
+  memory(): Promise<Memory>;
+  media(): Promise<Media>;
+  delegate(assignment: Assignment): Promise<{ answer: string; untrusted: boolean }>;
+}
+
 export interface ToolContext {
+  host: Host;
   workspace: Workspace;
   settings: Settings;
   signal: AbortSignal;
@@ -31,6 +43,8 @@ export interface ToolContext {
   /** Adds to the output as it is made. What was written is kept if the tool then throws. */
   stdout(bytes: Uint8Array): void;
   stderr(bytes: Uint8Array): void;
+  /** Says that this call's output holds a stranger's text. */
+  distrust(): void;
 }
 
 export interface Tool<Args = unknown> {
@@ -45,6 +59,10 @@ export interface Tool<Args = unknown> {
   effect: Effect;
   /** Whether this call needs a person's approval. */
   highRisk?(args: Args): boolean;
+  /** What it stores reaches later runs, so it is high risk once the run has read a stranger's text. */
+  lasting?: boolean;
+  /** It keeps a record of its own, so calling it again goes on where it stopped. */
+  resumes?: boolean;
   /** The output is a stranger's text. */
   untrusted?: boolean;
   /** Returns the output, or writes it to `context.stdout`. Throws `ToolError` with what would help the caller. */

@@ -5,6 +5,8 @@ import type { Add, Handler } from "./add.ts";
 import { addDaemonCommands } from "./daemon.ts";
 import { addEvalCommands } from "./eval.ts";
 import { addMcpCommands } from "./mcp.ts";
+import { addMemoryCommands } from "./memory.ts";
+import { addToolCommands } from "./tools.ts";
 import { addDoing, addLooking, addSteering } from "./runs.ts";
 import { addScheduleCommands } from "./schedule.ts";
 import { addSetUp, addUserCommands } from "./set_up.ts";
@@ -33,6 +35,8 @@ export function buildProgram(root: Command, invoke: (handler: Handler, command: 
   addDaemonCommands(add);
   root.commandsGroup("Set up:");
   addSetUp(add);
+  addToolCommands(add, root);
+  addMemoryCommands(add, root);
   addEvalCommands(add, root);
   addUserCommands(add, root);
   addMcpCommands(add, root);

@@ -26,13 +26,6 @@ export function addSetUp(add: Add): void {
   }));
 
   addJsonFlag(add({
-    name: "tools",
-    does: "list the tools",
-    example: "tools --json",
-    load: () => import("../commands/tools.ts"),
-  }));
-
-  addJsonFlag(add({
     name: "trust",
     does: 'list the folders that were allowed "always here"',
     example: "trust --remove .",

@@ -1,0 +1,3 @@
+import { think } from "./think.ts";
+
+export const createTool = think;

@@ -1,0 +1,5 @@
+import type { Tool } from "./tool.ts";
+
+export type Media = unknown;
+
+export const mediaTools: Tool[] = [];
