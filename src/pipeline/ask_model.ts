@@ -9,11 +9,11 @@ import type { EventOf, Stage } from "../protocol/events.ts";
 import { isToolNode } from "../protocol/plan.ts";
 import { formatDuration } from "../protocol/text.ts";
 import { fitMessages } from "./context.ts";
-import type { Run } from "./run.ts";
+import type { ModelWish, Run } from "./run.ts";
 
 export type ModelResult = EventOf<"model.finished">;
 
-export interface Question {
+export interface Question extends ModelWish {
   key: string;
   role: Role;
   stage: Stage;
@@ -29,7 +29,6 @@ export interface Question {
   sample?: number;
   /** Time already used out of the node's limit. */
   spentMs?: number;
-  localOnly?: boolean;
 }
 
 /** Text is redacted once, here, as it enters a conversation. */
@@ -44,8 +43,8 @@ export function askModel(run: Run, question: Question): Promise<ModelResult> {
   return run.steps.step(question.key, () => complete(run, question), fingerprint);
 }
 
-export async function requireModel(run: Run, role: Role, localOnly?: boolean): Promise<Model> {
-  const model = await run.model(role, localOnly);
+export async function requireModel(run: Run, role: Role, wish?: ModelWish): Promise<Model> {
+  const model = await run.model(role, wish);
   if (!model) throw new InputError((await import("../models/router.ts")).NO_MODEL);
   return model;
 }
@@ -69,7 +68,7 @@ async function complete(run: Run, question: Question): Promise<ModelResult> {
   }
 
   try {
-    const model = await requireModel(run, question.role, question.localOnly);
+    const model = await requireModel(run, question.role, question);
     spec = model.info.spec;
     const messages = [...examples, ...fitMessages({ system, tools, messages: question.messages }, model.info, run)];
     const { equip } = await import("../models/equip.ts");
@@ -106,11 +105,28 @@ export async function accountFor(
 ): Promise<Account> {
   const { id, user, project } = run.view;
   const { per_day: dayUsd, per_month: monthUsd } = run.core.settings.budget;
-  const auditor = stage !== "audit" && !local && wantsAuditor(run) && await run.model("auditor");
+  const payers = [run];
+  for (let parent = run.control.parent; parent; parent = parent.control.parent) payers.push(parent);
+  const root = payers.at(-1) ?? run;
+  const auditor = stage !== "audit" && !local && wantsAuditor(root) && await root.model("auditor");
   const holdBackUsd = auditor ? (await import("../models/router.ts")).holdBackUsd(auditor) : 0;
   const { per_day: userDayUsd, per_month: userMonthUsd } = run.core.userOf(user)?.budget ?? {};
-  const caps = { runUsd: run.budgetUsd(), dayUsd, monthUsd, userDayUsd, userMonthUsd, holdBackUsd };
-  return run.core.store.ledger.account({ run: id, user, project, stage, node }, caps);
+  const caps = {
+    runs: payers.map((payer) => ({ run: payer.view.id, usd: payer.budgetUsd() })),
+    dayUsd,
+    monthUsd,
+    userDayUsd,
+    userMonthUsd,
+    holdBackUsd,
+  };
+  return run.core.store.ledger.account({
+    run: id,
+    user,
+    project,
+    stage,
+    node,
+    ancestors: run.view.request.delegated?.ancestors,
+  }, caps);
 }
 
 /** Tool calls that the user wrote or pinned are audited by their checks alone, unless the user asks for more. */
@@ -151,8 +167,8 @@ export function moveUp(
 }
 
 /** For callers that can do without a model whose server is down. */
-export function modelIfUp(run: Run, role: Role, localOnly?: boolean): Promise<Model | undefined> {
-  return run.model(role, localOnly).catch((error) => {
+export function modelIfUp(run: Run, role: Role, wish?: ModelWish): Promise<Model | undefined> {
+  return run.model(role, wish).catch((error) => {
     if (error instanceof ModelError) return undefined;
     throw error;
   });

@@ -38,8 +38,10 @@ export function judgeByRules(task: string): { mode?: "direct" | "deep"; hard: bo
 }
 
 async function kindOf(run: Run, match: ProjectMatch): Promise<Kind> {
-  const { task = "", plan, mock, files, aids, mode = run.core.settings.mode } = run.steps.started.request;
-  if (plan || match.command) return { mode: "given", hard: false, by: "rules" };
+  const { task = "", plan, swarm, mock, files, aids, mode = run.core.settings.mode } = run.steps.started.request;
+  if (plan || swarm || match.command) {
+    return { mode: "given", hard: !plan && !!swarm && judgeByRules(task).hard, by: "rules" };
+  }
 
   const call = mode !== "deep" && !files?.length && aids !== false ? await quickCall(task) : undefined;
   if (call) return { mode: "direct", hard: false, by: "rules", call };

@@ -56,6 +56,7 @@ export class Conversation implements Attempt {
         role,
         stage: "execute",
         node: node.id,
+        profile: node.profile,
         system: this.aids.way === "loop" ? PROMPTS.work : PROMPTS.bare,
         messages: this.#messages,
         tools: this.#offer.specs,

@@ -40,7 +40,8 @@ export function openExecution(run: Run, planned: Planned, hard: boolean): Execut
       user: view.user,
       memory: async () => (await import("./memory.ts")).memoryFor(run, call),
       media: async () => (await import("./media.ts")).mediaFor(run, call),
-      delegate: async (assignment) => (await import("./delegation.ts")).delegate(run, call, assignment),
+      delegate: (assignment) =>
+        run.control.delegate?.(run, call, assignment) ?? Promise.reject(new Error("This run cannot delegate.")),
     }),
     settings,
     tools: core.tools,

@@ -80,7 +80,9 @@ async function intentOf(run: Run, project: Project, task: string, named: boolean
 
   const plain = plainCommand(project, commands, task);
   if (plain !== undefined && complete(plain)) return { project: project.name, command: plain };
-  if (!mock && await modelIfUp(run, "cheap", project.local_only)) return await askIntent(run, project, commands, task);
+  if (!mock && await modelIfUp(run, "cheap", { localOnly: project.local_only })) {
+    return await askIntent(run, project, commands, task);
+  }
   if (plain !== undefined) return { project: project.name, command: plain };
   if (mock || !project.local_only) return {};
   throw new InputError(

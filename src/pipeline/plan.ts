@@ -1,6 +1,7 @@
 /** The second stage: every kind of task becomes a plan with a grant, for the user to approve. */
 import { answerKey, planApprovalId } from "../protocol/approval.ts";
 import { InputError } from "../protocol/errors.ts";
+import type { Grant } from "../protocol/grant.ts";
 import { isToolNode, type Origin, type Plan, type PlanNode } from "../protocol/plan.ts";
 import { oneLine } from "../protocol/text.ts";
 import { ask } from "../store/approvals.ts";
@@ -39,13 +40,13 @@ async function askPlanner(run: Run, task: Task): Promise<Draft | Failure | undef
 }
 
 async function draftWithoutPlanner(run: Run, { call, match }: Task): Promise<Draft> {
-  const { task = "", plan, pinned, mock, readOnly } = run.steps.started.request;
+  const { task = "", plan, pinned, swarm, mock, readOnly } = run.steps.started.request;
   const project = run.project();
   if (plan) return { plan, origin: pinned?.origin ?? "user" };
   if (project?.requires_file && !match.byFolder && !run.view.request.files?.length) {
     throw new InputError(`Project ${project.name} needs a file. Attach one with --file PATH.`);
   }
-  if (project && match.command !== undefined) {
+  if (project && match.command !== undefined && !swarm) {
     const { commandPlan } = await import("./project_command.ts");
     const [file] = await attachmentPaths(run);
     return { plan: commandPlan(project, match.command, match.params ?? {}, file), origin: "project" };
@@ -55,31 +56,45 @@ async function draftWithoutPlanner(run: Run, { call, match }: Task): Promise<Dra
     ? { id: "answer", ...call, needs: [], checks: [] }
     : { id: "task", prompt: task, needs: [], checks };
   const goal = oneLine(run.core.redactor.text(task), 200);
+  // Like a planner's plan, it is shown for approval, and may be repaired.
+  if (swarm) return { plan: (await import("./swarm.ts")).swarmPlan(run, swarm, { goal, checks }), origin: "planner" };
   return { plan: { goal, network: [], nodes: [node] }, origin: call ? "rule" : "direct" };
 }
 
 /** Finds out what the plan will need, so that a missing model, secret or sandbox stops it before it begins. */
-export async function completePlan(run: Run, { plan, origin }: Draft): Promise<Planned> {
+export async function completePlan(run: Run, { plan: drafted, origin }: Draft): Promise<Planned> {
+  const plan = profilesIn(drafted).length > 0
+    ? await (await import("./swarm.ts")).withProfileTools(run, drafted)
+    : drafted;
   const grant = await grantFor(run, plan, origin);
   secretValues(run, grant.secrets);
   await requireSandbox(run, plan);
   if (origin === "user") refuseWrites(run, plan);
-  const providers = await providersFor(run, plan, origin);
+  const providers = await providersFor(run, plan, origin, grant);
   const omitted = grant.write && origin !== "direct" ? await (await run.spans.snapshots()).survey() : [];
   const cautions = [...new Set(grant.tools.flatMap((name) => run.core.tools.get(name)?.caution ?? []))];
   const made = { type: "plan.made", plan, origin, grant, budget: run.budgetUsd(), providers, omitted } as const;
   return cautions.length > 0 ? { ...made, cautions } : made;
 }
 
-async function providersFor(run: Run, plan: Plan, origin: Origin): Promise<string[]> {
-  const prompts = !plan.nodes.every(isToolNode);
+async function providersFor(run: Run, plan: Plan, origin: Origin, grant: Grant): Promise<string[]> {
+  const prompts = plan.nodes.some((node) => !isToolNode(node) || node.tool === "delegate");
   const models = [];
   if (prompts || origin === "planner" && !run.view.request.pinned) {
     const [worker, cheap] = await Promise.all([requireModel(run, "worker"), modelIfUp(run, "cheap"), survey(run)]);
     models.push(cheap, worker);
+    for (const profile of profilesIn(plan)) models.push(await requireModel(run, "worker", { profile }));
+    // A sub-agent may take any profile. One that local-only rules out fails then, and sees nothing.
+    for (const profile of grant.tools.includes("delegate") ? Object.keys(run.core.settings.profiles) : []) {
+      models.push(await run.model("worker", { profile }).catch(() => undefined));
+    }
   }
   if (wantsAuditor(run) && (models.length > 0 || run.view.request.verify)) models.push(await modelIfUp(run, "auditor"));
   return [...new Set(models.flatMap((model) => model?.info.provider ?? []))];
+}
+
+function profilesIn({ nodes }: Plan): string[] {
+  return nodes.flatMap((node) => isToolNode(node) ? [] : node.profile ?? []);
 }
 
 function refuseWrites({ view, core }: Run, plan: Plan): void {

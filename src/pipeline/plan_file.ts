@@ -49,6 +49,7 @@ const WrittenNode = z.object({
   args: Args.optional(),
   prompt: Filled.optional(),
   tools: z.array(Text).optional(),
+  profile: Text.optional(),
   needs: z.array(Text).default([]),
   checks: z.array(WrittenCheck).default([]),
   risk: z.literal("high").optional(),
@@ -99,7 +100,7 @@ export function formatPlan({ goal, network, web, git, nodes }: Plan): string {
       id: node.id,
       ...isToolNode(node)
         ? { tool: node.tool, args: unlessEmpty(node.args) }
-        : { prompt: node.prompt, tools: node.tools },
+        : { prompt: node.prompt, tools: node.tools, profile: node.profile },
       needs: unlessEmpty(node.needs),
       checks: unlessEmpty(node.checks),
       risk: node.risk,
@@ -119,7 +120,7 @@ function indexIds(nodes: WrittenNode[], input: Input): Map<string, number> {
 }
 
 function readNode(node: WrittenNode, path: Path, reading: Reading): PlanNode {
-  const { id, tool, args = {}, prompt, tools, checks, risk } = node;
+  const { id, tool, args = {}, prompt, tools, profile, checks, risk } = node;
   const { input } = reading;
   const fail = (key: string, problem: string): never => refuse(input, [...path, key], `Node ${quote(id)} ${problem}`);
   const common = { id, needs: listNeeds(node, path, reading), checks: checks as Check[], ...risk && { risk } };
@@ -129,10 +130,11 @@ function readNode(node: WrittenNode, path: Path, reading: Reading): PlanNode {
     }
     if (Object.keys(args).length > 0) fail("args", "has args, which only go with a tool. Put them in the prompt.");
     tools?.forEach((name, index) => findTool(name, [...path, "tools", index], reading));
-    return { ...common, prompt, ...tools && { tools } };
+    return { ...common, prompt, ...tools && { tools }, ...profile && { profile } };
   }
   if (!tool) return fail("id", "has neither a tool nor a prompt. Give it tool and args, or a prompt.");
   if (tools?.length) fail("tools", "has a tools list, which only goes with a prompt. Remove it.");
+  if (profile) fail("profile", "has a profile, which only goes with a prompt. Remove it.");
   const { parameters } = findTool(tool, [...path, "tool"], reading);
   const isKnownLater = (value: unknown): boolean => typeof value === "string" && referencesIn(value).length > 0;
   return { ...common, tool, args: validatePart(parameters, input, [...path, "args"], isKnownLater) as Args };

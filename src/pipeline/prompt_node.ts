@@ -1,3 +1,4 @@
+import { findProfile } from "../config/profiles.ts";
 import type { Role } from "../config/settings.ts";
 import type { PromptNode } from "../protocol/plan.ts";
 import { ask } from "../store/approvals.ts";
@@ -21,7 +22,7 @@ export async function runPromptNode(execution: Execution, node: PromptNode, resu
   const surroundings = await survey(run);
   const tools = toolsOf(node, surroundings.tools).filter((name) => planned.grant.tools.includes(name));
   const inputs = node.needs.map((id) => results.get(id)?.output);
-  const memories = planned.origin === "direct" ? await recalled(run) : "";
+  const memories = planned.origin === "direct" || run.view.request.swarm ? await recalled(run) : "";
   const { text } = await run.steps.step(
     `node/${node.id}/prompt`,
     () => ({
@@ -46,7 +47,10 @@ export async function runPromptNode(execution: Execution, node: PromptNode, resu
 
     const failure = { node: node.id, error: outcome.error, badInput: outcome.badInput };
     const redo = { id: `${key}/move-up/approval`, node: node.id, prompt: node.prompt, reason: outcome.error };
-    if (role === "cheap" && await moveUp(run, `${key}/move-up`, failure, () => mayRedo(run, redo))) {
+    // A profile that names its model keeps it.
+    const permitted = (): Promise<boolean> | boolean =>
+      !(node.profile && findProfile(run.core.settings, node.profile).model) && mayRedo(run, redo);
+    if (role === "cheap" && await moveUp(run, `${key}/move-up`, failure, permitted)) {
       role = "worker";
       const note = attempt.acted && "Another model tried this and failed. It may have left work half done.";
       attempt = await begin(execution, { node, attempt: 2, role, tools, text: paragraphs(text, note) });
@@ -71,6 +75,7 @@ function opening({ run, planned }: Execution, node: PromptNode, results: Results
   const unreferenced = node.needs.filter((id) => !node.prompt.includes(id) && results.get(id)?.output);
   return paragraphs(
     (node.tools?.length !== 0 || hasContext(run)) && surroundings,
+    node.profile !== undefined && `You are the ${node.profile}. ${findProfile(run.core.settings, node.profile).role}`,
     isStep && `This is one step of a larger task: ${request.task}`,
     ...isStep ? unreferenced.map((id) => fillPrompt(run, results, `Step ${id} gave: {{${id}}}`)) : [],
     literal ? `Task: ${node.prompt}` : fillPrompt(run, results, node.prompt),

@@ -1,17 +1,19 @@
 /** What every stage is given. Whatever touches the outside world is opened on first use, so a replay opens none of it. */
 import { join } from "node:path";
 import { findProject } from "../config/find_project.ts";
+import { findProfile } from "../config/profiles.ts";
 import type { Redactor } from "../config/redact.ts";
 import type { Project, Role, SandboxSettings, Settings } from "../config/settings.ts";
 import type { Model } from "../models/model.ts";
 import type { Router } from "../models/router.ts";
 import type { LiveOutput } from "../protocol/events.ts";
-import { lazy } from "../protocol/lazy.ts";
 import type { RunView } from "../protocol/run_view.ts";
 import type { User } from "../protocol/user.ts";
 import type { Clock } from "../protocol/wait.ts";
 import type { Steps } from "../store/steps.ts";
 import type { Store } from "../store/store.ts";
+import type { Assignment, Report } from "../tools/delegate.ts";
+import type { Call } from "../tools/gate.ts";
 import type { LiveStream } from "../tools/invoke.ts";
 import type { Tools } from "../tools/registry.ts";
 import { Retries } from "./retries.ts";
@@ -33,6 +35,15 @@ export interface Control {
   /** A person is at hand, so a card is waited for instead of parking the run. */
   attended: boolean;
   onOutput?: (output: LiveOutput) => void;
+  /** The run whose sub-agent this is. */
+  parent?: Run;
+  /** Absent where nothing is really run, as in a replay. */
+  delegate?: (parent: Run, call: Call, assignment: Assignment) => Promise<Report>;
+}
+
+export interface ModelWish {
+  localOnly?: boolean;
+  profile?: string;
 }
 
 /** How a run, or a part of it, came to fail. */
@@ -57,7 +68,7 @@ export class Run {
   readonly inputs: string;
   readonly retries: Retries;
   readonly spans: Spans;
-  readonly #routers = { any: lazy(() => this.#openRouter(false)), local: lazy(() => this.#openRouter(true)) };
+  readonly #routers = new Map<string, Promise<Router>>();
 
   constructor(readonly core: Core, readonly steps: Steps, readonly control: Control) {
     this.view = steps.view;
@@ -75,13 +86,21 @@ export class Run {
     return Boolean(this.view.request.localOnly || this.core.settings.local_only || this.project()?.local_only);
   }
 
-  async model(role: Role, localOnly = false): Promise<Model | undefined> {
-    return (await (localOnly || this.isLocalOnly() ? this.#routers.local() : this.#routers.any())).model(role);
+  /** A profile's own model takes the place of the cheap one and the worker. */
+  async model(role: Role, { localOnly = false, profile }: ModelWish = {}): Promise<Model | undefined> {
+    const local = localOnly || this.isLocalOnly();
+    const spec = profile === undefined ? undefined : findProfile(this.core.settings, profile).model;
+    const key = `${local} ${spec}`;
+    const router = this.#routers.get(key) ?? this.#openRouter(local, spec);
+    this.#routers.set(key, router);
+    return (await router).model(role);
   }
 
-  async #openRouter(localOnly: boolean): Promise<Router> {
+  async #openRouter(localOnly: boolean, spec?: string): Promise<Router> {
     const { createRouter } = await import("../models/router.ts");
-    const { model, auditModel, baseUrl, mock = false } = this.steps.started.request;
+    const { request } = this.steps.started;
+    const { auditModel, mock = false } = request;
+    const { model, baseUrl } = spec === undefined ? request : { model: spec, baseUrl: undefined };
     const { settings, clock } = this.core;
     return createRouter({ settings, model, auditModel, baseUrl, localOnly, mock, clock });
   }

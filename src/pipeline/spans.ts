@@ -53,6 +53,8 @@ export class Spans {
 
   /** A node counts as a writer from its first write until it ends. */
   enter(node: string | undefined): Promise<void> {
+    // A sub-agent writes within the lease and the span of the call that started it.
+    if (this.steps.view.request.delegated) return Promise.resolve();
     return this.#inTurn(async () => {
       await this.#lease();
       if (!this.#open) {

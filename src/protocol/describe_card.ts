@@ -121,7 +121,9 @@ export function describePlan(view: RunView): string[] {
 function describeNode(node: PlanNode, index: number, view: RunView): string[] {
   const tools = isToolNode(node)
     ? node.tool
-    : `model, with ${node.tools ? node.tools.join(", ") || "no tools" : "the usual tools"}`;
+    : `model${node.profile ? ` as ${node.profile}` : ""}, with ${
+      node.tools ? node.tools.join(", ") || "no tools" : "the usual tools"
+    }`;
   const after = node.needs.length > 0 ? `, after ${clip(node.needs.join(", "), 80)}` : "";
   // A direct task's prompt is the goal over again.
   const body = isToolNode(node)

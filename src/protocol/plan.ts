@@ -27,6 +27,8 @@ export const PromptNode = z.object({
   prompt: z.string(),
   /** Left out, it means the usual tools. */
   tools: z.array(z.string()).optional(),
+  /** Whose role, tools and model it takes. */
+  profile: z.string().optional(),
 });
 export type PromptNode = z.infer<typeof PromptNode>;
 

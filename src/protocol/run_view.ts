@@ -43,6 +43,7 @@ export interface RunView {
   approvals: Map<string, Approval>;
   /** What the user has typed to steer it. */
   messages: string[];
+  recalled: EventOf<"memory.recalled">["memories"];
   audit?: Audit;
   stop?: EventOf<"run.stopped">;
   costUsd: number;
@@ -71,6 +72,7 @@ export function foldRun(entries: Entry[]): RunView {
     nodes: new Map(),
     approvals: new Map(),
     messages: [],
+    recalled: [],
     costUsd: 0,
     costEstimated: false,
     modelCalls: 0,
@@ -101,6 +103,9 @@ export function applyEntry(view: RunView, entry: Entry): void {
       return;
     case "task.classified":
       view.workspace = entry.workspace;
+      return;
+    case "memory.recalled":
+      view.recalled = entry.memories;
       return;
     case "plan.made":
       view.planned = entry;

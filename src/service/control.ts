@@ -55,7 +55,8 @@ export function checkResumable(service: Service, view: RunView): void {
 }
 
 function obstacleTo(service: Service, view: RunView): string | undefined {
-  const { id, undone } = view;
+  const { id, undone, request: { delegated } } = view;
+  if (delegated) return `Run ${id} is a sub-agent, and goes on only with run ${delegated.ancestors.at(-1)?.run}.`;
   if (undone) return `Run ${id} was undone, so what it did so far is gone. \`agentcore undo ${id}\` brings it back.`;
   const family = familyOf(service, view);
   const fork = family.slice(family.findIndex((run) => run.id === id) + 1).findLast((run) =>
@@ -137,6 +138,7 @@ export async function cancelRun(service: Service, id: string): Promise<RunView> 
   } finally {
     store.runs.release(id);
   }
+  for (const child of store.runs.subAgents(id)) await cancelRun(service, child.id);
   return store.runs.view(id);
 }
 

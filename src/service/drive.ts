@@ -23,6 +23,8 @@ export interface Watch {
   onStart?(view: RunView, entries: Entry[]): void;
   onEntry?(entry: Entry, view: RunView): void;
   onOutput?(output: LiveOutput): void;
+  /** The run whose sub-agent this is. */
+  parent?: Run;
 }
 
 const TICK_MS = 50;
@@ -59,7 +61,13 @@ export async function drive(service: Service, id: string, watch: Watch, opening?
 /** Returns what the run parked on, if it did. */
 async function work(service: Service, steps: Steps, watch: Watch): Promise<Waiting | undefined> {
   using halter = new Halter(service, steps, watch.signal);
-  const run = new Run(service, steps, { signal: halter.signal, attended: watch.attended, onOutput: watch.onOutput });
+  const run = new Run(service, steps, {
+    signal: halter.signal,
+    attended: watch.attended,
+    onOutput: watch.onOutput,
+    parent: watch.parent,
+    delegate: async (...call) => (await import("./sub_agents.ts")).runSubAgent(service, ...call),
+  });
   watch.onStart?.(steps.view, steps.entries);
   const stopListening = steps.listen((entry) => watch.onEntry?.(entry, steps.view));
 

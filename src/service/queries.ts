@@ -30,6 +30,13 @@ export function familyOf({ store }: Service, view: RunView): RunSummary[] {
   return store.runs.family(view.family);
 }
 
+export type SubAgent = RunSummary & { sub_agents: SubAgent[] };
+
+/** `id` must be a run that the user may see. */
+export function subAgentsOf(service: Service, id: string): SubAgent[] {
+  return service.store.runs.subAgents(id).map((child) => ({ ...child, sub_agents: subAgentsOf(service, child.id) }));
+}
+
 export async function readEntries(service: Service, id: string, afterSeq = 0): Promise<Entry[]> {
   checkAccess(service, id);
   service.store.runs.sweep();

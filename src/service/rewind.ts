@@ -63,6 +63,8 @@ export async function forkRun(
   const recorded = await store.journal.readOriginals(parentId);
   const entries = recorded.map(({ entry }) => entry);
   const parent = foldRun(entries);
+  const root = parent.request.delegated?.ancestors.at(-1);
+  if (root) throw new InputError(`Run ${parentId} is a sub-agent. Rewind run ${root.run} to ${root.node} instead.`);
   const planned = recorded.find(({ entry }) => entry.type === "plan.made")?.original as Planned | undefined;
   if (!planned) throw new InputError(`Run ${parentId} has no plan, so there is nothing to rewind to.`);
   const plan = await editedPlan(service, planned, options, Object.keys(parent.request.values ?? {}));

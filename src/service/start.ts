@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { findProject } from "../config/find_project.ts";
+import { findProfile } from "../config/profiles.ts";
 import { InputError } from "../protocol/errors.ts";
 import type { Plan } from "../protocol/plan.ts";
 import type { Consent, RunRequest } from "../protocol/request.ts";
@@ -68,6 +69,11 @@ async function checked(service: Service, request: RunRequest): Promise<RunReques
   if (!plan && !task?.trim() && command === undefined) {
     throw new InputError('Say what to do: agentcore run "task", or --plan FILE, or --project NAME --command NAME.');
   }
+  if (request.swarm && !request.pinned && (plan || command)) {
+    throw new InputError("--swarm needs a task, and no --plan or --command.");
+  }
+  if (request.strategy && !request.swarm) throw new InputError("--strategy needs --swarm.");
+  for (const name of request.swarm ?? []) findProfile(service.settings, name);
   await checkConsent(service, request);
 
   const { home } = service.settings;

@@ -14,10 +14,13 @@ export interface Payer {
   project?: string;
   stage: Stage;
   node?: string;
+  /** The runs of which it is a sub-agent, and which count the charge as theirs too. */
+  ancestors?: { run: string; node?: string }[];
 }
 
 export interface Caps {
-  runUsd: number;
+  /** The run's own cap, then those of its ancestors. */
+  runs: { run: string; usd: number }[];
   dayUsd: number;
   monthUsd: number;
   userDayUsd?: number;
@@ -35,6 +38,10 @@ interface Room {
   spentUsd: number;
   reservedUsd: number;
 }
+
+const WITH_SUB_AGENTS = `WITH RECURSIVE tree (id) AS (
+  SELECT ? UNION SELECT runs.id FROM runs JOIN tree ON runs.delegator = tree.id
+) SELECT id FROM tree`;
 
 const WAIT_MS = 40;
 const NO_USAGE = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
@@ -100,7 +107,7 @@ export class Ledger {
     };
   }
 
-  #rooms({ run, user }: Payer, caps: Caps): Room[] {
+  #rooms({ user }: Payer, caps: Caps): Room[] {
     const sum = (rows: string, ...values: (string | null)[]): number =>
       this.database.get<{ usd: number }>(`SELECT total(usd) AS usd FROM ${rows}`, ...values)?.usd ?? 0;
     const today = dayOf(this.clock.now());
@@ -112,19 +119,21 @@ export class Ledger {
       of: string | null = null,
     ): Room => ({
       name: of ? `${name} for ${of}` : name,
-      remedy: `Raise ${of ? "that user's " : ""}budget.${setting} or wait, then \`agentcore resume ${run}\`.`,
+      remedy: `Raise ${of ? "that user's " : ""}budget.${setting} or wait, then \`agentcore resume ${
+        caps.runs.at(-1)?.run
+      }\`.`,
       capUsd,
       spentUsd: sum("daily_charges WHERE day >= ? AND user_id = coalesce(?, user_id)", since, of),
       reservedUsd: sum("reservations WHERE call ->> 'user' = coalesce(?, call ->> 'user')", of),
     });
     return [
-      {
+      ...caps.runs.map(({ run, usd }) => ({
         name: "The run's budget",
         remedy: `Go on with \`agentcore resume ${run} --budget USD\`.`,
-        capUsd: caps.runUsd,
-        spentUsd: sum("charges WHERE run_id = ?", run),
-        reservedUsd: sum("reservations WHERE run_id = ?", run),
-      },
+        capUsd: usd,
+        spentUsd: sum(`charges WHERE run_id IN (${WITH_SUB_AGENTS})`, run),
+        reservedUsd: sum(`reservations WHERE run_id IN (${WITH_SUB_AGENTS})`, run),
+      })),
       period("Today's budget", "per_day", today, caps.dayUsd),
       period("This month's budget", "per_month", today.slice(0, 7), caps.monthUsd),
       period("Today's budget", "per_day", today, caps.userDayUsd, user),
@@ -146,8 +155,10 @@ export class Ledger {
         ...[call.run, at, dayOf(at), call.user, call.project ?? "", call.stage, call.model, usd, Number(estimated)],
         ...[usage.input + usage.cacheWrite, usage.cacheRead, usage.output].map(Math.round),
       );
-      const { node, model, stage } = call;
-      this.journal.insert(call.run, { at, event: { type: "model.charged", node, model, stage, ...charge } });
+      const { model, stage, ancestors = [] } = call;
+      for (const { run, node } of [call, ...ancestors]) {
+        this.journal.insert(run, { at, event: { type: "model.charged", node, model, stage, ...charge } });
+      }
     });
   }
 }

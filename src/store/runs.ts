@@ -59,8 +59,10 @@ export class Runs {
       if (earlier) return earlier;
       const { user, family, request } = drafts[0]?.event as EventOf<"run.started">;
       this.database.run(
-        "INSERT INTO runs (id, user_id, family, chat, key, at, owner, summary) VALUES (?, ?, ?, ?, ?, ?, ?, '{}')",
-        ...[id, user, family, request.chat?.id ?? null, key ?? null, this.clock.now(), this.owners.self()],
+        `INSERT INTO runs (id, user_id, family, chat, delegator, key, at, owner, summary)
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?, '{}')`,
+        ...[id, user, family, request.chat?.id ?? null, request.delegated?.ancestors[0]?.run ?? null],
+        ...[key ?? null, this.clock.now(), this.owners.self()],
       );
       for (const draft of drafts) this.journal.insert(id, draft);
       if (queued) {
@@ -78,7 +80,7 @@ export class Runs {
   /** Turns an id, a unique prefix or `last` into an id. With `user`, other users' runs do not exist. */
   resolve(reference: string, user?: string): string {
     const [which, ...values] = reference === "last"
-      ? ["ORDER BY n DESC LIMIT 1"]
+      ? ["AND delegator IS NULL ORDER BY n DESC LIMIT 1"]
       : ["AND id >= ?2 AND id < ?2 || '~' AND ?2 != '' LIMIT 5", reference];
     const ids = this.database.all<Row>(`SELECT id FROM runs WHERE ${OF_USER} ${which}`, user ?? null, ...values)
       .map((row) => row.id);
@@ -95,7 +97,7 @@ export class Runs {
 
   /** How many runs a user has started since then, counting no further than `most`. */
   countSince(user: string, sinceMs: number, most: number): number {
-    const sql = "SELECT at FROM runs WHERE user_id = ? ORDER BY n DESC LIMIT ?";
+    const sql = "SELECT at FROM runs WHERE user_id = ? AND delegator IS NULL ORDER BY n DESC LIMIT ?";
     return this.database.all<{ at: number }>(sql, user, most).filter(({ at }) => at >= sinceMs).length;
   }
 
@@ -104,11 +106,11 @@ export class Runs {
     return foldRun(this.journal.entries(id));
   }
 
-  /** Newest first. */
+  /** Newest first, without sub-agents. */
   list({ limit, search = "", user, before }: RunFilter): RunSummary[] {
     const text = search.toLowerCase();
     return this.#summaries(
-      `WHERE ${OF_USER} AND n < coalesce((SELECT n FROM runs WHERE id = ?2), 1e18)
+      `WHERE ${OF_USER} AND delegator IS NULL AND n < coalesce((SELECT n FROM runs WHERE id = ?2), 1e18)
          AND (?3 = '' OR owner IS NOT NULL OR instr(id, ?3) OR instr(lower(summary ->> 'task'), ?3))
        ORDER BY n DESC LIMIT ?4`,
       ...[user ?? null, before ?? null, text, limit],
@@ -118,6 +120,11 @@ export class Runs {
   /** A run and its forks, oldest first. */
   family(family: string): RunSummary[] {
     return this.#summaries("WHERE family = ? ORDER BY n", family);
+  }
+
+  /** Oldest first. */
+  subAgents(id: string): RunSummary[] {
+    return this.#summaries("WHERE delegator = ? ORDER BY n", id);
   }
 
   /** A user's runs in a chat, oldest first. */

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { ToolError } from "../protocol/errors.ts";
 import { defineTool } from "./tool.ts";
 
 const Assignment = z.strictObject({
@@ -9,15 +10,23 @@ const Assignment = z.strictObject({
 });
 export type Assignment = z.infer<typeof Assignment>;
 
+export interface Report {
+  /** With an error, the partial result. */
+  answer: string;
+  untrusted: boolean;
+  error?: string;
+}
+
 export const delegate = defineTool({
   name: "delegate",
   description: "Hand a part of the task to a sub-agent, which sees nothing of this conversation, and get its answer.",
   parameters: Assignment,
   effect: "write",
   resumes: true,
-  async run(assignment, { host, distrust }): Promise<string> {
-    const { answer, untrusted } = await host.delegate(assignment);
+  async run(assignment, { host, distrust, stdout }): Promise<void> {
+    const { answer, untrusted, error } = await host.delegate(assignment);
     if (untrusted) distrust();
-    return answer;
+    stdout(new TextEncoder().encode(answer));
+    if (error) throw new ToolError(error);
   },
 });

@@ -64,7 +64,7 @@ export async function passGate(gate: Gate, call: Call): Promise<ToolResult> {
     }
     const args = call.fill?.(call.args) ?? call.args;
     const highRisk = isHighRisk(tool, call, args) || tool.lasting === true && isTainted(gate.steps);
-    const sideEffect = !tool.resumes && hasSideEffect(tool, validArgs(tool, args));
+    const sideEffect = hasSideEffect(tool, validArgs(tool, args));
 
     let clearance: Clearance = call.cleared
       ? { args }
@@ -73,7 +73,9 @@ export async function passGate(gate: Gate, call: Call): Promise<ToolResult> {
     for (let tries = 2; "args" in clearance; tries++) {
       const began = await gate.steps.recall<EventOf<"tool.started">>(intentKey);
       if (!began) break;
-      if (began.sideEffect) clearance = await clearUnknownOutcome(gate, call, intentKey, clearance.args);
+      if (began.sideEffect && !tool.resumes) {
+        clearance = await clearUnknownOutcome(gate, call, intentKey, clearance.args);
+      }
       intentKey = `${call.key}/intent/${tries}`;
     }
     if ("outcome" in clearance) return { ...result, ...settledBy(clearance.outcome, args) };

@@ -3,7 +3,7 @@ import type { Egress } from "../../sandbox/egress/egress.ts";
 import type { Sandbox } from "../../sandbox/sandbox.ts";
 import type { Settings } from "../config/settings.ts";
 import type { Workspace } from "../workspace/workspace.ts";
-import type { Assignment } from "./delegate.ts";
+import type { Assignment, Report } from "./delegate.ts";
 import type { Media } from "./media.ts";
 import type { Memory } from "./memory.ts";
 
@@ -22,7 +22,7 @@ export interface Host {
   user: string;
   memory(): Promise<Memory>;
   media(): Promise<Media>;
-  delegate(assignment: Assignment): Promise<{ answer: string; untrusted: boolean }>;
+  delegate(assignment: Assignment): Promise<Report>;
 }
 
 export interface ToolContext {

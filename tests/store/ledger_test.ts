@@ -13,7 +13,7 @@ async function open(home, clock = { now: Date.now, sleep }) {
   async function reserver(run, caps) {
     await store.runs.create(run, [{ event: { type: "run.started", user: "u", family: run, request: { cwd: "/" } } }]);
     const account = store.ledger.account({ run, user: "u", stage: "execute" }, {
-      runUsd: 100,
+      runs: [{ run, usd: 100 }],
       dayUsd: 100,
       monthUsd: 100,
       holdBackUsd: 0,
@@ -27,7 +27,7 @@ async function open(home, clock = { now: Date.now, sleep }) {
 Deno.test("a reservation is lowered to fit, and refused below its minimum with the audit's share held back", async () => {
   using home = tempFolder();
   using store = await open(home);
-  const reserve = await store.reserver("r", { runUsd: 1, holdBackUsd: 0.25 });
+  const reserve = await store.reserver("r", { runs: [{ run: "r", usd: 1 }], holdBackUsd: 0.25 });
   const first = await reserve(2, 0.5);
   assert.equal(first.usd, 0.75);
   await spend(first, 0.5);

@@ -5,7 +5,7 @@ import { isToolNode } from "../../protocol/plan.ts";
 import { resultOf, type RunSummary } from "../../protocol/run_result.ts";
 import { type RunView, titleOf } from "../../protocol/run_view.ts";
 import { clip, formatDuration, formatUsd, oneLine } from "../../protocol/text.ts";
-import { familyOf, resolveRun, viewRun } from "../../service/queries.ts";
+import { familyOf, resolveRun, type SubAgent, subAgentsOf, viewRun } from "../../service/queries.ts";
 import type { Invocation } from "../invocation.ts";
 import { type Output, toned } from "../output.ts";
 import { outcomeLines } from "../report.ts";
@@ -21,16 +21,28 @@ export default async function show(invocation: Invocation<{ json?: boolean; plan
   }
 
   const family = familyOf(service, view);
+  const subAgents = subAgentsOf(service, view.id);
+  const { recalled, request: { delegated } } = view;
   if (flags.json) {
-    return out.json({ ...resultOf(view), family: family.map(({ id, status, parent }) => ({ id, status, parent })) });
+    const forks = family.map(({ id, status, parent }) => ({ id, status, parent }));
+    return out.json({ ...resultOf(view), family: forks, sub_agents: subAgents, recalled });
   }
   out.lines([
     toned("heading", clip(titleOf(view), 2000)),
     `Started: ${new Date(view.createdAt).toLocaleString("sv")}`,
+    ...delegated ? [`A sub-agent of run ${delegated.ancestors[0]?.run}`] : [],
     ...describeGrant(view),
     "",
   ]);
   if (view.nodes.size > 0) printNodes(out, view);
+  if (subAgents.length > 0) out.lines([toned("heading", "Sub-agents"), ...subAgentTree(subAgents), ""]);
+  if (recalled.length > 0) {
+    out.lines([
+      toned("heading", "Recalled"),
+      ...recalled.map(({ id, kind, text }) => `${id}  ${kind}: ${oneLine(text, 200)}`),
+      "",
+    ]);
+  }
   if (family.length > 1) out.lines([toned("heading", "Forks"), ...forkTree(family, null, view.id), ""]);
   if (view.stop?.answer) out.lines([view.stop.answer, ""]);
   out.lines(outcomeLines(view));
@@ -49,6 +61,13 @@ function printNodes(out: Output, view: RunView): void {
     { rightAligned: [3, 4] },
   );
   out.line();
+}
+
+function subAgentTree(agents: SubAgent[], indent = ""): string[] {
+  return agents.flatMap(({ id, status, cost_usd, task, sub_agents }) => [
+    `${indent}${STATUS_LOOKS[status].mark} ${id} ${status}, ${formatUsd(cost_usd)}: ${oneLine(task, 80)}`,
+    ...subAgentTree(sub_agents, `${indent}  `),
+  ]);
 }
 
 function forkTree(family: RunSummary[], parent: string | null, current: string, indent = ""): string[] {

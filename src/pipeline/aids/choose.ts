@@ -40,7 +40,7 @@ async function aidsFor(execution: Execution, brief: Brief): Promise<Aids> {
     await run.notice("Code in this answer is not checked: that needs run_code, and a small workspace.", node.id);
   }
 
-  const tiny = request.aids !== false && (await modelIfUp(run, brief.role))?.info.tiny === true;
+  const tiny = request.aids !== false && (await modelIfUp(run, brief.role, node))?.info.tiny === true;
   const way = request.aids === false ? "bare" : tiny ? await wayOfTiny(execution, brief, strictJson) : "loop";
   const fix = way === "program" ? fixAskedFor(execution, brief) : undefined;
   const voting = request.toolVote ?? settings.tool_vote_enabled ?? way === "program";
@@ -66,7 +66,7 @@ async function wayOfTiny(
 ): Promise<Aids["way"]> {
   const { request: { files, allowHost }, workspace } = run.view;
   if (tools.length === 0) return "answer";
-  if (!staysInWorkspace(planned.grant) || allowHost?.length) return "loop";
+  if (!staysInWorkspace(planned.grant) || allowHost?.length || node.profile) return "loop";
 
   const isEmpty = Deno.readDirSync(workspace).next().done;
   const aboutFiles = files?.length || fileNamesIn(node.prompt).length > 0 ||

@@ -40,14 +40,14 @@ export class Programmer implements Attempt {
 
   async proceed(): Promise<Ending> {
     const { run } = this.execution;
-    const { node: { id: node }, role } = this.brief;
+    const { node: { id: node, profile }, role } = this.brief;
     const { system, examples, maxTokens } = this.#recipe;
     const key = turnKey(this.brief, ++this.#turn);
     const added = await this.#steering.before(key);
     if (added) this.#messages.push(userMessage(run, added));
 
     const messages = this.#messages;
-    const ask = sampler(run, { key, role, node, stage: "execute", system, examples, messages, maxTokens });
+    const ask = sampler(run, { key, role, profile, node, stage: "execute", system, examples, messages, maxTokens });
     const { lead = 1, maxSamples = 1, maxCalls = 1 } = this.aids.vote ?? {};
     const faults: string[] = [];
     const counted = await vote(

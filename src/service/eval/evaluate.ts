@@ -88,10 +88,10 @@ async function runTask(
     await Deno.mkdir(dirname(join(cwd, name)), { recursive: true });
     await Deno.writeTextFile(join(cwd, name), content);
   }
-  // The user's own projects and folder stay out of it, or a task could be sent to work there.
+  // The user's own projects, folder and memories stay out of it, and no task learns from another.
   const isolated: Service = {
     ...service,
-    settings: { ...service.settings, workspace: undefined },
+    settings: { ...service.settings, workspace: undefined, memory_tokens: 0 },
     projects: task.project
       ? [{ ...task.project, path: cwd, requires_file: false, secrets: [], local_only: false }]
       : [],

@@ -4,6 +4,7 @@ CREATE TABLE runs (
   user_id TEXT NOT NULL,
   family TEXT NOT NULL,
   chat TEXT,
+  delegator TEXT, -- the run whose sub-agent it is
   key TEXT UNIQUE, -- of the slot, update or delivery that started it, so that none starts two
   at INTEGER NOT NULL,
   owner TEXT,
@@ -12,6 +13,7 @@ CREATE TABLE runs (
 CREATE INDEX runs_by_user ON runs (user_id, n);
 CREATE INDEX runs_by_family ON runs (family);
 CREATE INDEX runs_by_chat ON runs (chat) WHERE chat IS NOT NULL;
+CREATE INDEX runs_by_delegator ON runs (delegator) WHERE delegator IS NOT NULL;
 CREATE INDEX runs_by_owner ON runs (owner) WHERE owner IS NOT NULL;
 
 CREATE TABLE events (
