@@ -21,6 +21,9 @@ export interface Layer {
 
 const PREFIX = "AGENTCORE_";
 
+/** These are also read without the prefix. */
+const BARE = ["ALLOW_TOOL_CREATION"];
+
 const ALIASES: Record<string, string> = {
   AGENT_MODE: "MODE",
   WORKSPACE_DIR: "WORKSPACE",
@@ -43,7 +46,7 @@ export function applyVariables(below: Layer, variables: Map<string, Variable>): 
   const config = structuredClone(below.config);
   const applied: { path: string[]; where: string }[] = [];
   for (const name of names) {
-    const variable = variables.get(PREFIX + name);
+    const variable = variables.get(PREFIX + name) ?? (BARE.includes(name) ? variables.get(name) : undefined);
     if (!variable) continue;
     const { path, isList } = keys.get(ALIASES[name] ?? name)!;
     const text = variable.value.trim();

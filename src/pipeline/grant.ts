@@ -1,5 +1,7 @@
+import { ForbiddenError, InputError } from "../protocol/errors.ts";
 import type { Grant } from "../protocol/grant.ts";
 import { isToolNode, type Origin, type Plan, type PromptNode } from "../protocol/plan.ts";
+import { CREATE_TOOL, HOW_TO_ALLOW, isCreated } from "../tools/created/definition.ts";
 import { mayWrite } from "../tools/registry.ts";
 import type { Run } from "./run.ts";
 
@@ -13,6 +15,10 @@ export async function grantFor(run: Run, plan: Plan, origin: Origin): Promise<Gr
   const { tools: registry } = run.core;
   const { readOnly, ceiling = {} } = run.view.request;
   const project = run.project();
+  const refusal = refusalToCreate(run);
+  if (refusal && plan.nodes.some((node) => (isToolNode(node) ? [node.tool] : node.tools)?.includes(CREATE_TOOL))) {
+    throw refusal;
+  }
   const needed = new Set(plan.nodes.flatMap((node) => [
     ...isToolNode(node) ? [node.tool] : toolsOf(node, [...registry.keys()]),
     ...node.checks.some((check) => "command" in check) ? ["shell"] : [],
@@ -21,6 +27,7 @@ export async function grantFor(run: Run, plan: Plan, origin: Origin): Promise<Gr
   const looks = origin === "planner";
   const tools = [...registry.values()]
     .filter((tool) => needed.has(tool.name) || looks && (tool.effect === "read" || tool.effect === "none"))
+    .filter((tool) => isCreated(tool) ? tool.creator === run.view.user : !refusal || tool.name !== CREATE_TOOL)
     .filter((tool) => ceiling.tools?.includes(tool.name) ?? true);
   const write = !readOnly && ceiling.write !== false && tools.some(mayWrite);
   return {
@@ -32,6 +39,14 @@ export async function grantFor(run: Run, plan: Plan, origin: Origin): Promise<Gr
     // Only the project's own command gets them: code from a model could print one in a form that no redactor knows.
     secrets: origin === "project" ? project?.secrets ?? [] : [],
   };
+}
+
+function refusalToCreate({ core, view }: Run): InputError | undefined {
+  if (!(view.request.allowToolCreation ?? core.settings.allow_tool_creation)) {
+    return new InputError(`The plan uses ${CREATE_TOOL}, which is off. Turn it on with ${HOW_TO_ALLOW}.`);
+  }
+  const role = core.userOf(view.user)?.role;
+  if (role !== "owner" && role !== "sudo") return new ForbiddenError("Creating tools needs the role sudo.");
 }
 
 async function hostsWithin(hosts: string[], limit: string[] | undefined): Promise<string[]> {
@@ -54,5 +69,5 @@ export function onlyReads(grant: Grant): boolean {
 /** Whether undo can take back all that the plan does without a card of its own. */
 export function staysInWorkspace(grant: Grant): boolean {
   return !grant.web && !grant.git && grant.hosts.length === 0 && grant.secrets.length === 0 &&
-    !grant.tools.includes("install_packages");
+    !grant.tools.includes("install_packages") && !grant.tools.includes(CREATE_TOOL);
 }

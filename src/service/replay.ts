@@ -8,9 +8,10 @@ import { oneLine } from "../protocol/text.ts";
 import { Waiting } from "../store/approvals.ts";
 import { stepsInMemory } from "../store/memory_journal.ts";
 import { Divergence } from "../store/steps.ts";
+import { everyBuiltIn } from "../tools/created/reserved.ts";
+import { recordedCreatedTool } from "../tools/created/tools.ts";
 import { isMcpName } from "../tools/mcp/names.ts";
 import { recordedTool } from "../tools/mcp/tools.ts";
-import { builtInTools } from "../tools/registry.ts";
 import type { Service } from "./service.ts";
 
 export interface Replayed {
@@ -39,12 +40,14 @@ export async function replayRun(service: Service, entries: Entry[]): Promise<Rep
   const names = entries.flatMap((entry) =>
     entry.type === "workspace.surveyed" ? entry.tools : entry.type === "plan.made" ? entry.grant.tools : []
   );
-  // The recording may come from a machine that had a search provider, or other MCP servers.
-  const tools = new Map([
-    ...names.filter(isMcpName).map((name) => [name, recordedTool(name)] as const),
-    ...builtInTools({ ...service.settings, search: { provider: "searxng", url: "" } }),
-    ...service.tools,
-  ]);
+  // The recording may come from a machine that had a search provider, other MCP servers or other created tools.
+  const tools = everyBuiltIn(service.settings);
+  for (const name of names.filter((name) => !tools.has(name))) {
+    const tool = isMcpName(name)
+      ? service.tools.get(name) ?? recordedTool(name)
+      : recordedCreatedTool(name, recorded.user);
+    tools.set(name, tool);
+  }
   const run = new Run({ ...service, tools, redactor: AS_RECORDED }, steps, {
     signal: new AbortController().signal,
     attended: false,

@@ -10,13 +10,14 @@ import type { Service } from "./service.ts";
 
 const HOUR_MS = 3_600_000;
 
-/** Files of their own and arithmetic: no code, and no network. */
+/** Files, memories and media of their own, and arithmetic: no code, and no network. */
 const USER_TOOLS = [
   ...["read_file", "list_files", "write_file", "edit_file", "delete_file", "search_files", "draft_email"],
   ...["calculate", "convert_units", "regex_extract", "repair_json", "think"],
+  ...["remember", "recall", "describe_image", "transcribe"],
 ];
 
-const NOT_FOR_USERS = ["project", "command", "model", "auditModel", "pinned"] as const;
+const NOT_FOR_USERS = ["project", "command", "model", "auditModel", "pinned", "swarm"] as const;
 
 export function hasRole({ user }: Service, role: UserRole): boolean {
   return USER_ROLES.indexOf(user.role) <= USER_ROLES.indexOf(role);
@@ -81,6 +82,7 @@ export async function withinRole(service: Service, request: RunRequest): Promise
   if (hasRole(service, "sudo")) return request;
 
   for (const name of NOT_FOR_USERS) if (request[name] !== undefined) requireRole(service, "sudo", `Setting ${name}`);
+  if (request.allowToolCreation) requireRole(service, "sudo", "Creating tools");
   if (foreign.length > 0) requireRole(service, "sudo", "Working outside your scratch folders");
   const tools = USER_TOOLS.filter((name) => request.ceiling?.tools?.includes(name) ?? true);
   const ceiling: Ceiling = { ...request.ceiling, tools, hosts: [], web: false, git: false };

@@ -10,12 +10,13 @@ import { type Clock, systemClock } from "../protocol/wait.ts";
 import { openStore, type Store } from "../store/store.ts";
 import type { Need } from "../tools/mcp/tools.ts";
 import { builtInTools } from "../tools/registry.ts";
+import { toolsFor } from "./tools.ts";
 import { allUsers } from "./users.ts";
 
 export interface Service extends Core, Disposable {
   /** Who gives the commands. */
   user: User;
-  /** Adds the tools of MCP servers to `tools`. Commands that need no tool never pay for that. */
+  /** Adds the tools of MCP servers, and the user's created ones, to `tools`. Commands that need no tool never pay for that. */
   loadTools(need?: Need): Promise<void>;
 }
 
@@ -58,19 +59,13 @@ async function configure(env: Record<string, string>, formerEnv: Record<string, 
 
 function assemble(configuration: Configuration, store: Store, clock: Clock): Service {
   const { settings } = configuration;
-  const tools = builtInTools(settings);
   return {
     ...configuration,
     store,
     clock,
-    tools,
+    ...toolsFor(settings, builtInTools(settings), OWNER.id),
     user: OWNER,
     userOf: (id) => allUsers({ settings, store }).find((user) => user.id === id),
-    async loadTools(need) {
-      if (Object.keys(settings.mcp_servers).length === 0) return;
-      const { mcpTools } = await import("../tools/mcp/tools.ts");
-      for (const tool of await mcpTools(settings, need)) tools.set(tool.name, tool);
-    },
     [Symbol.dispose]: store.close,
   };
 }

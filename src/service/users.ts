@@ -6,8 +6,10 @@ import { OWNER, type User, type UserRole } from "../protocol/user.ts";
 import { newId } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import type { TokenKind } from "../store/users.ts";
+import { ToolStore } from "../tools/created/store.ts";
 import { requireRole } from "./roles.ts";
 import type { Service } from "./service.ts";
+import { withToolsOf } from "./tools.ts";
 
 const CODE_LIFE_MS = 10 * 60_000;
 
@@ -29,7 +31,7 @@ export function allUsers({ settings, store }: { settings: Settings; store: Store
 
 /** The same service, giving commands as someone else. */
 export function actingAs(service: Service, user: User): Service {
-  return { ...service, user };
+  return { ...withToolsOf(service, user.id), user };
 }
 
 export function userOnPlatform(service: Service, platform: string, platformId: string): User | undefined {
@@ -85,6 +87,8 @@ export function removeUser(service: Service, id: string): void {
   if (id === OWNER.id) throw new InputError("The command line's owner cannot be removed.");
   if (service.settings.users.some((user) => user.id === id)) throw new InputError(`Remove "${id}" from config.yaml.`);
   service.store.users.remove(id);
+  // Whoever gets this id next must not be offered them.
+  new ToolStore(service.settings.home, id).removeAll();
 }
 
 /** Ends the user's tokens, codes and pairings. */

@@ -50,7 +50,8 @@ export async function lintCode({ language, code, files = {} }: Program, context:
 
 async function outlineAll(language: Program["language"], sources: Source[], context: ToolContext): Promise<Outline[]> {
   if (language === "python") return (await import("./lint/python.ts")).outlinePython(sources, context);
-  return sources.map((await import("./lint/typescript.ts")).outlineTypeScript);
+  const { outlineTypeScript } = await import("./lint/typescript.ts");
+  return sources.map((source) => outlineTypeScript(source));
 }
 
 function judge(file: string, outline: Outline, language: Program["language"], allowed?: string[]): Findings {
@@ -71,20 +72,20 @@ function judge(file: string, outline: Outline, language: Program["language"], al
 }
 
 /** An entry covers a module's parts too, and in TypeScript ignores `node:`, `npm:` and a version. */
-function covers(entry: string, name: string, language: Program["language"]): boolean {
+export function covers(entry: string, name: string, language: Program["language"]): boolean {
   if (language === "python") return `${name}.`.startsWith(`${entry}.`);
   const bare = (specifier: string): string => specifier.replace(/^(node|npm|jsr):/, "").replace(/(?<=\w)@[^/]*/, "");
   return `${bare(name)}/`.startsWith(`${bare(entry)}/`);
 }
 
-function pastedSecrets({ file, text }: Source): string[] {
+export function pastedSecrets({ file, text }: Source): string[] {
   return findSecrets(text).slice(0, MAX_FINDINGS).map(({ index, kind }) => {
     const line = text.slice(0, index).split("\n").length;
     return `${file}:${line}: this looks like a secret (${kind}). Read it from an environment variable instead`;
   });
 }
 
-function bounded(findings: string[]): string[] {
+export function bounded(findings: string[]): string[] {
   const distinct = [...new Set(findings)];
   const more = distinct.length - MAX_FINDINGS;
   return more > 0 ? [...distinct.slice(0, MAX_FINDINGS), `and ${more} more`] : distinct;

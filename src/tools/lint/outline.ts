@@ -14,10 +14,12 @@ export interface Outline {
   syntax?: { message: string; line: number };
   /** Why the parser gave no verdict, if it did not. */
   unchecked?: string;
-  /** The name is empty when the code computes it. The program's own files are left out. */
+  /** The name is empty when the code computes it. The program's own files are left out, unless it is standalone. */
   imports: Mention[];
   /** Dotted names with import aliases undone, such as `shutil.rmtree`. */
   calls: Mention[];
+  /** Of standalone code: every variable and dotted name that it mentions, called or not. */
+  uses?: Mention[];
 }
 
 export function unchecked(reason: string): Outline {

@@ -16,6 +16,9 @@ interface Node {
   callee?: Node;
   object?: Node;
   property?: Node;
+  key?: Node;
+  typeName?: Node;
+  computed?: boolean;
   local?: Node;
   imported?: Node;
   arguments?: Node[];
@@ -33,9 +36,10 @@ const PLUGINS: ParserPlugin[] = [
 /** Of the faults that Babel can read past, only these surely stop Deno too. The rest include mere type errors. */
 const SURE_FAULTS = /^(MissingSemicolon|Unexpected(Token|Keyword)|Unterminated|InvalidLhs|Illegal(Return|Break))/;
 
-export function outlineTypeScript(source: Source): Outline {
+/** `standalone` code has no files of its own. */
+export function outlineTypeScript(source: Source, { standalone = false } = {}): Outline {
   try {
-    return withTimeLimit(LIMIT_MS, "it is too large or nested too deeply", () => outline(source));
+    return withTimeLimit(LIMIT_MS, "it is too large or nested too deeply", () => outline(source, standalone));
   } catch (error) {
     if (error instanceof ToolError) return unchecked(error.message);
     if (!(error instanceof SyntaxError)) throw error;
@@ -44,7 +48,7 @@ export function outlineTypeScript(source: Source): Outline {
   }
 }
 
-function outline({ file, text }: Source): Outline {
+function outline({ file, text }: Source, standalone: boolean): Outline {
   const { program, errors } = parse(text.replace(/^\ufeff/, ""), {
     sourceType: /\.c[jt]s$/.test(file) ? "commonjs" : "module",
     plugins: file.endsWith("x") ? [...PLUGINS, "jsx"] : PLUGINS,
@@ -63,9 +67,20 @@ function outline({ file, text }: Source): Outline {
     if (node.callee) calls.push({ name: dottedName(node.callee, aliases), line });
     const specifier = specifierIn(node);
     const name = specifier && moduleName(specifier);
-    if (name !== undefined && !/^\.{0,2}\//.test(name)) imports.push({ name, line });
+    if (name !== undefined && (standalone || !/^\.{0,2}\//.test(name))) imports.push({ name, line });
   }
-  return { imports, calls };
+  return { imports, calls, ...standalone && { uses: usesIn(nodes, aliases) } };
+}
+
+function usesIn(nodes: Node[], aliases: Map<string, string>): Mention[] {
+  // Keys and types are no variables, and `require("name")` is among the imports.
+  const others = new Set(nodes.flatMap(({ computed, property, key, typeName, callee }) => [
+    ...computed ? [] : [property, key],
+    typeName,
+    callee?.name === "require" ? callee : undefined,
+  ]));
+  return nodes.filter((node) => node.object || node.type === "Identifier" && !others.has(node))
+    .map((node) => ({ name: dottedName(node, aliases), line: node.loc.start.line }));
 }
 
 function nodesIn(root: object): Node[] {
@@ -93,6 +108,8 @@ function aliasesIn({ source, specifiers = [] }: Node): [string, string][] {
 }
 
 function dottedName({ name, object, property }: Node, aliases: Map<string, string>): string {
-  if (object) return `${dottedName(object, aliases)}.${property?.name}`.replace(/^globalThis\./, "");
+  if (object) {
+    return `${dottedName(object, aliases)}.${property?.name ?? property?.value}`.replace(/^(globalThis|self)\./, "");
+  }
   return name ? aliases.get(name) ?? name : "?";
 }

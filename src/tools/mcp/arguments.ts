@@ -7,29 +7,37 @@ import { Args } from "../../protocol/conversation.ts";
 const CONTAINERS = ["properties", "patternProperties", "additionalProperties", "unevaluatedProperties"]
   .concat("items", "prefixItems", "additionalItems", "allOf", "if", "$ref");
 
-export function parametersOf(schema: Record<string, unknown>): z.ZodType<Args> {
-  return Args.overwrite((args) => withoutRefusedNulls(schema, args)).superRefine((args, context) => {
-    for (const fault of faultsOf(schema, args)) context.addIssue({ code: "custom", ...explain(fault) });
+/** Runs the validation, and says what it means if that throws. */
+type Guard = (validate: () => OutputUnit[]) => OutputUnit[];
+
+/** A schema that cannot be followed, such as one that refers to a URL, leaves the judging to its server. */
+const lenient: Guard = (validate) => {
+  try {
+    return validate();
+  } catch {
+    return [];
+  }
+};
+
+export function parametersOf(schema: Record<string, unknown>, guard: Guard = lenient): z.ZodType<Args> {
+  return Args.overwrite((args) => withoutRefusedNulls(schema, args, guard)).superRefine((args, context) => {
+    for (const fault of faultsOf(schema, args, guard)) context.addIssue({ code: "custom", ...explain(fault) });
   });
 }
 
 /** Models write null for an argument that they mean to leave out. */
-function withoutRefusedNulls(schema: Record<string, unknown>, args: Args): Args {
+function withoutRefusedNulls(schema: Record<string, unknown>, args: Args, guard: Guard): Args {
   if (!Object.values(args).includes(null)) return args;
-  const refused = faultsOf(schema, args).map((fault) => String(explain(fault).path[0]));
+  const refused = faultsOf(schema, args, guard).map((fault) => String(explain(fault).path[0]));
   return Object.fromEntries(Object.entries(args).filter(([name, value]) => value !== null || !refused.includes(name)));
 }
 
-function faultsOf(schema: Record<string, unknown>, args: Args): OutputUnit[] {
-  let all: OutputUnit[];
-  try {
+function faultsOf(schema: Record<string, unknown>, args: Args, guard: Guard): OutputUnit[] {
+  const all = guard(() => {
     const draft = /draft-0\d/.test(String(schema.$schema)) ? "7" : "2020-12";
     // The validator writes on the schema that it is given.
-    all = new Validator(structuredClone(schema) as Schema, draft, false).validate(args).errors;
-  } catch {
-    // A schema that cannot be followed, such as one that refers to a URL, leaves the judging to its server.
-    return [];
-  }
+    return new Validator(structuredClone(schema) as Schema, draft, false).validate(args).errors;
+  });
   const inAlternative = ({ keywordLocation }: OutputUnit): boolean => /\/(anyOf|oneOf)\/\d/.test(keywordLocation);
   const leaves = all.filter((fault) => !CONTAINERS.includes(fault.keyword));
   // A property with a wrong value is also reported as one that the schema does not know.

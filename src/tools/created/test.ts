@@ -1,0 +1,86 @@
+/**
+ * Runs a tool's tests on a copy of the workspace, with no network. What a test expects never enters the sandbox: the
+ * code can only give a result, and the verdict is made out here.
+ */
+import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { openSandbox } from "../../../sandbox/open.ts";
+import type { Sandbox } from "../../../sandbox/sandbox.ts";
+import { ToolError } from "../../protocol/errors.ts";
+import { clip } from "../../protocol/text.ts";
+import { canCopy, copyWorkspace } from "../../workspace/copy.ts";
+import type { ToolContext } from "../tool.ts";
+import { callCode, outputOf } from "./call.ts";
+import type { Definition } from "./definition.ts";
+
+const TEST_MS = 10_000;
+const STDERR_CHARS = 100_000;
+const SHOWN_CHARS = 300;
+
+/** Throws `ToolError` at the first test that fails. */
+export async function runTests({ code, tests }: Definition, context: ToolContext): Promise<void> {
+  const home = await Deno.realPath(context.settings.home);
+  const folder = await Deno.makeTempDir({ dir: home, prefix: "tool-test-" });
+  let sandbox: Sandbox | undefined;
+  try {
+    const { exec } = sandbox = await openOnCopy(home, folder, context);
+    const offline: Sandbox = {
+      ...sandbox,
+      exec: (program, options) => exec(program, { ...options, egress: undefined }),
+      // Its hints name flags, and no flag widens a test's sandbox.
+      explain: () => Promise.resolve(undefined),
+    };
+    const deadline = performance.now() + context.timeoutMs;
+    for (const [index, test] of tests.entries()) {
+      const timeoutMs = Math.max(1, Math.min(TEST_MS, deadline - performance.now()));
+      const fault = await faultOf(code, test, { ...context, timeoutMs, sandbox: () => Promise.resolve(offline) });
+      if (fault) throw new ToolError(`Test ${index + 1}, with ${shown(test.args)}, ${fault}`);
+    }
+  } finally {
+    await sandbox?.close();
+    await Deno.remove(folder, { recursive: true }).catch(() => {});
+  }
+}
+
+async function openOnCopy(home: string, folder: string, context: ToolContext): Promise<Sandbox> {
+  const { settings, signal, workspace: { root } } = context;
+  const workspace = join(folder, "workspace");
+  if (canCopy(root, home)) copyWorkspace(root, home, workspace);
+  else await Deno.mkdir(workspace);
+  const { backend } = await context.sandbox();
+  return openSandbox({
+    workspace,
+    write: true,
+    git: false,
+    home,
+    scratch: join(folder, "scratch"),
+    inputs: join(folder, "inputs"),
+    hostEnv: settings.env,
+    settings: { ...settings.sandbox, backend },
+  }, signal);
+}
+
+async function faultOf(
+  code: string,
+  { args, expect }: Definition["tests"][number],
+  context: ToolContext,
+): Promise<string | undefined> {
+  const decoder = new TextDecoder();
+  let tail = "";
+  const stderr = (bytes: Uint8Array): void => void (tail = (tail + decoder.decode(bytes)).slice(-STDERR_CHARS));
+  try {
+    const result = await callCode(code, args, { ...context, stderr });
+    // Through JSON, as the result came, so that -0 is 0.
+    if (isDeepStrictEqual(result, JSON.parse(JSON.stringify(expect))) || outputOf(result) === expect) return undefined;
+    return `gave ${shown(result)} where it expects ${shown(expect)}`;
+  } catch (error) {
+    if (!(error instanceof ToolError)) throw error;
+    const thrown = tail.match(/^error: .*/gm)?.at(-1)?.replace(/^error: (Uncaught (\(in promise\) )?)?/, "");
+    const offline = /\bfetch\(/.test(code) ? " (a test has no network)" : "";
+    return `failed: ${clip(thrown ?? `${error.message}\n${tail}`.trim(), SHOWN_CHARS)}${offline}`;
+  }
+}
+
+function shown(value: unknown): string {
+  return clip(JSON.stringify(value), SHOWN_CHARS);
+}
