@@ -1,6 +1,7 @@
 /** Healing of a failed tool node: classify the failure, recall a fix or ask for one, back off, and learn what worked. */
 import * as z from "zod";
 import { hasMask } from "../config/redact.ts";
+import { lessonOfFix, secrecyOf } from "../memory/of_run.ts";
 import { editArgs } from "../protocol/approval.ts";
 import { Args } from "../protocol/conversation.ts";
 import type { EventOf } from "../protocol/events.ts";
@@ -8,7 +9,8 @@ import type { ToolNode } from "../protocol/plan.ts";
 import { titleOf } from "../protocol/run_view.ts";
 import { oneLine } from "../protocol/text.ts";
 import type { FailedCall, Fix } from "../store/fixes.ts";
-import { passGate, type ToolResult } from "../tools/gate.ts";
+import { SECRECY } from "../store/memories.ts";
+import { isTainted, passGate, type ToolResult } from "../tools/gate.ts";
 import { hasSideEffect, signatureOf } from "../tools/registry.ts";
 import { askModel, modelIfUp, readJson, userMessage } from "./ask_model.ts";
 import type { Results } from "./execute.ts";
@@ -79,7 +81,15 @@ export async function learn({ run }: Execution, node: ToolNode, first: Failed, {
   await run.steps.step(`${first.attempt.key}/learned`, () => {
     const fix = run.core.redactor.value({ args, install });
     const usable = !hasMask(JSON.stringify(fix));
-    if (usable) run.core.store.fixes.remember(failureOf({ run }, node, first), fix, run.view.id, run.core.clock.now());
+    if (usable) {
+      const failure = failureOf({ run }, node, first);
+      const text = lessonOfFix(titleOf(run.view), failure, fix);
+      // A lesson that may hold a stranger's words is put before no planner.
+      const secrecy = isTainted(run.steps) || run.view.request.delegated
+        ? SECRECY.person
+        : secrecyOf(run.isLocalOnly());
+      run.core.store.fixes.remember(failure, fix, { text, secrecy, run: run.view.id, at: run.core.clock.now() });
+    }
     return { type: "notice", node: node.id, text: `The fix worked${usable ? ", and is remembered" : ""}.` };
   });
 }

@@ -1,5 +1,6 @@
 import type { Args } from "../protocol/conversation.ts";
 import type { Database } from "./database.ts";
+import { Memories, type NewMemory } from "./memories.ts";
 
 export interface FailedCall {
   user: string;
@@ -21,12 +22,21 @@ export interface Fix {
 export class Fixes {
   constructor(private readonly database: Database) {}
 
-  remember({ user, workspace, category, tool, error, args }: FailedCall, fix: Fix, run: string, atMs: number): void {
-    this.database.run(
-      `INSERT OR REPLACE INTO fixes (user_id, workspace, category, tool, error, args, fix, run_id, at)
-       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-      ...[user, workspace, category, tool, error, JSON.stringify(args), JSON.stringify(fix), run, atMs],
-    );
+  /** Each fix has a lesson among the user's memories, by which it is found and forgotten. */
+  remember(failed: FailedCall, fix: Fix, lesson: Pick<NewMemory, "text" | "secrecy" | "at"> & { run: string }): void {
+    const { database } = this;
+    const { user, workspace, category, tool, error } = failed;
+    const args = JSON.stringify(failed.args);
+    database.transaction(() => {
+      // The new row gets a number of its own, so that the old lesson takes only the old fix with it.
+      const { id } = database.get<{ id: number }>(
+        `INSERT OR REPLACE INTO fixes (id, user_id, workspace, category, tool, error, args, fix, run_id, at)
+         VALUES ((SELECT max(id) + 1 FROM fixes), ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id`,
+        ...[user, workspace, category, tool, error, args, JSON.stringify(fix), lesson.run, lesson.at],
+      )!;
+      const key = JSON.stringify([tool, error, args]);
+      new Memories(database, user).put({ ...lesson, kind: "lesson", scope: workspace, key, fix: id });
+    });
   }
 
   /** Fixes of the same error in the same place: that of the same call first, then the newest. */

@@ -1,5 +1,28 @@
-import type { Tool } from "./tool.ts";
+import * as z from "zod";
+import { defineTool, type Tool } from "./tool.ts";
 
-export type Memory = unknown;
+/** The memory of the run's user, as far as the run may see it. Both return what to tell the model. */
+export interface Memory {
+  remember(text: string, replaces?: string): string;
+  recall(query: string): Promise<string>;
+}
 
-export const memoryTools: Tool[] = [];
+const remember = defineTool({
+  name: "remember",
+  description: "Keep one fact for later tasks, when the user asks. To correct a memory, give its id as replaces.",
+  parameters: z.strictObject({ text: z.string(), replaces: z.string().optional() }),
+  effect: "none",
+  lasting: true,
+  // Models fill in an optional argument with "".
+  run: async ({ text, replaces }, { host }) => (await host.memory()).remember(text, replaces || undefined),
+});
+
+const recall = defineTool({
+  name: "recall",
+  description: "Search the facts, lessons and earlier runs that are remembered.",
+  parameters: z.strictObject({ query: z.string().trim().min(1) }),
+  effect: "none",
+  run: async ({ query }, { host }) => (await host.memory()).recall(query),
+});
+
+export const memoryTools: Tool[] = [remember, recall];
