@@ -47,11 +47,13 @@ const COLUMNS = `n, id, scope, secrecy, kind, text, run_id AS run, at,
 
 /** The condition for a view's rows, with its values. It fits both the memories and their vectors. */
 export function within(user: string, { scopes, secrecy, kinds }: View): [string, (string | number)[]] {
-  const marks = (values: readonly string[]): string => values.map(() => "?").join();
+  const marks = (values: readonly unknown[]): string => values.map(() => "?").join();
   const scoped = scopes ? `AND scope IN (${marks(scopes)})` : "";
+  // With a list in place of a range, SQLite seeks in the index and tests no row.
+  const levels = Object.values(SECRECY).filter((level) => level <= secrecy);
   return [
-    `user_id = ? ${scoped} AND secrecy <= ? AND kind IN (${marks(kinds)})`,
-    [user, ...scopes ?? [], secrecy, ...kinds],
+    `user_id = ? ${scoped} AND secrecy IN (${marks(levels)}) AND kind IN (${marks(kinds)})`,
+    [user, ...scopes ?? [], ...levels, ...kinds],
   ];
 }
 
