@@ -1,7 +1,7 @@
 import type { Account, Charge, Usage } from "../protocol/cost.ts";
 import type { Clock } from "../protocol/wait.ts";
 import { type Completion, type Model, ModelError, type ModelProgress, type ModelRequest } from "./model.ts";
-import { costUsd, worstCostUsd } from "./prices.ts";
+import { costUsd, imageTokens, worstCostUsd } from "./prices.ts";
 import { countTokens, overestimateTokens } from "./tokens.ts";
 
 /** With a lower output limit, a model that thinks may never get to its answer. */
@@ -15,7 +15,8 @@ export function withMeter(model: Model, account: Account, clock: Clock): Model {
 
   async function complete(request: ModelRequest): Promise<Completion> {
     request.signal.throwIfAborted();
-    const input = overestimateTokens(request);
+    const images = request.messages.flatMap((message) => message.role === "user" && message.images || []);
+    const input = overestimateTokens(request) + images.length * imageTokens(info);
     const wanted = request.maxTokens ?? info.maxTokens;
     const least = Math.min(wanted, MIN_OUTPUT_TOKENS);
     const [minUsd, maxUsd] = [worstCostUsd(info, input, least), worstCostUsd(info, input, wanted)];

@@ -101,6 +101,12 @@ export function describeModel(
   };
 }
 
+/** The most tokens that one image is billed as. The providers scale a larger one down. */
+export function imageTokens({ spec }: ModelInfo): number {
+  // It bills an image at the price of its larger sibling, by counting 33 times the tokens.
+  return spec.includes("gpt-4o-mini") ? 50_000 : 6_000;
+}
+
 export function costUsd({ price, surcharge }: ModelInfo, usage: Usage): number {
   const long = surcharge && usage.input + usage.cacheRead + usage.cacheWrite > surcharge.aboveTokens;
   const input = usage.input * price.input + usage.cacheRead * (price.cache_read ?? price.input) +

@@ -1,5 +1,5 @@
 import type { Clock } from "../protocol/wait.ts";
-import { type Completion, type Model, ModelError, type ModelFailure, type ModelRequest } from "./model.ts";
+import { type Model, ModelError, type ModelFailure, type ModelRequest } from "./model.ts";
 
 /** The wait before each retry. A server that is not there gets only a moment, in case it is restarting. */
 const DELAYS_MS: Partial<Record<ModelFailure, number[]>> = { transient: [500, 1_500, 4_500], unreachable: [300] };
@@ -9,21 +9,25 @@ const PATIENCE_MS = 5 * 60_000;
 
 /** The only retry layer: the SDKs' own are off, so that every attempt passes the meter. */
 export function withRetry(model: Model, clock: Clock): Model {
-  async function complete(request: ModelRequest): Promise<Completion> {
-    const startedAt = clock.now();
-    for (let retries = 0;; retries++) {
-      try {
-        return await model.complete(request);
-      } catch (error) {
-        if (!(error instanceof ModelError)) throw error;
-        const usualMs = DELAYS_MS[error.failure]?.[retries];
-        if (usualMs === undefined || clock.now() - startedAt >= PATIENCE_MS) throw error;
-        const delayMs = Math.min(error.options.retryAfterMs ?? usualMs, MAX_RETRY_AFTER_MS);
-        request.onProgress?.({ type: "retry", reason: error.message, delayMs });
-        await clock.sleep(delayMs, request.signal);
-      }
+  return { info: model.info, complete: (request) => retrying(() => model.complete(request), clock, request) };
+}
+
+export async function retrying<T>(
+  attempt: () => Promise<T>,
+  clock: Clock,
+  { signal, onProgress }: Pick<ModelRequest, "signal" | "onProgress">,
+): Promise<T> {
+  const startedAt = clock.now();
+  for (let retries = 0;; retries++) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (!(error instanceof ModelError)) throw error;
+      const usualMs = DELAYS_MS[error.failure]?.[retries];
+      if (usualMs === undefined || clock.now() - startedAt >= PATIENCE_MS) throw error;
+      const delayMs = Math.min(error.options.retryAfterMs ?? usualMs, MAX_RETRY_AFTER_MS);
+      onProgress?.({ type: "retry", reason: error.message, delayMs });
+      await clock.sleep(delayMs, signal);
     }
   }
-
-  return { info: model.info, complete };
 }

@@ -16,13 +16,13 @@ export const NO_MODEL = `This task needs a model, and none was found. Either:
   - set OPENAI_API_KEY, or OPENAI_BASE_URL and OPENAI_MODEL for a compatible server.
 To try the interface without a model, add --mock.`;
 
-const CLAUDE: Record<Role, string> = {
+export const CLAUDE: Record<Role, string> = {
   cheap: "anthropic/claude-haiku-5-5",
   worker: "anthropic/claude-sonnet-5-6",
   auditor: "anthropic/claude-opus-5-6",
 };
-const DEFAULT_OPENAI_MODEL = "gpt-4.1-mini";
-const PROVIDERS = { anthropic: anthropicModel, ollama: ollamaModel, openai: openAiModel };
+export const DEFAULT_OPENAI_MODEL = "gpt-4.1-mini";
+export const PROVIDERS = { anthropic: anthropicModel, ollama: ollamaModel, openai: openAiModel };
 
 export interface RouterOptions {
   settings: Settings;

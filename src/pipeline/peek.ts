@@ -1,5 +1,6 @@
 import type { Redactor } from "../config/redact.ts";
 import { withoutLastNewline } from "../protocol/text.ts";
+import { formatOf } from "../tools/media/formats.ts";
 import type { Workspace } from "../workspace/workspace.ts";
 
 /** Read past the cut, so that a secret which straddles it is still recognised. */
@@ -20,7 +21,7 @@ export async function peekFile(
     using file = await Deno.open(real);
     const buffer = new Uint8Array(maxChars + MARGIN_BYTES);
     const bytes = buffer.subarray(0, await file.read(buffer) ?? 0);
-    if (bytes.includes(0)) return `(not text, ${size} bytes)`;
+    if (bytes.includes(0)) return `(${formatOf(bytes)?.name ?? "not text"}, ${size} bytes)`;
     const text = redactor.text(new TextDecoder().decode(bytes));
     const start = text.slice(0, maxChars).toWellFormed().split("\n", maxLines).join("\n");
     if (withoutLastNewline(text).length <= start.length && bytes.length === size) {

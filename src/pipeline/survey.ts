@@ -7,6 +7,7 @@ import { dayOf } from "../store/ledger.ts";
 import { isMcpName } from "../tools/mcp/names.ts";
 import { openWorkspace } from "../workspace/workspace.ts";
 import { fileNamesIn } from "./claims.ts";
+import { withheldMedia } from "./media_offer.ts";
 import { catalogueFor } from "./offer.ts";
 import { peekFile } from "./peek.ts";
 import { markUntrusted, paragraphs } from "./prompts.ts";
@@ -31,11 +32,15 @@ export function survey(run: Run): Promise<Survey> {
   return run.steps.step("survey", async () => {
     const { request } = run.view;
     const project = run.project();
-    const { tools, limitation } = await usableTools(run);
+    const names = await namesIn(run.view.workspace);
+    const { tools: runnable, limitation } = await usableTools(run);
+    const { withheld, notes } = await withheldMedia(run, runnable, names);
+    const tools = runnable.filter((name) => !withheld.includes(name));
     const earlier = request.chat?.earlier.slice(-EARLIER_TASKS) ?? [];
     const text = paragraphs(
-      `Today is ${dayOf(run.core.clock.now())}. The folder holds: ${await listing(run.view.workspace)}`,
+      `Today is ${dayOf(run.core.clock.now())}. The folder holds: ${listing(names)}`,
       limitation,
+      ...notes,
       request.readOnly && "The folder is read-only.",
       project && [`It is the project ${project.name}.`, project.description, project.run_instructions].join(" ").trim(),
       ...await previews(run),
@@ -77,12 +82,11 @@ export async function attachmentPaths(run: Run): Promise<string[]> {
   return paths;
 }
 
-/** Leaves out what this machine's sandbox cannot run. */
+/** Leaves out what the request rules out, and what this machine's sandbox cannot run. */
 async function usableTools(run: Run): Promise<{ tools: string[]; limitation?: string }> {
   const { chooseBackend } = await import("../../sandbox/open.ts");
   const settings = run.sandboxSettings();
-  const { ceiling } = run.view.request;
-  const all = [...run.core.tools.values()].filter((tool) => ceiling?.tools?.includes(tool.name) ?? true);
+  const all = [...run.core.tools.values()].filter(({ name }) => isAllowed(run, name));
   try {
     const { languages } = await chooseBackend(settings, run.core.settings.env);
     if (languages.includes("shell")) return { tools: all.map((tool) => tool.name) };
@@ -95,11 +99,22 @@ async function usableTools(run: Run): Promise<{ tools: string[]; limitation?: st
   }
 }
 
-async function listing(folder: string): Promise<string> {
-  const names = (await Array.fromAsync(Deno.readDir(folder)))
+function isAllowed({ view: { request }, core: { settings } }: Run, tool: string): boolean {
+  if (request.ceiling?.tools?.includes(tool) === false) return false;
+  if (tool === "create_tool") return request.allowToolCreation ?? settings.allow_tool_creation;
+  if (tool === "generate_image") return !request.readOnly;
+  if (tool !== "delegate") return true;
+  return !request.readOnly && (request.delegated?.ancestors.length ?? 0) < settings.max_delegation_depth;
+}
+
+async function namesIn(folder: string): Promise<string[]> {
+  return (await Array.fromAsync(Deno.readDir(folder)))
     .filter((entry) => !entry.name.startsWith("."))
     .map((entry) => entry.isDirectory ? `${entry.name}/` : entry.name)
     .sort();
+}
+
+function listing(names: string[]): string {
   const more = names.length > LISTED_NAMES ? ` and ${names.length - LISTED_NAMES} more` : "";
   return (names.slice(0, LISTED_NAMES).join(", ") || "nothing") + more;
 }

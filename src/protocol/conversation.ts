@@ -23,8 +23,14 @@ export const Reply = z.object({
 });
 export type Reply = z.infer<typeof Reply>;
 
+/** Only ever in a request. No event has a place for one. */
+export interface Image {
+  mime: string;
+  base64: string;
+}
+
 export type Message =
-  | { role: "user"; text: string }
+  | { role: "user"; text: string; images?: Image[] }
   | ({ role: "assistant" } & Reply)
   | { role: "tool"; callId: string; name: string; text: string; failed: boolean };
 

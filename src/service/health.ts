@@ -1,12 +1,15 @@
 /** What `doctor` reports. It calls no model, so it costs nothing. */
 import { join } from "node:path";
 import { describeSandbox } from "../../sandbox/open.ts";
+import { findProgram } from "../../sandbox/paths.ts";
+import { findMediaModel } from "../models/media_roles.ts";
 import { probeOllama, RECOMMENDED_MODEL } from "../models/ollama_host.ts";
 import { createRouter } from "../models/router.ts";
 import type { Tone } from "../protocol/describe_entry.ts";
 import { messageOf } from "../protocol/errors.ts";
 import { count, formatUsd } from "../protocol/text.ts";
 import { dayOf } from "../store/ledger.ts";
+import { MEDIA_ROLES } from "../tools/media.ts";
 import type { Service } from "./service.ts";
 
 export interface Finding {
@@ -27,6 +30,7 @@ export async function checkHealth(service: Service): Promise<Finding[]> {
   const parts = await Promise.all([
     checkHome(service),
     checkModels(service),
+    checkMedia(service),
     checkSandbox(service),
     checkProjects(service),
   ]);
@@ -105,6 +109,33 @@ async function checkModels({ settings, clock }: Service): Promise<Finding[]> {
   return await Promise.all([ollama, ...roles]);
 }
 
+function checkMedia({ settings, clock }: Service): Promise<Finding[]> {
+  return Promise.all([...MEDIA_ROLES].map(async ([tool, role]): Promise<Finding> => {
+    const name = `${role} model`;
+    const found = await findMediaModel(role, { settings, clock, localOnly: settings.local_only });
+    if ("reason" in found) {
+      return {
+        name,
+        status: found.misconfigured ? "problem" : "note",
+        detail: `${tool} is not offered. ${found.reason}`,
+      };
+    }
+    const { spec, provider, local, priceEstimated } = found.model.info;
+    const price = local ? ", free" : priceEstimated ? ", price unknown" : "";
+    return { name, status: "ok", detail: `${spec} (${provider}${price}), for ${tool}` };
+  }));
+}
+
+function checkVideo({ env }: Service["settings"], backend: string, hasShell: boolean | undefined): Finding {
+  const name = "video";
+  if (!hasShell) return { name, status: "note", detail: `off; the ${backend} sandbox cannot run ffmpeg` };
+  if (backend === "docker") return { name, status: "note", detail: "only if sandbox.image has ffmpeg" };
+  const path = findProgram("ffmpeg", env.PATH?.split(":") ?? []);
+  return path
+    ? { name, status: "ok", detail: `${path}, in the sandbox` }
+    : { name, status: "note", detail: "off; install ffmpeg" };
+}
+
 async function checkSandbox({ settings }: Service): Promise<Finding[]> {
   const { chosen, backends, passthroughEnv } = await describeSandbox(settings.sandbox, settings.env);
   const inUse = backends.find(({ backend }) => backend === chosen);
@@ -126,6 +157,7 @@ async function checkSandbox({ settings }: Service): Promise<Finding[]> {
     { name: "limits", status: "note", detail: describeLimits(inUse.limits) },
     { name: "also readable", status: "note", detail: inUse.readOnly?.join(", ") || "nothing" },
     { name: "variables passed", status: "note", detail: passthroughEnv.join(", ") || "none" },
+    checkVideo(settings, inUse.backend, full),
     ...others,
   ];
 }

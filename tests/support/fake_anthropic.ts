@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { decodeImage } from "./media.ts";
 import { argumentText, demand, demandKnownKeys, pieces, serveScript, subschemas } from "./script.ts";
 
 const MODELS = /^claude-(haiku-(4-5|5-5)|sonnet-(4-6|5|5-5|5-6)|opus-(4-[5-8]|5|5-5|5-6)|fable-5(-[12])?)$/;
@@ -117,7 +118,7 @@ function checkMessages(body) {
 function neutral(body) {
   const messages = body.messages.flatMap(({ role, content }) => {
     if (role === "user") {
-      return blocksOf(content).map((block) =>
+      return blocksOf(content).filter(({ type }) => type !== "image").map((block) =>
         block.type === "tool_result" ? { role: "tool", text: textOf(block.content) } : { role, text: block.text }
       );
     }
@@ -128,6 +129,10 @@ function neutral(body) {
     model: body.model,
     system: textOf(body.system),
     messages,
+    images: body.messages.flatMap(({ content }) => ofType(content, "image")).map(({ source }) => {
+      demand(source.type === "base64" && source.data.length <= 5 * 2 ** 20, "image exceeds 5 MB maximum");
+      return decodeImage(source.data, source.media_type ?? "none");
+    }),
     tools: (body.tools ?? []).map(({ name }) => name),
     schema: body.output_config?.format?.schema,
     maxTokens: body.max_tokens,

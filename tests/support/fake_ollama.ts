@@ -1,9 +1,10 @@
+import { decodeImage } from "./media.ts";
 import { countTokens, demand, pieces, serveScript, subschemas } from "./script.ts";
 
 const KEPT_KEYWORDS = ["type", "description", "enum", "items", "properties", "required", "anyOf"];
 
 /**
- * An Ollama server. `models` lists what is installed, each a name or { name, chat, tools, remote, parameters, window }.
+ * An Ollama server. `models` lists what is installed, each a name or { name, chat, tools, vision, remote, parameters, window }.
  * A pull installs any name but those that begin with "missing", and is recorded in `pulls`. `routes` logs every request.
  */
 export function fakeOllama(script, { models = ["qwen3.5:4b"] } = {}) {
@@ -68,7 +69,10 @@ const remoteFields = ({ name, remote }) => remote && { remote_host: "https://oll
 const listing = (model) => ({ name: model.name, model: model.name, ...remoteFields(model) });
 
 const details = (model) => ({
-  capabilities: [model.chat === false ? "embedding" : "completion", ...(model.tools ? ["tools"] : [])],
+  capabilities: [
+    model.chat === false ? "embedding" : "completion",
+    ...["tools", "vision"].filter((name) => model[name]),
+  ],
   model_info: {
     "general.architecture": "qwen",
     "general.parameter_count": model.parameters,
@@ -94,7 +98,13 @@ function checkChat(body, model) {
   }
   demand(body.truncate === false && body.shift === false, "a long prompt would be cut");
   const window = Math.min(body.options?.num_ctx ?? 4096, model.window);
-  demand(countTokens([body.messages, body.tools]) <= window, "the input length exceeds the context length");
+  demand(
+    model.vision || !body.messages.some(({ images }) => images),
+    "this model is missing data required for image input",
+    500,
+  );
+  const texts = body.messages.map(({ images: _, ...rest }) => rest);
+  demand(countTokens([texts, body.tools]) <= window, "the input length exceeds the context length");
 }
 
 function neutral(body) {
@@ -107,6 +117,7 @@ function neutral(body) {
       text: content,
       ...(tool_calls?.length > 0 && { calls: tool_calls.map(toCall) }),
     })),
+    images: body.messages.flatMap(({ images = [] }) => images.map((data) => decodeImage(data))),
     tools: (body.tools ?? []).map((tool) => tool.function.name),
     schema: body.format,
     maxTokens: body.options?.num_predict,

@@ -1,3 +1,4 @@
+import { decodeImage, PNG } from "./media.ts";
 import { argumentText, demand, demandKnownKeys, pieces, serveScript, subschemas } from "./script.ts";
 
 const FIELDS =
@@ -10,11 +11,14 @@ export function fakeOpenAi(script, options = {}) {
     errorBody: ({ message, code }) => ({ error: { message, type: "invalid_request_error", code: code ?? null } }),
     async handle(request, { play, stream }) {
       const { headers } = request;
-      demand(request.method === "POST" && new URL(request.url).pathname === path, "Unknown request URL", 404);
+      const { pathname } = new URL(request.url);
+      demand(request.method === "POST" && (pathname === path || pathname in MEDIA_ROUTES), "Unknown request URL", 404);
       const given = headers.get("authorization")?.replace("Bearer ", "");
       demand(!key || given === key, `Incorrect API key provided: ${given}`, 401);
-      const body = await request.json();
+      const isForm = pathname.endsWith("/transcriptions");
+      const body = isForm ? Object.fromEntries(await request.formData()) : await request.json();
       demand([model, ...options.models ?? []].includes(body.model), `The model ${body.model} does not exist`, 404);
+      if (pathname in MEDIA_ROUTES) return Response.json(await MEDIA_ROUTES[pathname](body, play));
       checkParameters(body);
       checkMessages(body.messages);
       const turn = await play({ ...neutral(body), body, headers: Object.fromEntries(headers) });
@@ -26,6 +30,29 @@ export function fakeOpenAi(script, options = {}) {
   const env = { OPENAI_BASE_URL: `${server.url}/v1`, OPENAI_MODEL: model, ...(key && { OPENAI_API_KEY: key }) };
   return { ...server, env };
 }
+
+/** A script gets `{ route, body }`, with a transcription's `file`. A turn may have `seconds`, `image` or a whole `json`. */
+const MEDIA_ROUTES = {
+  async "/v1/audio/transcriptions"(body, play) {
+    demandKnownKeys(body, ["model", "file", "language", "prompt", "response_format"]);
+    demand(/\.(flac|m4a|mp3|mp4|mpeg|mpga|oga|ogg|wav|webm)$/.test(body.file?.name), "Invalid file format");
+    demand(body.file.size <= 25 * 2 ** 20, "Maximum content size limit exceeded", 413);
+    const file = { name: body.file.name, bytes: Buffer.from(await body.file.arrayBuffer()) };
+    const { text, seconds, json } = await play({ route: "transcribe", system: "", body, file });
+    return json ?? { text, usage: seconds && { type: "duration", seconds } };
+  },
+  async "/v1/images/generations"(body, play) {
+    const isGpt = body.model.startsWith("gpt-image");
+    demandKnownKeys(body, ["model", "prompt", "n", "size", isGpt ? "output_format" : "response_format"]);
+    demand(body.prompt, "Missing required parameter: 'prompt'");
+    const { image = PNG, json } = await play({ route: "image", system: "", body });
+    const inline = isGpt || body.response_format === "b64_json";
+    return json ??
+      { data: [inline ? { b64_json: Buffer.from(image).toString("base64") } : { url: "https://a.invalid/1" }] };
+  },
+};
+
+const partsOf = (content) => Array.isArray(content) ? content : [{ type: "text", text: content ?? "" }];
 
 function checkParameters(body) {
   demandKnownKeys(body, FIELDS.split(" "));
@@ -56,7 +83,10 @@ function checkMessages(messages) {
   demand(messages.length > 0, "messages: empty array");
   const unanswered = new Set();
   for (const { role, content, tool_calls: calls, tool_call_id: id } of messages) {
-    demand(typeof content === "string" || calls, "content: expected a string");
+    demand(
+      typeof content === "string" || calls || role === "user" && Array.isArray(content),
+      "content: expected a string",
+    );
     if (role === "tool") demand(unanswered.delete(id), "A tool message must answer a preceding tool call");
     else demand(unanswered.size === 0, "Each tool call must be followed by its tool message");
     demand(calls?.length !== 0, "tool_calls: empty array");
@@ -78,9 +108,16 @@ function neutral(body) {
     system: body.messages.find(({ role }) => role === "system")?.content ?? "",
     messages: body.messages.filter(({ role }) => role !== "system").map(({ role, content, tool_calls }) => ({
       role,
-      text: content ?? "",
+      text: partsOf(content).map(({ text = "" }) => text).join(""),
       ...(tool_calls && { calls: tool_calls.map(toCall) }),
     })),
+    images: body.messages.flatMap(({ content }) => partsOf(content)).filter(({ type }) => type !== "text").map(
+      (part) => {
+        const [, mime, data] = /^data:(.+);base64,(.*)$/.exec(part.image_url?.url) ?? [];
+        demand(part.type === "image_url" && data, "Invalid image URL");
+        return decodeImage(data, mime);
+      },
+    ),
     tools: (body.tools ?? []).map((tool) => tool.function.name),
     schema: body.response_format?.json_schema.schema,
     maxTokens: body.max_tokens ?? body.max_completion_tokens,

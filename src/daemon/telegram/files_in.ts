@@ -18,13 +18,13 @@ const MAX_BYTES = MAX_MB * 1024 * 1024;
 const NAME_CHARS = 60;
 const TRIES = 4;
 
-export function attachmentOf({ document, photo, audio, video, voice }: Message): Attachment | undefined {
+export function attachmentOf({ document, photo, audio, video, video_note, voice }: Message): Attachment | undefined {
   const largestPhoto = photo?.toSorted((a, b) => a.width - b.width).at(-1);
   const kinds = {
     file: document,
     "photo.jpg": largestPhoto,
     "audio.mp3": audio,
-    "video.mp4": video,
+    "video.mp4": video ?? video_note,
     "voice.ogg": voice,
   };
   const [fallback, file] = Object.entries(kinds).find(([, file]) => file) ?? [];

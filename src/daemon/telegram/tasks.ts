@@ -24,19 +24,35 @@ export interface Asked {
 }
 
 const QUOTED_CHARS = 4000;
+/** The run transcribes the note itself, so that this is paid for, recorded and distrusted like any other recording. */
+const SPOKEN_TASK = "Transcribe my voice note, voice.ogg, and answer it or do what I ask in it.";
 
 /** `album` is the message and those that were sent as one with it. Returns a reply if there is no task in them. */
 export async function submitTask(asked: Asked, album: Message[]): Promise<string | undefined> {
   const { bot, service, chat, message, key } = asked;
   // Someone else's words are material for a task, and never the task.
   if (message.forward_origin) return "Reply to that message, and say what to do with it.";
-  const task = album.map(({ text, caption }) => text ?? caption).find(Boolean);
+  const written = album.map(({ text, caption }) => text ?? caption).find(Boolean);
+  const task = written ?? (message.voice && SPOKEN_TASK);
+  const deafness = task && !written && await whyDeaf(asked);
+  if (deafness) return `I cannot listen to voice notes, so send the task in words. ${deafness}`;
   if (!task) {
     return attachmentOf(message) ? "Reply to that file, and say what to do with it." : "Send me a task in words.";
   }
   const run = service.store.runs.withKey(key) ?? await submitRun(service, await requestFor(asked, album, task), key);
   bot.store.recordMessage(chat, key, message.message_id, run);
   bot.store.follow(chat, run, message.message_id);
+}
+
+async function whyDeaf(asked: Asked): Promise<string | undefined> {
+  const { service } = asked;
+  const { settings, clock } = service;
+  const replied = repliedRun(asked);
+  const localOnly = settings.local_only ||
+    replied !== undefined && viewRun(service, replied).request.localOnly === true;
+  const { findMediaModel } = await import("../../models/media_roles.ts");
+  const found = await findMediaModel("transcribe", { settings, clock, localOnly });
+  return "reason" in found ? found.reason : undefined;
 }
 
 /** The run that the message replies to. */

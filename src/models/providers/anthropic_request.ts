@@ -1,5 +1,5 @@
 import type Anthropic from "@anthropic-ai/sdk";
-import type { Message, Reply } from "../../protocol/conversation.ts";
+import type { Image, Message, Reply } from "../../protocol/conversation.ts";
 import type { JsonObject } from "../json.ts";
 import type { ModelRequest } from "../model.ts";
 import { askForSchema, closedSchema, objectSchema } from "../schema.ts";
@@ -80,7 +80,8 @@ function toBlocks(message: Message): Anthropic.ContentBlockParam[] {
   if (message.role === "tool") {
     return [{ type: "tool_result", tool_use_id: safeId(message.callId), content: text, is_error: message.failed }];
   }
-  if (message.role === "user" || message.calls.length === 0) return [{ type: "text", text }];
+  if (message.role === "user") return [...(message.images ?? []).map(toImageBlock), { type: "text", text }];
+  if (message.calls.length === 0) return [{ type: "text", text }];
   const calls = message.calls.map(({ id, name, args }) => ({
     type: "tool_use" as const,
     id: safeId(id),
@@ -88,6 +89,11 @@ function toBlocks(message: Message): Anthropic.ContentBlockParam[] {
     input: args,
   }));
   return message.text.trim() ? [{ type: "text", text }, ...calls] : calls;
+}
+
+function toImageBlock({ mime, base64: data }: Image): Anthropic.ImageBlockParam {
+  const media_type = mime as Anthropic.Base64ImageSource["media_type"];
+  return { type: "image", source: { type: "base64", media_type, data } };
 }
 
 /** Other providers' ids can have characters that Claude rejects. */

@@ -32,7 +32,7 @@ export async function exchange<T>(
 
   const guardedFetch: Fetch = async (url, { method, body } = {}) => {
     allowSilence(endpoint.firstByteMs);
-    const headers = { "content-type": "application/json", ...endpoint.headers };
+    const headers = { ...!(body instanceof FormData) && { "content-type": "application/json" }, ...endpoint.headers };
     // Following a redirect would take the content, and perhaps a key, to a host that nobody chose.
     const response = await fetch(url, { method, body, headers, redirect: "manual", signal: stopped })
       .catch((error) => fail(connectionFailure(endpoint, error)));

@@ -94,7 +94,7 @@ function toParams({ id, info, temperature, forwarded }: OllamaTarget, request: M
 
 function toMessage(message: Message, spec: string): ParamsMessage {
   const { role, text: content } = message;
-  if (role === "user") return { role, content };
+  if (role === "user") return { role, content, images: message.images?.map(({ base64 }) => base64) };
   if (role === "tool") return { role, content, tool_name: message.name, tool_call_id: message.callId };
   return {
     role,

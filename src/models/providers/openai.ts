@@ -4,12 +4,32 @@ import type { Clock } from "../../protocol/wait.ts";
 import type { Model } from "../model.ts";
 import { describeModel } from "../prices.ts";
 import { bearer, checkHeaders, type Endpoint, isLoopback, parseUrl } from "./endpoint.ts";
+import type { OpenAiTarget } from "./openai_request.ts";
 import { hasCloudTag } from "../ollama_host.ts";
 
 const HOME = "https://api.openai.com";
 const DEFAULT_TIMEOUT_SECONDS = 300;
+const CHAT = "chat/completions";
 
 export function openAiModel(id: string, choice: ModelChoice, settings: Settings, clock: Clock): Model {
+  const target = openAiTarget(id, choice, settings, clock, CHAT);
+  return {
+    info: target.info,
+    async complete(request) {
+      const { chat } = await import("./openai_chat.ts");
+      return await chat(target, request);
+    },
+  };
+}
+
+/** `route` is the part of the path after the version. */
+export function openAiTarget(
+  id: string,
+  choice: ModelChoice,
+  settings: Settings,
+  clock: Clock,
+  route: string,
+): OpenAiTarget {
   const { openai } = settings.providers;
   const home = parseUrl(openai.baseUrl ?? HOME, "OPENAI_BASE_URL");
   const base = choice.base_url ? parseUrl(choice.base_url, `The base URL of ${choice.model}`) : home;
@@ -29,7 +49,7 @@ export function openAiModel(id: string, choice: ModelChoice, settings: Settings,
   const silenceMs = (openai.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS) * 1000;
   const endpoint: Endpoint = {
     name: choice.model,
-    url: chatUrl(base, atHome ? openai.chatCompletionsPath : undefined),
+    url: routeUrl(base, route, atHome && route === CHAT ? openai.chatCompletionsPath : undefined),
     headers,
     firstByteMs: silenceMs,
     idleMs: silenceMs,
@@ -48,7 +68,7 @@ export function openAiModel(id: string, choice: ModelChoice, settings: Settings,
     local: !hasCloudTag(id) && (choice.local ?? (isLoopback(base) && !hasKey)),
     contextWindow: official ? 128_000 : 32_768,
   });
-  const target = {
+  return {
     id,
     info,
     endpoint,
@@ -56,17 +76,10 @@ export function openAiModel(id: string, choice: ModelChoice, settings: Settings,
     official,
     toolChoice: !openai.disableToolChoice,
   };
-  return {
-    info,
-    async complete(request) {
-      const { chat } = await import("./openai_chat.ts");
-      return await chat(target, request);
-    },
-  };
 }
 
 /** `/v1` is added to a base whose path has no version. A forced path replaces the whole path, and never the host. */
-function chatUrl(base: URL, forcedPath: string | undefined): URL {
+function routeUrl(base: URL, route: string, forcedPath: string | undefined): URL {
   const url = new URL(base);
   if (forcedPath) {
     const forced = new URL(forcedPath, base.origin);
@@ -74,7 +87,7 @@ function chatUrl(base: URL, forcedPath: string | undefined): URL {
     url.search = forced.search || base.search;
   } else {
     const path = base.pathname.replace(/(\/chat\/completions)?\/*$/, "");
-    url.pathname = `${path}${/\/v\d/.test(path) ? "" : "/v1"}/chat/completions`;
+    url.pathname = `${path}${/\/v\d/.test(path) ? "" : "/v1"}/${route}`;
   }
   return url;
 }

@@ -49,6 +49,13 @@ function toFormat(schema: JsonObject): OpenAI.ResponseFormatJSONSchema {
 
 function toMessage(message: Message, spec: string): OpenAI.ChatCompletionMessageParam {
   if (message.role === "tool") return { role: "tool", tool_call_id: message.callId, content: message.text };
+  if (message.role === "user" && message.images?.length) {
+    // "high" bounds the tokens of an image, which its own size would not.
+    const images = message.images.map(({ mime, base64 }) => (
+      { type: "image_url", image_url: { url: `data:${mime};base64,${base64}`, detail: "high" } } as const
+    ));
+    return { role: "user", content: [...images, { type: "text", text: message.text }] };
+  }
   if (message.role === "user" || message.calls.length === 0) return { role: message.role, content: message.text };
   return {
     role: "assistant",
