@@ -98,5 +98,9 @@ async function attachedKinds(run: Run): Promise<Set<Kind | undefined>> {
   const { files } = run.steps.started.request;
   if (!files?.length) return new Set();
   const { readStart } = await import("../tools/media/load.ts");
-  return new Set(await Promise.all(files.map(async (path) => formatOf(await readStart(path, HEAD_BYTES))?.kind)));
+  // One that cannot be read is for the tool that tries it to report.
+  const kinds = files.map((path) =>
+    readStart(path, HEAD_BYTES).then((start) => formatOf(start)?.kind, () => undefined)
+  );
+  return new Set(await Promise.all(kinds));
 }
