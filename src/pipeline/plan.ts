@@ -10,6 +10,7 @@ import { filesAskedFor } from "./claims.ts";
 import type { Task } from "./classify.ts";
 import { movesWorkspace, type Planned, secretValues } from "./execution.ts";
 import { grantFor, onlyReads, staysInWorkspace } from "./grant.ts";
+import { mediaProviders } from "./media_offer.ts";
 import type { Failure, Run } from "./run.ts";
 import { attachmentPaths, survey } from "./survey.ts";
 
@@ -90,7 +91,16 @@ async function providersFor(run: Run, plan: Plan, origin: Origin, grant: Grant):
     }
   }
   if (wantsAuditor(run) && (models.length > 0 || run.view.request.verify)) models.push(await modelIfUp(run, "auditor"));
-  return [...new Set(models.flatMap((model) => model?.info.provider ?? []))];
+  const others = [...await mediaProviders(run, plan), ...await remoteEmbedder(run, models.length > 0 || grant.tools.includes("recall"))];
+  return [...new Set([...models.flatMap((model) => model?.info.provider ?? []), ...others])];
+}
+
+/** A search of memory sends the task to it. One that nobody chose is on this machine. */
+async function remoteEmbedder(run: Run, searches: boolean): Promise<string[]> {
+  const { settings, clock } = run.core;
+  if (!searches || !settings.models.embed || run.isLocalOnly()) return [];
+  const embedder = await (await import("../models/embed.ts")).findEmbedder(settings, clock).catch(() => undefined);
+  return embedder && !embedder.info.local ? [embedder.info.provider] : [];
 }
 
 function profilesIn({ nodes }: Plan): string[] {

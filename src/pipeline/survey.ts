@@ -4,11 +4,10 @@ import { InputError } from "../protocol/errors.ts";
 import type { EventOf } from "../protocol/events.ts";
 import { excerpt } from "../protocol/text.ts";
 import { dayOf } from "../store/ledger.ts";
-import { isMcpName } from "../tools/mcp/names.ts";
 import { openWorkspace } from "../workspace/workspace.ts";
 import { fileNamesIn } from "./claims.ts";
 import { withheldMedia } from "./media_offer.ts";
-import { catalogueFor } from "./offer.ts";
+import { catalogueFor, isAdded } from "./offer.ts";
 import { peekFile } from "./peek.ts";
 import { markUntrusted, paragraphs } from "./prompts.ts";
 import { storeText } from "./references.ts";
@@ -57,7 +56,7 @@ export function survey(run: Run): Promise<Survey> {
     );
     const untrusted = Boolean(request.files?.length) || request.payload !== undefined ||
       earlier.some((exchange) => exchange.untrusted);
-    const catalogue = tools.some(isMcpName)
+    const catalogue = tools.some((name) => isAdded(run.core.tools, name))
       ? catalogueFor(new Map([...run.core.tools].filter(([name]) => tools.includes(name))), request.task ?? "")
       : undefined;
     return { type: "workspace.surveyed", text, tools, catalogue, untrusted };
@@ -90,7 +89,7 @@ async function usableTools(run: Run): Promise<{ tools: string[]; limitation?: st
   try {
     const { languages } = await chooseBackend(settings, run.core.settings.env);
     if (languages.includes("shell")) return { tools: all.map((tool) => tool.name) };
-    const tools = all.filter((tool) => tool.effect !== "execute" || tool.name === "run_code").map((tool) => tool.name);
+    const tools = all.map((tool) => tool.name).filter((name) => name !== "shell" && name !== "install_packages");
     return { tools, limitation: "Only TypeScript (Deno) can run here." };
   } catch (error) {
     if (!(error instanceof InputError) || settings.backend !== "auto") throw error;

@@ -9,6 +9,7 @@ import { drive, type Watch } from "./drive.ts";
 import { familyOf, viewRun } from "./queries.ts";
 import { checkAccess, checkAnswerOfRole, checkConsentOfRole } from "./roles.ts";
 import type { Service } from "./service.ts";
+import { withToolsOf } from "./tools.ts";
 import { checkConsent } from "./start.ts";
 
 export type { ResumeOptions };
@@ -74,13 +75,14 @@ export function openApprovals(view: RunView): Approval[] {
 /** Records the answer. The run's owner takes it up; if there is none, `continueRun` does. */
 export async function answerApproval(service: Service, id: string, approvalId: string, answer: Answer): Promise<void> {
   const { store, user: { id: user } } = service;
-  if (answer.args) await service.loadTools({});
   const view = viewRun(service, id);
+  const runsOwn = withToolsOf(service, view.user);
+  if (answer.args) await runsOwn.loadTools({});
   const approval = openApprovals(view).find((open) => open.id === approvalId);
   if (!approval) throw new InputError(ANSWERED);
   checkResumable(service, view);
   checkAnswerOfRole(service, approval.card, answer);
-  checkAnswer(service, approval, answer);
+  checkAnswer(runsOwn, approval, answer);
   const event = {
     type: "approval.answered",
     id: approvalId,

@@ -12,6 +12,7 @@ import type { Need } from "../tools/mcp/tools.ts";
 import { learnFromRun } from "./memory.ts";
 import { tidyUp } from "./retention.ts";
 import type { Service } from "./service.ts";
+import { withToolsOf } from "./tools.ts";
 
 /** A front end's end of a run that this process owns. */
 export interface Watch {
@@ -44,7 +45,7 @@ export async function drive(service: Service, id: string, watch: Watch, opening?
   try {
     steps = new Steps(journal, await journal.readOriginals(id));
     if (opening) await steps.append(opening);
-    waiting = await work(service, steps, watch);
+    waiting = await work(withToolsOf(service, steps.view.user), steps, watch);
   } finally {
     runs.release(id, steps?.view);
   }
@@ -53,7 +54,7 @@ export async function drive(service: Service, id: string, watch: Watch, opening?
   if (waiting?.isOver(steps) && runs.acquire(id)) {
     return drive(service, id, watch, { type: "run.resumed", from: "waiting" });
   }
-  await learnFromRun(service, steps);
+  learnFromRun(service, steps);
   await tidyUp(service, steps.view);
   return steps.view;
 }

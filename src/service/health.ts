@@ -1,6 +1,7 @@
 /** What `doctor` reports. It calls no model, so it costs nothing. */
 import { join } from "node:path";
 import { describeSandbox } from "../../sandbox/open.ts";
+import { describeEmbedder } from "../models/embed.ts";
 import { findProgram } from "../../sandbox/paths.ts";
 import { findMediaModel } from "../models/media_roles.ts";
 import { probeOllama, RECOMMENDED_MODEL } from "../models/ollama_host.ts";
@@ -31,6 +32,7 @@ export async function checkHealth(service: Service): Promise<Finding[]> {
     checkHome(service),
     checkModels(service),
     checkMedia(service),
+    checkEmbedder(service),
     checkSandbox(service),
     checkProjects(service),
   ]);
@@ -134,6 +136,11 @@ function checkVideo({ env }: Service["settings"], backend: string, hasShell: boo
   return path
     ? { name, status: "ok", detail: `${path}, in the sandbox` }
     : { name, status: "note", detail: "off; install ffmpeg" };
+}
+
+async function checkEmbedder({ settings, clock }: Service): Promise<Finding[]> {
+  const { ok, detail } = await describeEmbedder(settings, clock);
+  return [{ name: "embed model", status: ok ? "ok" : settings.models.embed ? "problem" : "note", detail }];
 }
 
 async function checkSandbox({ settings }: Service): Promise<Finding[]> {

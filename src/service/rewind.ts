@@ -24,6 +24,7 @@ import { type ForkPoint, forkPoint } from "./fork_point.ts";
 import { viewRun } from "./queries.ts";
 import { checkRate } from "./roles.ts";
 import type { Service } from "./service.ts";
+import { withToolsOf } from "./tools.ts";
 import { checkConsent, readPlan } from "./start.ts";
 import { holdWorkspace, withSpans } from "./undo.ts";
 
@@ -49,11 +50,12 @@ export async function rewindRun(service: Service, id: string, options: RewindOpt
 
 /** Restores the files and stores the fork. This process owns it unless it is `queued`. */
 export async function forkRun(
-  service: Service,
+  asker: Service,
   parentId: string,
   options: RewindOptions,
   queued = false,
 ): Promise<string> {
+  const service = withToolsOf(asker, viewRun(asker, parentId).user);
   const { store } = service;
   await checkConsent(service, options);
   await service.loadTools({ named: JSON.stringify(options) });

@@ -6,6 +6,7 @@ import { OWNER, type User, type UserRole } from "../protocol/user.ts";
 import { newId } from "../store/runs.ts";
 import type { Store } from "../store/store.ts";
 import type { TokenKind } from "../store/users.ts";
+import { Memories } from "../store/memories.ts";
 import { ToolStore } from "../tools/created/store.ts";
 import { requireRole } from "./roles.ts";
 import type { Service } from "./service.ts";
@@ -87,7 +88,8 @@ export function removeUser(service: Service, id: string): void {
   if (id === OWNER.id) throw new InputError("The command line's owner cannot be removed.");
   if (service.settings.users.some((user) => user.id === id)) throw new InputError(`Remove "${id}" from config.yaml.`);
   service.store.users.remove(id);
-  // Whoever gets this id next must not be offered them.
+  // Whoever gets this id next must not inherit its memories or tools.
+  new Memories(service.store.database, id).forgetAll();
   new ToolStore(service.settings.home, id).removeAll();
 }
 

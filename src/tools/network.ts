@@ -76,14 +76,15 @@ export function networkFor(gate: Gate, call: Call, args: Args): CallNetwork {
  * Under `web: read`, a plain GET of a URL that the task or a search result gave may go to any public host. The model
  * chose no part of the request, so nothing can leave with it.
  */
-function isGivenUrl(steps: Steps, tool: string, { url, method = "GET", headers, body }: Args): boolean {
+function isGivenUrl(steps: Steps, tool: string, { url, path, method = "GET", headers, body }: Args): boolean {
   const plain = String(method).toUpperCase() === "GET" && Object.keys(headers ?? {}).length === 0 && !body;
-  if (!steps.view.planned?.grant.web || tool !== "http_fetch" || !plain) return false;
+  const given = tool === "http_fetch" ? url : tool === "describe_image" || tool === "transcribe" ? path : undefined;
+  if (!steps.view.planned?.grant.web || given === undefined || !plain) return false;
   const { task, plan } = steps.started.request;
   const results = steps.entries.flatMap((entry) =>
     entry.type === "tool.finished" && entry.tool === "web_search" ? [entry.output] : []
   );
-  return [task ?? "", JSON.stringify(plan ?? ""), ...results].some((text) => urlsIn(text).includes(String(url)));
+  return [task ?? "", JSON.stringify(plan ?? ""), ...results].some((text) => urlsIn(text).includes(String(given)));
 }
 
 /** Each URL with and without the punctuation that follows it, since either may be meant. */

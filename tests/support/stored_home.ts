@@ -20,6 +20,7 @@ async function record(name) {
   const parked = await site.json("run", "--plan", site.plan([count]), "--workspace", "/usr");
   await site.json("schedule", "add", "0 9 29 2 *", "--plan", site.plan([sum]), "--name", "leap", "--yes");
   await site.json("schedule", "run", "leap");
+  await site.json("memory", "add", "The boiler is serviced in March.");
   await site.json("users", "add", "guest", "--per-day", "1");
 
   const folder = join(HOMES, name);
@@ -30,6 +31,7 @@ async function record(name) {
     ["cost", "--since", "2020-01-01", "--by", "model"],
     ["schedule", "history"],
     ["users", "list"],
+    ["memory", "search", "boiler"],
     ...[task, plan, fork, parked].map(({ id }) => ["show", id]),
     ["diff", task.id],
   ];

@@ -66,6 +66,7 @@ async function wayOfTiny(
 ): Promise<Aids["way"]> {
   const { request: { files, allowHost }, workspace } = run.view;
   if (tools.length === 0) return "answer";
+  if (files?.length && (tools.includes("describe_image") || tools.includes("transcribe"))) return "loop";
   if (!staysInWorkspace(planned.grant) || allowHost?.length || node.profile) return "loop";
 
   const isEmpty = Deno.readDirSync(workspace).next().done;
