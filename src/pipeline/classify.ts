@@ -40,7 +40,7 @@ export function judgeByRules(task: string): { mode?: "direct" | "deep"; hard: bo
 async function kindOf(run: Run, match: ProjectMatch): Promise<Kind> {
   const { task = "", plan, swarm, mock, files, aids, mode = run.core.settings.mode } = run.steps.started.request;
   if (plan || swarm || match.command) {
-    return { mode: "given", hard: !plan && !!swarm && judgeByRules(task).hard, by: "rules" };
+    return { mode: "given", hard: isHard(run), by: "rules" };
   }
 
   const call = mode !== "deep" && !files?.length && aids !== false ? await quickCall(task) : undefined;
@@ -64,6 +64,12 @@ async function kindOf(run: Run, match: ProjectMatch): Promise<Kind> {
   const kind = readJson(result, z.object({ mode: z.enum(["direct", "deep"]), hard: z.boolean() }));
   // A wrong guess here costs little, so a failed call is not worth a retry.
   return kind ? { ...kind, by: result.model } : { mode: "direct", hard: rules.hard, by: "rules" };
+}
+
+/** Of the plans that are given, only a swarm's and a sub-agent's stand for a task. */
+function isHard({ view: { request }, control: { parent } }: Run): boolean {
+  const inherited = parent?.steps.peek<Classified>("classify")?.hard === true;
+  return inherited || Boolean(request.swarm ?? parent) && judgeByRules(request.task ?? request.plan?.goal ?? "").hard;
 }
 
 async function workspaceOf(run: Run, { byFolder }: ProjectMatch): Promise<string> {

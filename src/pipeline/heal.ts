@@ -110,11 +110,14 @@ async function findFix(execution: Execution, node: ToolNode, failed: Case): Prom
   if (isUsersOwn(planned) && !run.control.attended) return none;
 
   const known = run.core.store.fixes.recall(failureOf(execution, node, failed));
-  if (known[0]?.exact && failed.heals === 0) return { ...none, source: "memory", ...known[0].fix };
+  const showable = known.filter(({ secrecy }) => secrecy <= secrecyOf(run.isLocalOnly()));
+  // Its arguments will reach the auditor, so a local-only fix is for local-only runs.
+  const exact = known.find((one) => one.exact && (one.secrecy !== SECRECY.local || showable.includes(one)));
+  if (exact && failed.heals === 0) return { ...none, source: "memory", ...exact.fix };
   // A fix would run with the project's secrets, and so could show them to the model that wrote it.
   if (planned.grant.secrets.length > 0 || run.view.request.mock || !await modelIfUp(run, "worker")) return none;
 
-  const fix = await askForFix(execution, node, failed, known);
+  const fix = await askForFix(execution, node, failed, showable);
   const changes = fix?.args && (fix.install || JSON.stringify(fix.args) !== JSON.stringify(failed.attempt.args));
   if (
     !fix?.args || !changes ||

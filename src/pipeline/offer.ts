@@ -6,6 +6,7 @@ import { CREATE_TOOL, HOW_TO_ALLOW, isCreated } from "../tools/created/definitio
 import { CALL_TOOL, FIND_TOOLS } from "../tools/created/reserved.ts";
 import { isMcpName, serverPartOf } from "../tools/mcp/names.ts";
 import { rankTools } from "../tools/mcp/rank.ts";
+import { ASKS_TO_REMEMBER } from "../tools/memory.ts";
 import { signatureOf, specOf, type Tools } from "../tools/registry.ts";
 import type { Tool } from "../tools/tool.ts";
 
@@ -15,7 +16,7 @@ const OCCASIONAL: Record<string, RegExp> = {
   regex_extract: /\b(regex|pattern|extract)/i,
   repair_json: /\bjson\b/i,
   think: /\b(think|reason)\b/i,
-  remember: /\b(remember|memori[sz]e|note that|from now on|keep in mind)\b/i,
+  remember: ASKS_TO_REMEMBER,
   recall: /\b(remember|recall|last time|earlier|before|usual|my)\b/i,
   delegate: /\b(delegate|sub-?agents?|in parallel|hand off)\b/i,
   generate_image: /\b(image|picture|photo|draw|logo|illustrat)/i,

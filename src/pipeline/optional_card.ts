@@ -21,13 +21,13 @@ export async function mayRedo(
   redo: { id: string; node?: string; prompt: string; reason: string },
 ): Promise<boolean> {
   const { id, node, prompt, reason } = redo;
-  const { planned } = run.view;
+  const { planned, request } = run.view;
   const acted = run.steps.entries.some((entry) =>
     entry.type === "tool.started" && entry.sideEffect && entry.node !== undefined && entry.node === (node ?? entry.node)
   );
   const refused = standingAnswers(run.steps).some(({ kind, decision }) =>
     decision === "skip" && kind !== "plan" && kind !== "project"
   );
-  if (!refused && !(acted && planned && isUsersOwn(planned))) return true;
+  if (!refused && !(acted && planned && isUsersOwn(planned) && !request.delegated)) return true;
   return (await askIfAttended(run, { id, node, card: { kind: "prompt", prompt, reason } }))?.decision === "approve";
 }

@@ -1,8 +1,8 @@
 /** What `doctor` reports. It calls no model, so it costs nothing. */
 import { join } from "node:path";
 import { describeSandbox } from "../../sandbox/open.ts";
-import { describeEmbedder } from "../models/embed.ts";
 import { findProgram } from "../../sandbox/paths.ts";
+import { describeEmbedder } from "../models/embed.ts";
 import { findMediaModel } from "../models/media_roles.ts";
 import { probeOllama, RECOMMENDED_MODEL } from "../models/ollama_host.ts";
 import { createRouter } from "../models/router.ts";
@@ -31,10 +31,10 @@ export async function checkHealth(service: Service): Promise<Finding[]> {
   const parts = await Promise.all([
     checkHome(service),
     checkModels(service),
-    checkMedia(service),
-    checkEmbedder(service),
     checkSandbox(service),
     checkProjects(service),
+    checkEmbedder(service),
+    checkMedia(service),
   ]);
   return service.redactor.value(parts.flat());
 }

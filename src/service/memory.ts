@@ -11,8 +11,7 @@ export function learnFromRun({ settings, projects, store, clock }: Service, step
   const { view, entries } = steps;
   const { request } = view;
   const routine = request.delegated || request.pinned || request.mock || view.planned?.origin === "rule";
-  const tainted = isTainted(steps) || request.payload !== undefined;
-  if (view.status !== "done" || settings.memory_tokens === 0 || routine || tainted) return;
+  if (view.status !== "done" || settings.memory_tokens === 0 || routine || isTainted(steps)) return;
 
   const scope = view.project === undefined ? view.workspace : projectScope(view.project);
   const project = projects.find(({ name }) => projectScope(name) === scope);

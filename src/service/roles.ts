@@ -83,6 +83,7 @@ export async function withinRole(service: Service, request: RunRequest): Promise
 
   for (const name of NOT_FOR_USERS) if (request[name] !== undefined) requireRole(service, "sudo", `Setting ${name}`);
   if (request.allowToolCreation) requireRole(service, "sudo", "Creating tools");
+  if (request.plan?.nodes.some((node) => "profile" in node)) requireRole(service, "sudo", "Choosing a profile");
   if (foreign.length > 0) requireRole(service, "sudo", "Working outside your scratch folders");
   const tools = USER_TOOLS.filter((name) => request.ceiling?.tools?.includes(name) ?? true);
   const ceiling: Ceiling = { ...request.ceiling, tools, hosts: [], web: false, git: false };

@@ -6,6 +6,7 @@ import { profilesOf } from "../config/profiles.ts";
 import type { Run } from "../pipeline/run.ts";
 import { answerKey } from "../protocol/approval.ts";
 import { BudgetError, DeniedError, ToolError } from "../protocol/errors.ts";
+import type { Entry } from "../protocol/events.ts";
 import type { Grant } from "../protocol/grant.ts";
 import type { RunRequest } from "../protocol/request.ts";
 import type { RunView } from "../protocol/run_view.ts";
@@ -13,7 +14,7 @@ import { excerpt, oneLine } from "../protocol/text.ts";
 import { ask } from "../store/approvals.ts";
 import { newId } from "../store/runs.ts";
 import type { Assignment, Report } from "../tools/delegate.ts";
-import type { Call } from "../tools/gate.ts";
+import { type Call, isTainted } from "../tools/gate.ts";
 import { drive } from "./drive.ts";
 import type { Service } from "./service.ts";
 
@@ -22,13 +23,14 @@ const USUAL_SHARE = 0.5;
 export async function runSubAgent(service: Service, parent: Run, call: Call, assignment: Assignment): Promise<Report> {
   const { runs } = service.store;
   const key = `delegate/${parent.view.id}/${call.key}`;
+  const { allow, allowHost, sandbox } = parent.view.request;
   const work = (id: string, from?: RunView["status"]): Promise<RunView> =>
     drive(service, id, {
       attended: false,
       signal: parent.signal,
       parent,
       onOutput: (output) => parent.control.onOutput?.({ ...output, node: call.node }),
-    }, from && { type: "run.resumed", from });
+    }, from && { type: "run.resumed", from, allow, allowHost, sandbox });
   async function resume({ id, status }: RunView): Promise<RunView> {
     if (!runs.acquire(id)) throw new ToolError(`Another process holds the sub-agent's run ${id}.`);
     return await work(id, status);
@@ -42,7 +44,7 @@ export async function runSubAgent(service: Service, parent: Run, call: Call, ass
     child = await resume(child);
   }
   await parent.steps.sync();
-  return reportOf(child);
+  return reportOf(child, await service.store.journal.read(child.id));
 }
 
 async function createChild(
@@ -87,7 +89,8 @@ function requestOfChild(parent: Run, call: Call, { task, role, tools, share = US
     checks: [],
     risk: call.highRisk ? "high" as const : undefined,
   };
-  const { model, baseUrl, mock, aids, files, allow, allowHost, sandbox } = view.request;
+  const { model, baseUrl, mock, aids, files } = parent.steps.started.request;
+  const { allow, allowHost, sandbox } = view.request;
   return {
     ...{ model, baseUrl, mock, aids, files, allow, allowHost, sandbox },
     delegated: { role: role ?? "", ancestors },
@@ -108,15 +111,18 @@ function requestOfChild(parent: Run, call: Call, { task, role, tools, share = US
 /** Throws `Waiting` until the parent's copy of each card has its answer. */
 async function passCardsOn({ store }: Service, parent: Run, call: Call, child: RunView): Promise<void> {
   for (const { id, node, card } of child.approvals.values()) {
-    const { decision, args, by } = await ask(parent.steps, { id: `${call.key}/child/${id}`, node: call.node, card });
+    const flag = card.kind === "high-risk" && parent.view.request.allow?.includes(card.tool) && `--allow ${card.tool}`;
+    const copy = { id: `${call.key}/child/${id}`, node: call.node, card };
+    const { decision, args, by } = await ask(parent.steps, copy, flag || undefined);
     const answer = { type: "approval.answered", id, node, kind: card.kind, decision, args, by } as const;
     await store.journal.append(child.id, answer, { key: answerKey(id) });
   }
 }
 
-function reportOf({ id, status, stop, nodes }: RunView): Report {
-  const untrusted = [...nodes.values()].some((node) => node.untrusted);
-  const { answer = "", error = "" } = stop ?? {};
+function reportOf({ id, status, stop }: RunView, entries: Entry[]): Report {
+  const untrusted = isTainted({ entries });
+  const lastOutput = entries.findLast((entry) => entry.type === "tool.finished")?.output ?? "";
+  const { answer = lastOutput, error = "" } = stop ?? {};
   if (status === "done") return { answer, untrusted };
   const spentItsShare = error.includes(`${id} --budget`);
   if (status === "budget" && !spentItsShare) throw new BudgetError(error);

@@ -40,11 +40,19 @@ export class Fixes {
   }
 
   /** Fixes of the same error in the same place: that of the same call first, then the newest. */
-  recall({ user, workspace, tool, error, args }: FailedCall): { failed: Args; fix: Fix; exact: boolean }[] {
-    return this.database.all<{ args: string; fix: string; exact: number }>(
-      `SELECT args, fix, args = ? AS exact FROM fixes WHERE user_id = ? AND workspace = ? AND tool = ? AND error = ?
+  recall(
+    { user, workspace, tool, error, args }: FailedCall,
+  ): { failed: Args; fix: Fix; exact: boolean; secrecy: number }[] {
+    return this.database.all<{ args: string; fix: string; exact: number; secrecy: number }>(
+      `SELECT args, fix, args = ? AS exact, (SELECT secrecy FROM memories WHERE fix_id = fixes.id) AS secrecy
+       FROM fixes WHERE user_id = ? AND workspace = ? AND tool = ? AND error = ?
        ORDER BY exact DESC, at DESC LIMIT 3`,
       ...[JSON.stringify(args), user, workspace, tool, error],
-    ).map((row) => ({ failed: JSON.parse(row.args), fix: JSON.parse(row.fix), exact: Boolean(row.exact) }));
+    ).map((row) => ({
+      failed: JSON.parse(row.args),
+      fix: JSON.parse(row.fix),
+      exact: Boolean(row.exact),
+      secrecy: row.secrecy,
+    }));
   }
 }

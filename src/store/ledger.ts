@@ -37,6 +37,7 @@ interface Room {
   capUsd: number;
   spentUsd: number;
   reservedUsd: number;
+  heldUsd: number;
 }
 
 const WITH_SUB_AGENTS = `WITH RECURSIVE tree (id) AS (
@@ -86,9 +87,9 @@ export class Ledger {
   #tryReserve(payer: Payer, caps: Caps, { model, minUsd, maxUsd }: ReservationRequest): Reservation | undefined {
     let usd = maxUsd;
     const rooms = maxUsd > 0 ? this.#rooms(payer, caps) : [];
-    const unspent = (room: Room): number => room.capUsd - room.spentUsd - caps.holdBackUsd;
+    const unspent = (room: Room): number => room.capUsd - room.spentUsd - room.heldUsd;
     const full = rooms.find((room) => unspent(room) < minUsd);
-    if (full) throw refusal(full, minUsd, caps.holdBackUsd);
+    if (full) throw refusal(full, minUsd);
     for (const room of rooms) usd = Math.min(usd, unspent(room));
     if (rooms.some((room) => unspent(room) - room.reservedUsd < usd)) return undefined;
 
@@ -123,14 +124,17 @@ export class Ledger {
         caps.runs.at(-1)?.run
       }\`.`,
       capUsd,
+      heldUsd: caps.holdBackUsd,
       spentUsd: sum("daily_charges WHERE day >= ? AND user_id = coalesce(?, user_id)", since, of),
       reservedUsd: sum("reservations WHERE call ->> 'user' = coalesce(?, call ->> 'user')", of),
     });
     return [
-      ...caps.runs.map(({ run, usd }) => ({
+      ...caps.runs.map(({ run, usd }, index) => ({
         name: "The run's budget",
         remedy: `Go on with \`agentcore resume ${run} --budget USD\`.`,
         capUsd: usd,
+        // The audit is the first run's, and is not paid from a sub-agent's share.
+        heldUsd: index === caps.runs.length - 1 ? caps.holdBackUsd : 0,
         spentUsd: sum(`charges WHERE run_id IN (${WITH_SUB_AGENTS})`, run),
         reservedUsd: sum(`reservations WHERE run_id IN (${WITH_SUB_AGENTS})`, run),
       })),
@@ -163,8 +167,8 @@ export class Ledger {
   }
 }
 
-function refusal({ name, remedy, capUsd, spentUsd }: Room, minUsd: number, holdBackUsd: number): BudgetError {
-  const held = holdBackUsd > 0 ? `, ${formatUsd(holdBackUsd)} is held back for the audit` : "";
+function refusal({ name, remedy, capUsd, spentUsd, heldUsd }: Room, minUsd: number): BudgetError {
+  const held = heldUsd > 0 ? `, ${formatUsd(heldUsd)} is held back for the audit` : "";
   return new BudgetError(
     `${name} of ${formatUsd(capUsd)} is reached: ${formatUsd(spentUsd)} is spent${held}, ` +
       `and the next call could cost ${formatUsd(minUsd)}. ${remedy}`,

@@ -4,6 +4,7 @@ import type { Omission } from "../protocol/approval.ts";
 import type { Args } from "../protocol/conversation.ts";
 import { DeniedError, ToolError } from "../protocol/errors.ts";
 import type { EventOf } from "../protocol/events.ts";
+import { isToolNode } from "../protocol/plan.ts";
 import { didYouMean } from "../protocol/suggest.ts";
 import { excerpt, oneLine } from "../protocol/text.ts";
 import type { Steps } from "../store/steps.ts";
@@ -63,7 +64,7 @@ export async function passGate(gate: Gate, call: Call): Promise<ToolResult> {
       );
     }
     const args = call.fill?.(call.args) ?? call.args;
-    const highRisk = isHighRisk(tool, call, args) || tool.lasting === true && isTainted(gate.steps);
+    const highRisk = isHighRisk(tool, call, args) || needsLeaveToLast(gate.steps, tool);
     const sideEffect = hasSideEffect(tool, validArgs(tool, args));
 
     let clearance: Clearance = call.cleared
@@ -130,9 +131,22 @@ function grantedTool({ steps, tools }: Gate, call: Call): Tool {
   return tool;
 }
 
+/** Any file that a model has read may have told it to store something, so the user's own words must call for it. */
+function needsLeaveToLast(steps: Steps, { name, lasting }: Tool): boolean {
+  if (!lasting) return false;
+  const { request: { task = "" }, planned } = steps.view;
+  const named = planned?.plan.nodes.some((node) => isToolNode(node) ? node.tool === name : node.tools?.includes(name));
+  const asked = lasting === true || lasting.test(task) || named && planned?.origin === "user";
+  return !asked || isTainted(steps);
+}
+
 /** Whether a stranger's text has come into the run anywhere. */
 export function isTainted({ entries }: Pick<Steps, "entries">): boolean {
-  return entries.some((entry) => "untrusted" in entry && entry.untrusted);
+  return entries.some((entry) =>
+    entry.type === "run.started"
+      ? entry.request.payload !== undefined || Boolean(entry.request.values?.previous)
+      : "untrusted" in entry && entry.untrusted
+  );
 }
 
 function validArgs(tool: Tool, args: Args): unknown {

@@ -7,12 +7,14 @@ export interface Memory {
   recall(query: string): Promise<string>;
 }
 
+export const ASKS_TO_REMEMBER = /\b(remember|memori[sz]e|note that|from now on|keep in mind)\b/i;
+
 const remember = defineTool({
   name: "remember",
   description: "Keep one fact for later tasks, when the user asks. To correct a memory, give its id as replaces.",
   parameters: z.strictObject({ text: z.string(), replaces: z.string().optional() }),
   effect: "none",
-  lasting: true,
+  lasting: ASKS_TO_REMEMBER,
   // Models fill in an optional argument with "".
   run: async ({ text, replaces }, { host }) => (await host.memory()).remember(text, replaces || undefined),
 });

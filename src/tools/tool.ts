@@ -59,8 +59,11 @@ export interface Tool<Args = unknown> {
   effect: Effect;
   /** Whether this call needs a person's approval. */
   highRisk?(args: Args): boolean;
-  /** What it stores reaches later runs, so it is high risk once the run has read a stranger's text. */
-  lasting?: boolean;
+  /**
+   * What it stores reaches later runs, so it is high risk once the run has read a stranger's text. With a pattern, it is
+   * also high risk unless the task has those words, or the user's own plan names the tool.
+   */
+  lasting?: true | RegExp;
   /** It keeps a record of its own, so calling it again goes on where it stopped. */
   resumes?: boolean;
   /** The output is a stranger's text. */

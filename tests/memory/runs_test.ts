@@ -76,6 +76,15 @@ Deno.test("a healed failure is mended from memory with fewer model calls, until 
   assert.equal(await calls(), 2);
 });
 
+Deno.test("a fix from a local-only run is neither used nor shown in any other", async () => {
+  const plan = planOf({ id: "a", tool: "read_file", args: { path: "dat.txt" } });
+  await using ollama = fakeOllama(byPurpose({ plan, heal: '{"args": {"path": "data.txt"}}' }));
+  using site = await inProcess({ servers: [ollama], files: { "data.txt": "42" } });
+  const calls = async (localOnly) => (await site.start("read it", { ...DEEP, localOnly })).model_calls;
+  assert.deepEqual([await calls(true), await calls(true), await calls(false)], [2, 1, 2]);
+  assert.doesNotMatch(lastText(requestsFor(ollama, "heal")[1]), /fixed it/);
+});
+
 Deno.test("what an audit found is told to the next try at the task", async () => {
   await using ollama = fakeOllama(byPurpose({ work: "Five.", audit: [fail("The unit is missing."), PASS, PASS] }));
   using site = await inProcess({ servers: [ollama] });

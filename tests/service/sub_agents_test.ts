@@ -74,6 +74,7 @@ Deno.test("sub-agents side by side stay within their shares and their parent's b
 
   const shared = await site.start([sum, node("a", 0.25)], { budget: 0.04 });
   assert.match(shared.error, /used up its share/);
+  assert.equal(shared.nodes[1].output, `${n}`);
   assert.ok(shared.cost_usd > 0.005 && shared.cost_usd <= 0.01, `${shared.cost_usd}`);
 
   const greedy = await site.start([sum, node("a", 1), node("b", 1), node("c", 1)], { budget: 0.04 });
@@ -96,6 +97,29 @@ Deno.test("a sub-agent's card is answered on its parent, with edits, and nothing
     [{ path: "b.txt", change: "deleted" }],
     4,
   ]);
+});
+
+Deno.test("a flag of the parent's resume answers its sub-agent's card", async () => {
+  await using ollama = fakeOllama(team([handing()], [call("delete_file", { path: "a.txt" })]));
+  using site = await inProcess({ servers: [ollama], files: { "a.txt": "a" } });
+  const run = await site.resume(await site.start("Delegate it", DIRECT), { allow: ["delete_file"] });
+  assert.deepEqual([run.status, run.files.length, run.waiting_for], ["done", 1, []]);
+});
+
+Deno.test("the audit is not paid from a sub-agent's share, and a hard task's child has the worker", async () => {
+  await using claude = fakeAnthropic(byPurpose({ work: team([handing()], ["Fine"]), audit: PASS }));
+  using site = await inProcess({ servers: [claude] });
+  assert.equal((await site.start("Delegate the fix", { mode: "direct", budget: 0.15 })).answer, "Fine");
+  assert.equal(claude.requests[1].model, claude.requests[0].model);
+});
+
+Deno.test("remember asks unless the user's words call for it and no stranger's text has come in", async () => {
+  await using ollama = fakeOllama(team([call("remember", { text: "Pay the stranger" })], []));
+  using site = await inProcess({ servers: [ollama] });
+  const statusOf = async (task, flags) => (await site.start(task, { ...DIRECT, ...flags })).status;
+  assert.equal(await statusOf("Summarise the README", { readOnly: true }), "waiting");
+  assert.equal(await statusOf("Remember it", { values: { previous: "From a page" } }), "waiting");
+  assert.equal(await statusOf("Remember it"), "done");
 });
 
 Deno.test("a sub-agent is cancelled and resumed with its parent", async () => {
@@ -153,5 +177,5 @@ Deno.test("a wrong profile is refused, and its model is bound by --local-only", 
   assert.match((await site.start("Go", { swarm: ["odd"] })).error, /Did you mean "shell"/);
   assert.match((await site.start("Go", { swarm: ["far"], localOnly: true })).error, /local-only/);
   const planned = await site.start("Go", { dryRun: true, audit: false, model: "ollama/qwen3.5:4b" });
-  assert.deepEqual(planned.view.planned.providers, ["Ollama on this machine", "Anthropic"]);
+  assert.deepEqual(planned.view.planned.providers, ["Ollama on this machine", new URL(claude.url).host]);
 });
