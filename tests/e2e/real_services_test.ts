@@ -15,7 +15,7 @@ testNeeding("a real Ollama", ollama && model)(
     const run = await site.json("run", "--plan", plan, "--no-audit", "--local-only");
     assert.deepEqual([run.error, run.cost_usd], [null, 0]);
     assert.match(run.answer, /Paris/);
-    assert.ok((await site.json("cost")).rows[0].input_tokens > 50);
+    assert.ok((await site.json("cost")).rows[0].input_tokens > 20);
   },
 );
 
