@@ -27,7 +27,7 @@ testWithShell(
       return { decision: "approve" };
     });
     const run = await site.start("Total in.csv and write out.csv", { yes: false }, person);
-    assert.deepEqual([run.status, run.answer, run.audit.by], ["done", "+ out.csv", "checks"]);
+    assert.deepEqual([run.status, run.answer, run.audit.by], ["done", "Done.", "checks"]);
     assert.deepEqual([site.workspace.read("out.csv"), namesIn(site.workspace)], ["total\n3\n", ["in.csv", "out.csv"]]);
     assert.deepEqual(person.cards.map(({ args }) => args.code.includes(right)), [true]);
     assert.deepEqual([ollama.requests[0].tools, ollama.requests[0].body.options.repeat_penalty], [[], 1]);

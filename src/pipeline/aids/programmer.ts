@@ -4,7 +4,6 @@
  */
 import type { Aids } from "../../protocol/aids.ts";
 import type { Message } from "../../protocol/conversation.ts";
-import { describeChange } from "../../protocol/describe_entry.ts";
 import { count, oneLine, withoutLastNewline } from "../../protocol/text.ts";
 import { passGate } from "../../tools/gate.ts";
 import { type ModelResult, userMessage } from "../ask_model.ts";
@@ -63,7 +62,7 @@ export class Programmer implements Attempt {
     const isAgreed = leader && "code" in leader && votes >= Math.min(lead, 2) &&
       counted.lead >= (foundNothing(leader.trial) ? votes : 1);
     return isAgreed
-      ? this.#use(`${key}/call/1`, leader.code, leader.trial)
+      ? this.#use(`${key}/call/1`, leader.code)
       : { key, output: "", ...whyNot(counted, faults) };
   }
 
@@ -76,7 +75,7 @@ export class Programmer implements Attempt {
     return "fault" in judged ? { candidate: judged } : { candidate: { code, trial }, ...judged };
   }
 
-  async #use(key: string, code: string, trial: Trial): Promise<Ending> {
+  async #use(key: string, code: string): Promise<Ending> {
     const { run, gate } = this.execution;
     const { node, tools: allowed } = this.brief;
     const call = { key, node: node.id, ...this.#recipe.callOf(code), allowed, highRisk: node.risk === "high" };
@@ -92,7 +91,7 @@ export class Programmer implements Attempt {
       return { key, output: "", error: "Nothing was changed: the user skipped the call." };
     }
     if (result.outcome !== "done") return { key, output: printed, error: errorOf(this.execution, result) };
-    return { key, output: printed.trim() ? printed : trial.files.map((file) => describeChange(file).text).join("\n") };
+    return { key, output: printed.trim() ? printed : "Done." };
   }
 }
 
