@@ -61,9 +61,7 @@ export class Programmer implements Attempt {
     const { leader, votes } = counted;
     const isAgreed = leader && "code" in leader && votes >= Math.min(lead, 2) &&
       counted.lead >= (foundNothing(leader.trial) ? votes : 1);
-    return isAgreed
-      ? this.#use(`${key}/call/1`, leader.code)
-      : { key, output: "", ...whyNot(counted, faults) };
+    return isAgreed ? this.#use(`${key}/call/1`, leader.code) : { key, output: "", ...whyNot(counted, faults) };
   }
 
   async #ballot(key: string, result: ModelResult): Promise<Ballot<Candidate>> {
