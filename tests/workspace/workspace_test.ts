@@ -4,16 +4,16 @@ import { tempFolder } from "../support/temp.ts";
 import { shell } from "./support.ts";
 
 function layout() {
-  const files = ["work/a", "work/sub/b", "work/data/.env", "work/data/outputs/1", "work-2/secret", "shared/c"];
+  const files = ["work/a", "work/sub/b", "work/data/.env", "work/data/outputs/1", "work-2/secret", "beside/c"];
   const folder = tempFolder(Object.fromEntries(files.map((name) => [name, ""])));
   shell(
     folder.join("work"),
     `ln -s ../work-2 out; ln -s ../work-2/new dangling; ln -s dangling chain; ln -s sub/b in; ln -s loop loop
-     ln -s data peek; ln -s .git/hooks hooks; ln -s ../work-2/secret ../shared/leak; ln -s ../gitdata sub/.git`,
+     ln -s data peek; ln -s .git/hooks hooks; ln -s ../work-2/secret ../beside/leak; ln -s ../gitdata sub/.git`,
   );
   const options = {
     home: folder.join("work/data"),
-    readable: ["shared", "work/data/outputs"].map((n) => folder.join(n)),
+    readable: ["beside", "work/data/outputs"].map((n) => folder.join(n)),
   };
   return { ...folder, open: (more) => openWorkspace(folder.join("work"), { ...options, ...more }) };
 }
@@ -52,11 +52,11 @@ Deno.test("no path leads outside, or into agentcore's data", async () => {
 Deno.test("readable folders can only be read, and their links are checked too", async () => {
   using folder = layout();
   const workspace = await folder.open();
-  for (const path of [folder.join("shared/c"), folder.join("work/data/outputs/1")]) {
+  for (const path of [folder.join("beside/c"), folder.join("work/data/outputs/1")]) {
     assert.equal(await workspace.resolve(path, "read"), path);
     await denied(workspace.resolve(path, "write"), path);
   }
-  await denied(workspace.resolve(folder.join("shared/leak"), "read"));
+  await denied(workspace.resolve(folder.join("beside/leak"), "read"));
 });
 
 Deno.test(".git is read-only unless granted, and its hooks and config always are", async () => {
