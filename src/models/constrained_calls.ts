@@ -1,6 +1,6 @@
 /** Tools for a model that has no support for them: each reply is one JSON object, held to a schema as it is written. */
 import type { Message, Reply, ToolSpec } from "../protocol/conversation.ts";
-import { isObject, type JsonObject, parseJson } from "./json.ts";
+import { exactObject, isObject, type JsonObject, parseJson } from "./json.ts";
 import type { Completion, Model, ModelRequest } from "./model.ts";
 import { objectSchema } from "./schema.ts";
 import { toolCall } from "./tool_call.ts";
@@ -38,13 +38,10 @@ function instructions(tools: ToolSpec[]): string {
 }
 
 function replySchema(tools: ToolSpec[]): JsonObject {
-  const exactly = (properties: JsonObject): JsonObject => (
-    { type: "object", properties, required: Object.keys(properties), additionalProperties: false }
-  );
   const calls = tools.map(({ name, parameters }) =>
-    exactly({ tool: { type: "string", enum: [name] }, args: objectSchema(parameters) })
+    exactObject({ tool: { type: "string", enum: [name] }, args: objectSchema(parameters) })
   );
-  return { anyOf: [...calls, exactly({ answer: { type: "string" } })] };
+  return { anyOf: [...calls, exactObject({ answer: { type: "string" } })] };
 }
 
 function asText(message: Message): Message {

@@ -146,11 +146,6 @@ export function readJson<T>({ reply }: Pick<ModelResult, "reply">, shape: z.ZodT
   }
 }
 
-/** A strict schema of an object with these fields, as structured output needs. */
-export function objectSchema(properties: Record<string, unknown>): Record<string, unknown> {
-  return { type: "object", properties, required: Object.keys(properties), additionalProperties: false };
-}
-
 /** Whether failed work of the cheap model goes to the worker instead. */
 export function moveUp(
   run: Run,

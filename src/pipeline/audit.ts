@@ -1,8 +1,9 @@
 /** The fourth stage: checks first, since they are free, then a model that reads the evidence. */
 import * as z from "zod";
+import { exactObject } from "../models/json.ts";
 import type { Message } from "../protocol/conversation.ts";
 import type { Audit, EventOf } from "../protocol/events.ts";
-import { askModel, modelIfUp, objectSchema, readJson, userMessage, wantsAuditor } from "./ask_model.ts";
+import { askModel, modelIfUp, readJson, userMessage, wantsAuditor } from "./ask_model.ts";
 import { type CheckResult, runChecks } from "./checks.ts";
 import { gatherEvidence } from "./evidence.ts";
 import type { Executed } from "./execute.ts";
@@ -19,7 +20,7 @@ const Verdict = z.object({
 });
 
 // The findings come first, so that a model has looked before it decides.
-const VERDICT_SCHEMA = objectSchema({
+const VERDICT_SCHEMA = exactObject({
   findings: { type: "array", items: { type: "string" } },
   verdict: { type: "string", enum: ["pass", "fail"] },
 });

@@ -1,11 +1,12 @@
 /** The first stage: where the task belongs, and how much planning it needs. Rules decide whenever they can. */
 import * as z from "zod";
+import { exactObject } from "../models/json.ts";
 import { InputError } from "../protocol/errors.ts";
 import type { EventOf } from "../protocol/events.ts";
 import { excerpt } from "../protocol/text.ts";
 import { quickCall } from "../tools/quick_answer.ts";
 import { openWorkspace } from "../workspace/workspace.ts";
-import { askModel, modelIfUp, objectSchema, readJson, userMessage } from "./ask_model.ts";
+import { askModel, modelIfUp, readJson, userMessage } from "./ask_model.ts";
 import { matchProject, type ProjectMatch } from "./match_project.ts";
 import { PROMPTS } from "./prompts.ts";
 import type { Run } from "./run.ts";
@@ -59,7 +60,7 @@ async function kindOf(run: Run, match: ProjectMatch): Promise<Kind> {
     stage: "classify",
     system: PROMPTS.classify,
     messages: [userMessage(run, excerpt(run.core.redactor.text(task), 4000))],
-    schema: objectSchema({ mode: { type: "string", enum: ["direct", "deep"] }, hard: { type: "boolean" } }),
+    schema: exactObject({ mode: { type: "string", enum: ["direct", "deep"] }, hard: { type: "boolean" } }),
   });
   const kind = readJson(result, z.object({ mode: z.enum(["direct", "deep"]), hard: z.boolean() }));
   // A wrong guess here costs little, so a failed call is not worth a retry.

@@ -2,11 +2,12 @@
 import * as z from "zod";
 import { findProject } from "../config/find_project.ts";
 import type { Project, Role } from "../config/settings.ts";
+import { exactObject } from "../models/json.ts";
 import { InputError } from "../protocol/errors.ts";
 import type { EventOf } from "../protocol/events.ts";
 import { excerpt } from "../protocol/text.ts";
 import { ask } from "../store/approvals.ts";
-import { askModel, modelIfUp, moveUp, objectSchema, type Question, readJson, userMessage } from "./ask_model.ts";
+import { askModel, modelIfUp, moveUp, type Question, readJson, userMessage } from "./ask_model.ts";
 import { askIfAttended } from "./optional_card.ts";
 import { parametersOf } from "./project_command.ts";
 import { paragraphs, PROMPTS } from "./prompts.ts";
@@ -127,10 +128,10 @@ async function askIntent(run: Run, project: Project, commands: string[], task: s
         `Task: ${excerpt(run.core.redactor.text(task), 4000)}`,
       ),
     )],
-    schema: objectSchema({
+    schema: exactObject({
       project: { ...text, enum: [project.name, ""] },
       command: { ...text, enum: [...commands, ""] },
-      params: objectSchema(Object.fromEntries(parameters.map((name) => [name, text]))),
+      params: exactObject(Object.fromEntries(parameters.map((name) => [name, text]))),
     }),
   } satisfies Partial<Question>;
   const reading = await readIntent(run, question, project);

@@ -36,7 +36,6 @@ export const RunRequest = z.object({
 
   /** It is a sub-agent. `ancestors` are the runs that pay for it, its parent first. */
   delegated: z.object({
-    role: z.string(),
     ancestors: z.array(z.object({ run: z.string(), node: z.string().optional() })),
   }).optional(),
 

@@ -93,7 +93,7 @@ function requestOfChild(parent: Run, call: Call, { task, role, tools, share = US
   const { allow, allowHost, sandbox } = view.request;
   return {
     ...{ model, baseUrl, mock, aids, files, allow, allowHost, sandbox },
-    delegated: { role: role ?? "", ancestors },
+    delegated: { ancestors },
     // It gets no `web`, which would open any URL that the parent's model wrote into the task.
     plan: { goal: oneLine(task, 200), network: grant.hosts, git: grant.git ? "write" : undefined, nodes: [node] },
     ceiling: { tools: tools ?? own, hosts: grant.hosts, web: false, write: grant.write, git: grant.git },

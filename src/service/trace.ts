@@ -1,5 +1,6 @@
 /** A trace is a run's redacted journal as a file: a header line, then one entry a line. */
 import * as z from "zod";
+import { parseJson } from "../models/json.ts";
 import { InputError } from "../protocol/errors.ts";
 import { type Entry, Envelope, RunEvent } from "../protocol/events.ts";
 import { printableJson } from "../protocol/terminal_text.ts";
@@ -21,7 +22,9 @@ export async function exportTrace(service: Service, id: string): Promise<string>
 export function parseTrace(text: string, name: string): Entry[] {
   const lines = text.split(/\r?\n/).map((content, index) => ({ content, place: `${name}:${index + 1}` }));
   const [first, ...rest] = lines.filter(({ content }) => content.trim() !== "");
-  const header = z.object({ format: z.literal(FORMAT), version: z.number() }).safeParse(parseJson(first?.content));
+  const header = z.object({ format: z.literal(FORMAT), version: z.number() }).safeParse(
+    parseJson(first?.content ?? ""),
+  );
   if (!header.success) throw new InputError(`${name} is not a trace. Make one with \`agentcore export RUN FILE\`.`);
   if (header.data.version > VERSION) {
     throw new InputError(`${name} was written by a newer agentcore. Upgrade to replay it.`);
@@ -37,12 +40,4 @@ export function parseTrace(text: string, name: string): Entry[] {
   });
   if (entries[0]?.type !== "run.started") throw new InputError(`${name}: a trace must begin with a run.started event.`);
   return entries;
-}
-
-function parseJson(text = ""): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }

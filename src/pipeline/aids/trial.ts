@@ -3,7 +3,7 @@
  * needs no approval and may be done again after a crash.
  */
 import { join } from "node:path";
-import type { Sandbox } from "../../../sandbox/sandbox.ts";
+import { withoutNetwork } from "../../../sandbox/sandbox.ts";
 import { ToolError } from "../../protocol/errors.ts";
 import type { EventOf } from "../../protocol/events.ts";
 import { excerpt } from "../../protocol/text.ts";
@@ -46,10 +46,7 @@ async function runOnCopy(
   const changes = copyWorkspace(run.view.workspace, await Deno.realPath(run.core.settings.home), workspace);
   const { write } = planned.grant;
   await using sandbox = await openSandbox(run, { workspace, write, git: false, scratch: join(folder, "scratch") });
-  const offline: Sandbox = {
-    ...sandbox,
-    exec: (program, options) => sandbox.exec(program, { ...options, egress: undefined }),
-  };
+  const offline = withoutNetwork(sandbox);
   const timeoutMs = Math.min(TRIAL_MS, run.nodeTimeoutMs());
   const { ms, output, stderr = "", error } = await invoke(
     { ...gate, sandbox: () => Promise.resolve(offline), live: () => undefined },

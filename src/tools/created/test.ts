@@ -5,7 +5,7 @@
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { openSandbox } from "../../../sandbox/open.ts";
-import type { Sandbox } from "../../../sandbox/sandbox.ts";
+import { type Sandbox, withoutNetwork } from "../../../sandbox/sandbox.ts";
 import { ToolError } from "../../protocol/errors.ts";
 import { clip } from "../../protocol/text.ts";
 import { canCopy, copyWorkspace } from "../../workspace/copy.ts";
@@ -23,10 +23,9 @@ export async function runTests({ code, tests }: Definition, context: ToolContext
   const folder = await Deno.makeTempDir({ dir: home, prefix: "tool-test-" });
   let sandbox: Sandbox | undefined;
   try {
-    const { exec } = sandbox = await openOnCopy(home, folder, context);
+    sandbox = await openOnCopy(home, folder, context);
     const offline: Sandbox = {
-      ...sandbox,
-      exec: (program, options) => exec(program, { ...options, egress: undefined }),
+      ...withoutNetwork(sandbox),
       // Its hints name flags, and no flag widens a test's sandbox.
       explain: () => Promise.resolve(undefined),
     };
