@@ -1,5 +1,5 @@
 /** The part that queues the firings of jobs, and settles them when they stop. The queue's worker runs them. */
-import { advanceJobs } from "../service/firing.ts";
+import { advanceJobs } from "../service/firing/firing.ts";
 import type { Daemon } from "./part.ts";
 import { pause } from "./pause.ts";
 

@@ -2,9 +2,9 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { HOUR_MS, MINUTE_MS } from "../../src/schedule/duration.ts";
-import { advanceJobs } from "../../src/service/firing.ts";
-import { tick } from "../../src/service/firing_tick.ts";
-import { listJobs, pauseJob, resumeJob, runJobNow, viewJob } from "../../src/service/jobs.ts";
+import { advanceJobs } from "../../src/service/firing/firing.ts";
+import { tick } from "../../src/service/firing/tick.ts";
+import { listJobs, pauseJob, resumeJob, runJobNow, viewJob } from "../../src/service/jobs/jobs.ts";
 import { listRuns } from "../../src/service/queries.ts";
 import { openService } from "../../src/service/service.ts";
 import { at, clockChanges, slotsAtTimes, slotsInRhythm, YEAR, ZONES } from "../schedule/oracle.ts";

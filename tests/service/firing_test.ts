@@ -1,7 +1,7 @@
 /** What a firing of a pinned plan does, and what comes of it. */
 import assert from "node:assert/strict";
 import { answerApproval } from "../../src/service/control.ts";
-import { acceptJob, declineJob, proposalFor, removeJob, resumeJob, viewJob } from "../../src/service/jobs.ts";
+import { acceptJob, declineJob, proposalFor, removeJob, resumeJob, viewJob } from "../../src/service/jobs/jobs.ts";
 import { replayRun } from "../../src/service/replay.ts";
 import { call, PASS, shell, testWithShell, write } from "../support/agentcore.ts";
 import { fakeAnthropic } from "../support/fake_models.ts";

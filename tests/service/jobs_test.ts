@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { advanceJobs } from "../../src/service/firing.ts";
+import { advanceJobs } from "../../src/service/firing/firing.ts";
 import {
   acceptJob,
   declineJob,
@@ -11,7 +11,7 @@ import {
   resumeJob,
   runJobNow,
   viewJob,
-} from "../../src/service/jobs.ts";
+} from "../../src/service/jobs/jobs.ts";
 import { listRuns } from "../../src/service/queries.ts";
 import { scratchWorkspace } from "../../src/service/roles.ts";
 import { actingAs, addUser, removeUser } from "../../src/service/users.ts";

@@ -1,8 +1,8 @@
 /** The service in the test's process, with a clock that the test sets and short ways to add and fire jobs. */
 import { sleep } from "../../src/protocol/wait.ts";
-import { JOB_VALUES } from "../../src/service/firing_request.ts";
-import { tick } from "../../src/service/firing_tick.ts";
-import { acceptJob, jobHistory, planJob } from "../../src/service/jobs.ts";
+import { JOB_VALUES } from "../../src/service/firing/request.ts";
+import { tick } from "../../src/service/firing/tick.ts";
+import { acceptJob, jobHistory, planJob } from "../../src/service/jobs/jobs.ts";
 import { readPlan } from "../../src/service/start.ts";
 import { inProcess } from "./service.ts";
 

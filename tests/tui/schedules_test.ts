@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { listJobs, removeJob, viewJob } from "../../src/service/jobs.ts";
+import { listJobs, removeJob, viewJob } from "../../src/service/jobs/jobs.ts";
 import { call, PASS, write } from "../support/agentcore.ts";
 import { fakeAnthropic } from "../support/fake_models.ts";
 import { read, withJobs } from "../support/jobs.ts";

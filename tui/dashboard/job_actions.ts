@@ -1,5 +1,5 @@
 /** What can be done to a job from the dashboard. */
-import { runJobHere } from "../../src/service/firing_tick.ts";
+import { runJobHere } from "../../src/service/firing/tick.ts";
 import {
   acceptJob,
   declineJob,
@@ -8,7 +8,7 @@ import {
   pauseJob,
   proposalFor,
   resumeJob,
-} from "../../src/service/jobs.ts";
+} from "../../src/service/jobs/jobs.ts";
 import { cardRows } from "../run/cards.ts";
 import { span } from "../text/rows.ts";
 import { Confirmation } from "../widgets/dialog.ts";

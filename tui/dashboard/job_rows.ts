@@ -9,7 +9,7 @@ import {
   describeSlots,
   type HistoryRow,
   type JobSummary,
-} from "../../src/service/jobs.ts";
+} from "../../src/service/jobs/jobs.ts";
 import { markdown } from "../text/markdown.ts";
 import { cellsOf, fit, type Row, rowsOf, type Span, span, spread } from "../text/rows.ts";
 import { facts, section } from "./sections.ts";

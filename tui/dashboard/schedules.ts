@@ -1,7 +1,7 @@
 import { revisionOf } from "../../src/service/queries.ts";
-import { type HistoryRow, jobHistory, type JobSummary } from "../../src/service/jobs.ts";
-import { visibleJobs } from "../../src/service/jobs_access.ts";
-import { summaryOfJob } from "../../src/service/jobs_views.ts";
+import { type HistoryRow, jobHistory, type JobSummary } from "../../src/service/jobs/jobs.ts";
+import { visibleJobs } from "../../src/service/jobs/access.ts";
+import { summaryOfJob } from "../../src/service/jobs/views.ts";
 import { indent, type Row, type Size, span } from "../text/rows.ts";
 import { wrapAll } from "../text/wrap.ts";
 import type { Binding } from "../widgets/keys.ts";

@@ -1,6 +1,6 @@
 import { runningDaemon } from "../../daemon/instance.ts";
 import { InputError } from "../../protocol/errors.ts";
-import { tickedRecently } from "../../service/firing_tick.ts";
+import { tickedRecently } from "../../service/firing/tick.ts";
 import { EXIT, type Invocation } from "../invocation.ts";
 import { isInteractive } from "../present.ts";
 import { interruption } from "../terminal.ts";

@@ -4,7 +4,7 @@ import { formatUsd, oneLine } from "../../protocol/text.ts";
 import { nextSlots } from "../../schedule/slots.ts";
 import { inZone, readInstant, readWhen, readZone } from "../../schedule/when.ts";
 import { describeSlot, describeWhen } from "../../schedule/words.ts";
-import { runJobHere, tick as fireWhatIsDue } from "../../service/firing_tick.ts";
+import { runJobHere, tick as fireWhatIsDue } from "../../service/firing/tick.ts";
 import {
   type HistoryRow,
   jobHistory,
@@ -13,8 +13,8 @@ import {
   pauseJob,
   removeJob,
   resumeJob,
-} from "../../service/jobs.ts";
-import { commandFor, describeNext, describeNotice, describeOutcome, describeSlots } from "../../service/jobs_words.ts";
+} from "../../service/jobs/jobs.ts";
+import { commandFor, describeNext, describeNotice, describeOutcome, describeSlots } from "../../service/jobs/words.ts";
 import type { OutputFlags } from "../flags.ts";
 import { EXIT, exitStatusOf, type Invocation } from "../invocation.ts";
 import { toned } from "../output.ts";

@@ -3,7 +3,7 @@ import { describeEntry } from "../../protocol/describe_entry.ts";
 import { InputError } from "../../protocol/errors.ts";
 import { resultOf } from "../../protocol/run_result.ts";
 import type { Watch } from "../../service/drive.ts";
-import { JOB_VALUES } from "../../service/firing_request.ts";
+import { JOB_VALUES } from "../../service/firing/request.ts";
 import {
   acceptJob,
   declineJob,
@@ -12,8 +12,8 @@ import {
   planJob,
   type Proposal,
   proposalFor,
-} from "../../service/jobs.ts";
-import { commandFor, describeNext } from "../../service/jobs_words.ts";
+} from "../../service/jobs/jobs.ts";
+import { commandFor, describeNext } from "../../service/jobs/words.ts";
 import type { OutputFlags } from "../flags.ts";
 import { EXIT, exitStatusOf, type Invocation } from "../invocation.ts";
 import { toned } from "../output.ts";

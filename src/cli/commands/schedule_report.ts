@@ -1,6 +1,6 @@
 /** What several of the schedule commands say. */
 import { runningDaemon } from "../../daemon/instance.ts";
-import { tickedRecently } from "../../service/firing_tick.ts";
+import { tickedRecently } from "../../service/firing/tick.ts";
 import type { Service } from "../../service/service.ts";
 import { toned } from "../output.ts";
 import type { Terminal } from "../terminal.ts";

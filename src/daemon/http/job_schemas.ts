@@ -2,7 +2,7 @@
 import * as z from "zod";
 import { Grant } from "../../protocol/grant.ts";
 import { Plan } from "../../protocol/plan.ts";
-import type { Proposal } from "../../service/jobs.ts";
+import type { Proposal } from "../../service/jobs/jobs.ts";
 import { RunSummary } from "./run_schemas.ts";
 
 export const Notify = z.enum(["always", "failure", "change"]);

@@ -1,6 +1,6 @@
 /** /schedule. Jobs are added on the command line, because planning one would hold up the chat's other messages. */
 import { InputError } from "../../protocol/errors.ts";
-import * as jobs from "../../service/jobs.ts";
+import * as jobs from "../../service/jobs/jobs.ts";
 import type { Asked } from "./tasks.ts";
 
 const ADDING = 'Add one on the computer, with: agentcore schedule add "weekdays at 07:30" "task"';

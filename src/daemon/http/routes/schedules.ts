@@ -1,9 +1,9 @@
 import * as z from "zod";
 import { Count, Text } from "../../../config/fields.ts";
 import { readWhen, readZone } from "../../../schedule/when.ts";
-import { JOB_VALUES } from "../../../service/firing_request.ts";
-import * as jobs from "../../../service/jobs.ts";
-import { readWindow } from "../../../service/jobs_checks.ts";
+import { JOB_VALUES } from "../../../service/firing/request.ts";
+import * as jobs from "../../../service/jobs/jobs.ts";
+import { readWindow } from "../../../service/jobs/checks.ts";
 import { HttpError, inField } from "../errors.ts";
 import { describeProposal, HistoryRow, Job, Notify, ProposedJob } from "../job_schemas.ts";
 import { type Route, route } from "../route.ts";

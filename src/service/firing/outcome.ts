@@ -1,12 +1,12 @@
 /** What a firing's end means for its job. It is read from the journal, so any process may have brought that end about. */
-import { watchedNodes } from "../pipeline/change.ts";
-import type { Entry, RunStatus } from "../protocol/events.ts";
-import { foldRun, type RunView } from "../protocol/run_view.ts";
-import { mendedPlan } from "../schedule/mend.ts";
-import type { HistoryEntry, Job } from "../store/jobs.ts";
-import { noticeDone, noticeFailed, noticeWaiting } from "./firing_notices.ts";
-import { jobsOf } from "./jobs_access.ts";
-import type { Service } from "./service.ts";
+import { watchedNodes } from "../../pipeline/change.ts";
+import type { Entry, RunStatus } from "../../protocol/events.ts";
+import { foldRun, type RunView } from "../../protocol/run_view.ts";
+import { mendedPlan } from "../../schedule/mend.ts";
+import type { HistoryEntry, Job } from "../../store/jobs.ts";
+import { noticeDone, noticeFailed, noticeWaiting } from "./notices.ts";
+import { jobsOf } from "../jobs/access.ts";
+import type { Service } from "../service.ts";
 
 const FAILURES_TO_PAUSE = 3;
 

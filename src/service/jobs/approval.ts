@@ -1,22 +1,22 @@
 /** Adding a job takes two steps: a dry run makes a proposal, and `acceptJob` pins it. A repaired plan goes the same way. */
-import { InputError } from "../protocol/errors.ts";
-import type { RunRequest } from "../protocol/request.ts";
-import { type RunView, titleOf } from "../protocol/run_view.ts";
-import { oneLine } from "../protocol/text.ts";
-import { mendedPlan } from "../schedule/mend.ts";
-import { nextSlot } from "../schedule/slots.ts";
-import { readWhen, readZone } from "../schedule/when.ts";
-import type { Job, NotifyRule } from "../store/jobs.ts";
-import { newId } from "../store/runs.ts";
-import type { Watch } from "./drive.ts";
-import { asPlanned, firingRequest, valuesAt } from "./firing_request.ts";
-import { actingFor, findJob, jobsOf, originalEntries, whenOf } from "./jobs_access.ts";
-import { checkAttachments, checkName, checkWatchable, checkWhen, nameFor, ownJobs, readWindow } from "./jobs_checks.ts";
-import { type Proposal, proposalOf } from "./jobs_proposal.ts";
-import { type JobSummary, summaryOfJob } from "./jobs_views.ts";
-import { requireRole } from "./roles.ts";
-import type { Service } from "./service.ts";
-import { startRun } from "./start.ts";
+import { InputError } from "../../protocol/errors.ts";
+import type { RunRequest } from "../../protocol/request.ts";
+import { type RunView, titleOf } from "../../protocol/run_view.ts";
+import { oneLine } from "../../protocol/text.ts";
+import { mendedPlan } from "../../schedule/mend.ts";
+import { nextSlot } from "../../schedule/slots.ts";
+import { readWhen, readZone } from "../../schedule/when.ts";
+import type { Job, NotifyRule } from "../../store/jobs.ts";
+import { newId } from "../../store/runs.ts";
+import type { Watch } from "../drive.ts";
+import { asPlanned, firingRequest, valuesAt } from "../firing/request.ts";
+import { actingFor, findJob, jobsOf, originalEntries, whenOf } from "./access.ts";
+import { checkAttachments, checkName, checkWatchable, checkWhen, nameFor, ownJobs, readWindow } from "./checks.ts";
+import { type Proposal, proposalOf } from "./proposal.ts";
+import { type JobSummary, summaryOfJob } from "./views.ts";
+import { requireRole } from "../roles.ts";
+import type { Service } from "../service.ts";
+import { startRun } from "../start.ts";
 
 export type { Proposal };
 

@@ -1,16 +1,16 @@
 /** Commands on scheduled jobs. A job is named by its name or its id, and only an owner sees those of others. */
-import { InputError } from "../protocol/errors.ts";
-import type { Job } from "../store/jobs.ts";
-import { cancelFiring, fireByHand, skipDueSlots } from "./firing.ts";
-import { findJob, jobsOf, roleProblemOf, visibleJobs } from "./jobs_access.ts";
-import { closeProposal } from "./jobs_approval.ts";
-import { type HistoryRow, historyRowOf, type JobSummary, summaryOfJob } from "./jobs_views.ts";
-import { checkRate, requireRole } from "./roles.ts";
-import type { Service } from "./service.ts";
+import { InputError } from "../../protocol/errors.ts";
+import type { Job } from "../../store/jobs.ts";
+import { cancelFiring, fireByHand, skipDueSlots } from "../firing/firing.ts";
+import { findJob, jobsOf, roleProblemOf, visibleJobs } from "./access.ts";
+import { closeProposal } from "./approval.ts";
+import { type HistoryRow, historyRowOf, type JobSummary, summaryOfJob } from "./views.ts";
+import { checkRate, requireRole } from "../roles.ts";
+import type { Service } from "../service.ts";
 
-export { acceptJob, declineJob, type JobRequest, planJob, type Proposal, proposalFor } from "./jobs_approval.ts";
-export type { HistoryRow, JobSummary } from "./jobs_views.ts";
-export { describeJob, describeNext, describeNotice, describeOutcome, describeSlots } from "./jobs_words.ts";
+export { acceptJob, declineJob, type JobRequest, planJob, type Proposal, proposalFor } from "./approval.ts";
+export type { HistoryRow, JobSummary } from "./views.ts";
+export { describeJob, describeNext, describeNotice, describeOutcome, describeSlots } from "./words.ts";
 
 /** Drafts are no jobs yet, and are left out. */
 export function listJobs(service: Service): JobSummary[] {

@@ -1,10 +1,10 @@
 /** Jobs and their history in words, the same for every front end. */
-import { type Line, STATUS_LOOKS } from "../protocol/describe_entry.ts";
-import { count, oneLine } from "../protocol/text.ts";
-import { spellDuration } from "../schedule/duration.ts";
-import { describeSlot } from "../schedule/words.ts";
-import type { NotifyRule, SentNotice } from "../store/jobs.ts";
-import type { HistoryRow, JobSummary } from "./jobs_views.ts";
+import { type Line, STATUS_LOOKS } from "../../protocol/describe_entry.ts";
+import { count, oneLine } from "../../protocol/text.ts";
+import { spellDuration } from "../../schedule/duration.ts";
+import { describeSlot } from "../../schedule/words.ts";
+import type { NotifyRule, SentNotice } from "../../store/jobs.ts";
+import type { HistoryRow, JobSummary } from "./views.ts";
 
 const REASON_CHARS = 100;
 

@@ -1,12 +1,12 @@
 /** Finding jobs, within the user's role. */
-import { InputError, NotFoundError } from "../protocol/errors.ts";
-import type { Entry } from "../protocol/events.ts";
-import { didYouMean } from "../protocol/suggest.ts";
-import { readWhen, type When } from "../schedule/when.ts";
-import { type Job, Jobs } from "../store/jobs.ts";
-import { hasRole, scopeOf } from "./roles.ts";
-import type { Service } from "./service.ts";
-import { actingAs } from "./users.ts";
+import { InputError, NotFoundError } from "../../protocol/errors.ts";
+import type { Entry } from "../../protocol/events.ts";
+import { didYouMean } from "../../protocol/suggest.ts";
+import { readWhen, type When } from "../../schedule/when.ts";
+import { type Job, Jobs } from "../../store/jobs.ts";
+import { hasRole, scopeOf } from "../roles.ts";
+import type { Service } from "../service.ts";
+import { actingAs } from "../users.ts";
 
 export function jobsOf({ store }: Service): Jobs {
   return new Jobs(store.database);

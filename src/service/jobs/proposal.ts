@@ -1,16 +1,16 @@
 /** What a person is shown before a plan is pinned to a job. */
-import { describePlan } from "../protocol/describe_card.ts";
-import { isToolNode, type PlanNode } from "../protocol/plan.ts";
-import { roundUsd } from "../protocol/run_result.ts";
-import type { RunView } from "../protocol/run_view.ts";
-import { count, formatUsd } from "../protocol/text.ts";
-import { mostSlotsInAMonth, nextSlots } from "../schedule/slots.ts";
-import type { Job } from "../store/jobs.ts";
-import { checkArgs } from "../tools/registry.ts";
-import { whenOf } from "./jobs_access.ts";
-import { type JobSummary, summaryOfJob } from "./jobs_views.ts";
-import { describeJob } from "./jobs_words.ts";
-import type { Service } from "./service.ts";
+import { describePlan } from "../../protocol/describe_card.ts";
+import { isToolNode, type PlanNode } from "../../protocol/plan.ts";
+import { roundUsd } from "../../protocol/run_result.ts";
+import type { RunView } from "../../protocol/run_view.ts";
+import { count, formatUsd } from "../../protocol/text.ts";
+import { mostSlotsInAMonth, nextSlots } from "../../schedule/slots.ts";
+import type { Job } from "../../store/jobs.ts";
+import { checkArgs } from "../../tools/registry.ts";
+import { whenOf } from "./access.ts";
+import { type JobSummary, summaryOfJob } from "./views.ts";
+import { describeJob } from "./words.ts";
+import type { Service } from "../service.ts";
 
 export interface Proposal {
   job: JobSummary;

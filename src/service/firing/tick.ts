@@ -1,17 +1,17 @@
 /** Firing jobs in this process, for users who have no daemon. */
-import { messageOf } from "../protocol/errors.ts";
-import type { RunView } from "../protocol/run_view.ts";
-import { HOUR_MS } from "../schedule/duration.ts";
-import type { HistoryEntry } from "../store/jobs.ts";
-import { drive, type Watch } from "./drive.ts";
+import { messageOf } from "../../protocol/errors.ts";
+import type { RunView } from "../../protocol/run_view.ts";
+import { HOUR_MS } from "../../schedule/duration.ts";
+import type { HistoryEntry } from "../../store/jobs.ts";
+import { drive, type Watch } from "../drive.ts";
 import { advanceJobs, followFiring } from "./firing.ts";
-import { runJobNow } from "./jobs.ts";
-import { findJob, jobsOf } from "./jobs_access.ts";
-import { type HistoryRow, historyRowOf } from "./jobs_views.ts";
-import { isActive } from "./queries.ts";
-import { queuedRuns, workOn } from "./queue.ts";
-import { requireRole } from "./roles.ts";
-import type { Service } from "./service.ts";
+import { runJobNow } from "../jobs/jobs.ts";
+import { findJob, jobsOf } from "../jobs/access.ts";
+import { type HistoryRow, historyRowOf } from "../jobs/views.ts";
+import { isActive } from "../queries.ts";
+import { queuedRuns, workOn } from "../queue.ts";
+import { requireRole } from "../roles.ts";
+import type { Service } from "../service.ts";
 
 const POLL_MS = 100;
 

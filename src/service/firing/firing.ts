@@ -2,17 +2,17 @@
  * Moves jobs on. A firing is claimed, then given a run, then settled. Each of these is one transaction, which any
  * number of processes may try at once, and whoever comes next picks up after one that died in between.
  */
-import { InputError, messageOf } from "../protocol/errors.ts";
-import { catchUp } from "../schedule/catch_up.ts";
-import { nextSlot, stretchOf } from "../schedule/slots.ts";
-import { type HistoryEntry, type Job, keyOf } from "../store/jobs.ts";
-import { cancelRun } from "./control.ts";
-import { noticeMissed, noticePaused } from "./firing_notices.ts";
-import { isFinished, settle, settleUnstarted } from "./firing_outcome.ts";
-import { firingRequest } from "./firing_request.ts";
-import { actingFor, jobsOf, roleProblemOf, whenOf } from "./jobs_access.ts";
-import { submitRun } from "./queue.ts";
-import type { Service } from "./service.ts";
+import { InputError, messageOf } from "../../protocol/errors.ts";
+import { catchUp } from "../../schedule/catch_up.ts";
+import { nextSlot, stretchOf } from "../../schedule/slots.ts";
+import { type HistoryEntry, type Job, keyOf } from "../../store/jobs.ts";
+import { cancelRun } from "../control.ts";
+import { noticeMissed, noticePaused } from "./notices.ts";
+import { isFinished, settle, settleUnstarted } from "./outcome.ts";
+import { firingRequest } from "./request.ts";
+import { actingFor, jobsOf, roleProblemOf, whenOf } from "../jobs/access.ts";
+import { submitRun } from "../queue.ts";
+import type { Service } from "../service.ts";
 
 export interface Advanced {
   /** The history entries that this call wrote. */

@@ -1,9 +1,9 @@
 /** Jobs and their history as `--json` prints them. Programs rely on these names. Making one changes nothing. */
-import type { RunStatus } from "../protocol/events.ts";
-import { describeWhen } from "../schedule/words.ts";
-import type { HistoryEntry, Job, NotifyRule, SentNotice } from "../store/jobs.ts";
-import { jobsOf, whenOf } from "./jobs_access.ts";
-import type { Service } from "./service.ts";
+import type { RunStatus } from "../../protocol/events.ts";
+import { describeWhen } from "../../schedule/words.ts";
+import type { HistoryEntry, Job, NotifyRule, SentNotice } from "../../store/jobs.ts";
+import { jobsOf, whenOf } from "./access.ts";
+import type { Service } from "../service.ts";
 
 export interface JobSummary {
   id: string;

@@ -1,18 +1,18 @@
 /** What a new job must satisfy. */
 import { relative, resolve } from "node:path";
-import { findProject } from "../config/find_project.ts";
-import { watchedNodes } from "../pipeline/change.ts";
-import { InputError } from "../protocol/errors.ts";
-import type { RunRequest } from "../protocol/request.ts";
-import { count } from "../protocol/text.ts";
-import { DEFAULT_CATCH_UP_MS } from "../schedule/catch_up.ts";
-import { readDuration } from "../schedule/duration.ts";
-import { mostSlotsInAMonth, nextSlot } from "../schedule/slots.ts";
-import type { When } from "../schedule/when.ts";
-import { describeSlot } from "../schedule/words.ts";
-import type { Job } from "../store/jobs.ts";
-import { jobsOf } from "./jobs_access.ts";
-import type { Service } from "./service.ts";
+import { findProject } from "../../config/find_project.ts";
+import { watchedNodes } from "../../pipeline/change.ts";
+import { InputError } from "../../protocol/errors.ts";
+import type { RunRequest } from "../../protocol/request.ts";
+import { count } from "../../protocol/text.ts";
+import { DEFAULT_CATCH_UP_MS } from "../../schedule/catch_up.ts";
+import { readDuration } from "../../schedule/duration.ts";
+import { mostSlotsInAMonth, nextSlot } from "../../schedule/slots.ts";
+import type { When } from "../../schedule/when.ts";
+import { describeSlot } from "../../schedule/words.ts";
+import type { Job } from "../../store/jobs.ts";
+import { jobsOf } from "./access.ts";
+import type { Service } from "../service.ts";
 
 const NAME = /^[\p{L}\p{N}][\p{L}\p{N}._ -]{0,59}$/u;
 const NAME_WORDS = 3;

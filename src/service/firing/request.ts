@@ -1,12 +1,12 @@
-import { findProject } from "../config/find_project.ts";
-import { InputError } from "../protocol/errors.ts";
-import type { Entry } from "../protocol/events.ts";
-import type { RunRequest } from "../protocol/request.ts";
-import { foldRun, type RunView } from "../protocol/run_view.ts";
-import { inZone } from "../schedule/when.ts";
-import type { Job } from "../store/jobs.ts";
-import { originalEntries } from "./jobs_access.ts";
-import type { Service } from "./service.ts";
+import { findProject } from "../../config/find_project.ts";
+import { InputError } from "../../protocol/errors.ts";
+import type { Entry } from "../../protocol/events.ts";
+import type { RunRequest } from "../../protocol/request.ts";
+import { foldRun, type RunView } from "../../protocol/run_view.ts";
+import { inZone } from "../../schedule/when.ts";
+import type { Job } from "../../store/jobs.ts";
+import { originalEntries } from "../jobs/access.ts";
+import type { Service } from "../service.ts";
 
 /** What a scheduled plan may refer to beside its nodes. */
 export const JOB_VALUES = ["now", "previous"];

@@ -1,16 +1,16 @@
 /** What a job's user is told. A notice is added in the transaction that records its cause, so neither is had alone. */
-import { paragraphs } from "../pipeline/prompts.ts";
-import { describeCard } from "../protocol/describe_card.ts";
-import { nextStep } from "../protocol/describe_entry.ts";
-import type { RunView } from "../protocol/run_view.ts";
-import { count } from "../protocol/text.ts";
-import { OWNER } from "../protocol/user.ts";
-import type { Stretch } from "../schedule/slots.ts";
-import { describeSlot } from "../schedule/words.ts";
-import { type HistoryEntry, type Job, keyOf } from "../store/jobs.ts";
-import { jobsOf } from "./jobs_access.ts";
-import { commandFor } from "./jobs_words.ts";
-import type { Service } from "./service.ts";
+import { paragraphs } from "../../pipeline/prompts.ts";
+import { describeCard } from "../../protocol/describe_card.ts";
+import { nextStep } from "../../protocol/describe_entry.ts";
+import type { RunView } from "../../protocol/run_view.ts";
+import { count } from "../../protocol/text.ts";
+import { OWNER } from "../../protocol/user.ts";
+import type { Stretch } from "../../schedule/slots.ts";
+import { describeSlot } from "../../schedule/words.ts";
+import { type HistoryEntry, type Job, keyOf } from "../../store/jobs.ts";
+import { jobsOf } from "../jobs/access.ts";
+import { commandFor } from "../jobs/words.ts";
+import type { Service } from "../service.ts";
 
 export function noticeDone(
   service: Service,
