@@ -1,0 +1,61 @@
+/** How each agent is given a task. All keep their defaults, but for the model's address. */
+import { join, resolve } from "node:path";
+import { MODEL, type Reply } from "./model.ts";
+import { PEERS_FOLDER } from "./peers.ts";
+import type { Finished, Stage } from "./stage.ts";
+
+const KEY = "a-dummy-key-for-the-benchmark";
+const LAUNCHER = resolve(Deno.env.get("AGENTCORE_TEST_DIST") ?? "dist", "agentcore");
+
+export interface Agent {
+  ask(stage: Stage, task: string): Promise<Finished>;
+  /** The model's call of its shell tool. */
+  shell(command: string): Reply;
+}
+
+/** `data` is the AGENTCORE_HOME. */
+export function runAgentcore(stage: Stage, args: string[], data = join(stage.root, "data")): Promise<Finished> {
+  return stage.run("agentcore", [LAUNCHER, ...args], {
+    AGENTCORE_HOME: data,
+    OPENAI_BASE_URL: stage.model.url,
+    OPENAI_API_KEY: KEY,
+    OPENAI_MODEL: MODEL,
+    // It looks for both by itself, and must find neither.
+    OLLAMA_HOST: stage.model.url,
+    DOCKER_HOST: `unix://${stage.root}/no-docker.sock`,
+  });
+}
+
+export const agentcore: Agent = {
+  ask: (stage, task) => runAgentcore(stage, ["run", "--yes", "--model", `openai/${MODEL}`, task]),
+  shell: (command) => ({ tool: "shell", args: { command } }),
+};
+
+export const pi: Agent = {
+  ask(stage, task) {
+    const models = [{ id: MODEL, contextWindow: 128_000, maxTokens: 16_000 }];
+    const mock = { baseUrl: `${stage.model.url}/v1`, api: "openai-completions", apiKey: KEY, models };
+    stage.write("pi/.pi/agent/models.json", JSON.stringify({ providers: { mock } }));
+    const program = join(PEERS_FOLDER, "node_modules/.bin/pi");
+    return stage.run("pi", [program, "--offline", "--provider", "mock", "--model", MODEL, "-p", task]);
+  },
+  shell: (command) => ({ tool: "bash", args: { command } }),
+};
+
+export const codex: Agent = {
+  ask(stage, task) {
+    stage.write(
+      "codex/.codex/config.toml",
+      `model = "${MODEL}"
+       model_provider = "mock"
+       model_providers.mock = { name = "mock", base_url = "${stage.model.url}/v1", env_key = "KEY", wire_api = "responses" }
+       analytics.enabled = false`,
+    );
+    // The native binary, without the Node launcher that npm puts in front of it.
+    const { arch } = Deno.build;
+    const platform = `codex-linux-${arch === "x86_64" ? "x64" : "arm64"}`;
+    const program = join(PEERS_FOLDER, `node_modules/@openai/${platform}/vendor/${arch}-unknown-linux-musl/bin/codex`);
+    return stage.run("codex", [program, "exec", "-s", "workspace-write", task], { KEY });
+  },
+  shell: (cmd) => ({ tool: "exec_command", args: { cmd } }),
+};

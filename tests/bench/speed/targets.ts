@@ -1,0 +1,61 @@
+/** The table of targets. Each holds if the median of `ours` is at most `most` times that of `theirs`. */
+import { agentcore, codex, pi } from "./agents.ts";
+import { langGraphChain, oneReply, ourChain, shellSteps, type Trial, withHistory, withoutHistory } from "./trials.ts";
+
+export interface Target {
+  /** Selects it on the command line. */
+  name: string;
+  title: string;
+  /** Which of the trials' figures. */
+  unit: string;
+  ours: Trial;
+  peer: string;
+  theirs: Trial;
+  most: number;
+}
+
+const reply = { ours: oneReply(agentcore), peer: "pi", theirs: oneReply(pi) };
+const start = { ...reply, name: "start", title: "Start to first model request", unit: "ms" };
+const step = { name: "step", title: "A sandboxed shell step", unit: "ms", ours: shellSteps(agentcore) };
+const chain = ourChain(200);
+
+export const TARGETS: Target[] = [
+  { ...start, peer: "Codex", theirs: oneReply(codex), most: 1 },
+  { ...start, most: 0.25 },
+  { ...step, peer: "pi, no sandbox", theirs: shellSteps(pi), most: 1 },
+  { ...step, peer: "Codex, sandboxed", theirs: shellSteps(codex), most: 0.15 },
+  { ...reply, name: "memory", title: "Peak memory for one reply", unit: "MiB", most: 0.75 },
+  { ...reply, name: "request", title: "First request of a direct task", unit: "bytes", most: 1.25 },
+  {
+    name: "chain",
+    title: "A journaled node, in a chain of 200",
+    unit: "ms",
+    ours: chain,
+    peer: "LangGraph.js",
+    theirs: langGraphChain(200),
+    most: 1 / 3,
+  },
+  {
+    name: "long-chain",
+    title: "The same, in a chain of 2,000",
+    unit: "ms",
+    ours: ourChain(2000),
+    peer: "itself at 200",
+    theirs: chain,
+    most: 1.3,
+  },
+  history("runs", /^RUN.*\n(\w+ +done .*\n){20}$/),
+  history("cost", /^Total +\$[\d,]{3,}/m),
+];
+
+function history(command: string, expected: RegExp): Target {
+  return {
+    name: "history",
+    title: `\`${command}\` with 100,000 stored runs`,
+    unit: "ms",
+    ours: withHistory(command, expected),
+    peer: "itself with none",
+    theirs: withoutHistory(command),
+    most: 2,
+  };
+}
