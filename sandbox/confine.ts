@@ -50,7 +50,8 @@ export function confine(parts: Parts): Sandbox {
     const own: Rule[] = [...rules, { path: folder, access: "read" }];
     if (program.language === "typescript") {
       const paths = (...accesses: Rule["access"][]): string[] =>
-        own.filter((rule) => accesses.includes(rule.access)).flatMap((rule) => [rule.path, rule.source ?? rule.path]);
+        own.filter((rule) => accesses.includes(rule.access))
+          .flatMap(({ path, source, shownAt }) => [shownAt ?? path, source ?? path]);
       // The backend is the boundary, and knows the finer rules. These are a second fence.
       const permissions = { read: { allow: paths("read", "write") }, write: { allow: paths("write") }, net: true };
       writeDenoConfig(folder, policy.workspace, permissions);
@@ -58,7 +59,10 @@ export function confine(parts: Parts): Sandbox {
     const watches = gitGuards.map((guard) => guard());
     const all = [...own, ...watches.flatMap((watch) => watch.rules)];
     try {
-      return await enclosure.run({ argv, cwd: policy.workspace, env, rules: all, folder }, options);
+      return await enclosure.run(
+        { argv, cwd: policy.workspaceAt ?? policy.workspace, env, rules: all, folder },
+        options,
+      );
     } finally {
       for (const note of watches.flatMap((watch) => watch.end())) {
         options.onStderr(new TextEncoder().encode(`${note}\n`));

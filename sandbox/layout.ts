@@ -80,7 +80,8 @@ export function runRules(policy: Policy, folders: Folders): Rule[] {
     { path: "/tmp", access: "write", source: folders.tmp },
     // Node looks for packages in every folder above the importing file.
     { path: "/node_modules", access: "read", source: join(folders.packages, "node_modules") },
-    { path: policy.workspace, access: policy.write ? "write" : "read" },
+    { path: policy.workspace, access: policy.write ? "write" : "read", shownAt: policy.workspaceAt },
+    ...policy.mounts ?? [],
     ...writable(policy.writePaths ?? []),
     { path: policy.home, access: "hidden" },
     { path: policy.inputs, access: "read" },

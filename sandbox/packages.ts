@@ -8,12 +8,16 @@ import { plainEnvironment } from "./program.ts";
 import type { Rule } from "./rules.ts";
 import type { ExecOptions, Exit, Packages } from "./sandbox.ts";
 
-/** A name with an optional version. An option, a path or a URL could run code or change the index. */
+/**
+ * A name with an optional version and, for pip, a marker such as `; python_version < "3.12"`. An option, a path or a URL
+ * could run code or change the index.
+ */
 const NAMES = {
-  pip: /^[a-z\d][\w.-]*(\[[\w.,-]+\])?((==|~=|!=|<=|>=|<|>)[\w.*+!]+(,(==|~=|!=|<=|>=|<|>)[\w.*+!]+)*)?$/i,
+  pip:
+    /^[a-z\d][\w.-]*(\[[\w.,-]+\])?((==|~=|!=|<=|>=|<|>)[\w.*+!]+(,(==|~=|!=|<=|>=|<|>)[\w.*+!]+)*)?(;[\w .'"<>=!~()-]+)?$/i,
   npm: /^(@[a-z\d][\w.-]*\/)?[a-z\d][\w.-]*(@(\^|~|<=|>=|<|>)?[\w*][\w.*+-]*)?$/i,
 };
-const ARCHIVE = /\.(whl|zip|tar|tgz|tbz|txz|tlz|tar\.\w+)(\[|$)/i;
+const ARCHIVE = /\.(whl|zip|tar|tgz|tbz|txz|tlz|tar\.\w+)(\[|;|$)/i;
 
 /** The image, and a machine with Deno alone, have no npm. Deno's installer reads the same settings. */
 const NPM_OR_DENO = `deno=$1; shift
@@ -54,26 +58,35 @@ export async function install(packages: Packages, parts: Parts, folder: string, 
     npm_config_cache: cache,
   };
   const argv = packages.manager === "pip"
-    ? pipCommand(parts)
+    ? pipCommand(packages, parts)
     : [enclosure.shell, "-c", NPM_OR_DENO, "sh", enclosure.deno ?? "deno"];
   const command = { argv: [...argv, ...packages.names], cwd: folders.packages, env, rules, folder };
   return await enclosure.runOnline(command, { ...options, egress: undefined });
 }
 
+export function isPackageName(manager: Packages["manager"], name: string): boolean {
+  return NAMES[manager].test(name) && !ARCHIVE.test(name);
+}
+
 function checkNames({ manager, names }: Packages): void {
-  const wrong = names.find((name) => !NAMES[manager].test(name) || ARCHIVE.test(name));
+  const wrong = names.find((name) => !isPackageName(manager, name));
   if (wrong === undefined) return;
   const example = manager === "pip" ? "requests or requests==2.32.0" : "lodash or lodash@4";
   throw new ToolError(`Cannot install ${JSON.stringify(wrong)}: give a package's name, such as ${example}`);
 }
 
-function pipCommand({ policy, folders }: Parts): string[] {
+function pipCommand({ precompile }: Packages, { policy, folders }: Parts): string[] {
   // A virtual environment in the workspace is out of sight, but the wheels must suit its Python.
   const config = policy.venv ? smallText(join(policy.venv, "pyvenv.cfg")) : "";
   const version = /^version(?:_info)? *= *(\d+\.\d+)/m.exec(config)?.[1];
   return [
     ...["python3", "-I", "-m", "pip", "install", "--only-binary=:all:", "--upgrade", "--no-input", "--no-cache-dir"],
-    ...["--no-compile", "--disable-pip-version-check", "--target", join(folders.packages, "python")],
+    ...[
+      precompile ? "--compile" : "--no-compile",
+      "--disable-pip-version-check",
+      "--target",
+      join(folders.packages, "python"),
+    ],
     ...(version ? [`--python-version=${version}`] : []),
     "--",
   ];

@@ -49,7 +49,11 @@ export function environment(
     ...plainEnvironment(enclosure),
     HOME: folders.home,
     PATH: list(venv && join(venv, "bin"), enclosure.env.PATH, join(python, "bin"), "/node_modules/.bin"),
-    PYTHONPATH: list(language === "python" && policy.workspace, python, enclosure.env.PYTHONPATH),
+    PYTHONPATH: list(
+      language === "python" && !policy.workspaceAt && policy.workspace,
+      python,
+      enclosure.env.PYTHONPATH,
+    ),
     NODE_PATH: join(folders.packages, "node_modules"),
     // Output must not be lost to a time-out, and __pycache__ is not a result.
     PYTHONUNBUFFERED: "1",

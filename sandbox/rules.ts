@@ -7,6 +7,8 @@ export interface Rule {
   access: "read" | "write" | "hidden";
   /** The host's path to show there instead. Only backends that mount can do that. */
   source?: string;
+  /** Where commands find the path instead, with all that is under it. This too needs a backend that mounts. */
+  shownAt?: string;
 }
 
 /** The rule that decides about `path`. Of two for the same path, the later one does. */
@@ -24,7 +26,7 @@ export function arrange(rules: Rule[]): Rule[] {
   const arranged: Rule[] = [];
   for (const rule of [...byPath.values()].sort((a, b) => a.path.length - b.path.length)) {
     const outer = ruleFor(rule.path, arranged);
-    const repeats = rule.access === (outer?.access ?? "hidden") && !rule.source && !outer?.source;
+    const repeats = rule.access === (outer?.access ?? "hidden") && !rule.source && !rule.shownAt && !outer?.source;
     if (!repeats) arranged.push(rule);
   }
   return arranged;
@@ -59,8 +61,21 @@ export function toMounts(rules: Rule[]): Rule[] {
     if (outer?.access !== "write" || !outer.source) continue;
     add({ path: `${outer.path}/${path.slice(outer.path.length + 1).split("/")[0]}`, access: "hidden" });
   }
-  const all = [...mounts.values()].sort((a, b) => a.path.length - b.path.length);
+  const all = relocate([...mounts.values()]).sort((a, b) => a.path.length - b.path.length);
   return all.filter(({ path, access }) => access !== "hidden" || ruleFor(dirname(path), all)?.access !== "hidden");
+}
+
+/** Moves each mount along with the folder that it is in, unless a hidden folder lies between the two. */
+function relocate(mounts: Rule[]): Rule[] {
+  const bounds = mounts.filter((mount) => mount.shownAt || mount.access === "hidden");
+  return mounts.flatMap((mount): Rule[] => {
+    const { path, access, source = path } = mount;
+    const folder = mount.shownAt ? mount : ruleFor(dirname(path), bounds);
+    if (!folder?.shownAt) return [mount];
+    const moved = { path: folder.shownAt + path.slice(folder.path.length), access };
+    // A system folder may still show the old place.
+    return access === "hidden" ? [mount, moved] : [{ ...moved, source }];
+  });
 }
 
 /** The rules for a backend that cannot mount, where every folder stays at its own path. */

@@ -1,10 +1,15 @@
 import type { Backend, SandboxSettings } from "../src/config/settings.ts";
 import type { Egress } from "./egress/egress.ts";
+import type { Rule } from "./rules.ts";
 
-/** What one run's commands may touch. Paths are absolute, and the same inside the sandbox as outside. */
+/** What one run's commands may touch. Paths are absolute, and the same inside as outside unless said otherwise. */
 export interface Policy {
   /** The working folder of every command. */
   workspace: string;
+  /** Where commands find the workspace instead. Only bubblewrap and Docker can move a folder. */
+  workspaceAt?: string;
+  /** Further folders to show, by their real paths. They may lie under `home`. */
+  mounts?: Rule[];
   /** Whether the workspace may be written. */
   write: boolean;
   /** Paths beside the workspace that may be written. */
@@ -53,6 +58,8 @@ export interface Exit {
 export interface Packages {
   manager: "pip" | "npm";
   names: string[];
+  /** For packages that are kept: it slows the install, and speeds every later start of Python. */
+  precompile?: boolean;
 }
 
 export interface Sandbox {

@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import entry from "./guest/entry.js" with { type: "text" };
 import proxiedFetch from "./guest/proxied_fetch.js" with { type: "text" };
@@ -30,13 +30,21 @@ export function prepareTypescript(folder: string, packages: string, deno: string
   return [deno, "run", ...flags, `--config=${join(folder, "deno.json")}`, join(folder, "entry.js")];
 }
 
-/** Code may start no program and load no native library. A relative import means its own files, else the workspace. */
+/**
+ * Code may start no program and load no native library. A relative import means its own files, else the workspace.
+ * Code from anywhere can import the program's `NAME.ts` as `NAME`, as it could in Python.
+ */
 export function writeDenoConfig(folder: string, workspace: string, permissions: Permissions): void {
   const code = join(folder, "code");
   const url = (path: string): string => pathToFileURL(path).href;
   const own = entriesOf(code).map(({ name, isDirectory }) => url(join(code, name, isDirectory ? "/" : "")));
+  const named = own.flatMap((file) => file.endsWith(".ts") ? [[basename(file, ".ts"), file]] : []);
   const config = {
-    imports: { [url(`${code}/`)]: url(`${workspace}/`), ...Object.fromEntries(own.map((file) => [file, file])) },
+    imports: Object.fromEntries([
+      [url(`${code}/`), url(`${workspace}/`)],
+      ...own.map((file) => [file, file]),
+      ...named,
+    ]),
     permissions: { default: { ...permissions, env: true, sys: SYSTEM_FACTS } },
   };
   Deno.writeTextFileSync(join(folder, "deno.json"), JSON.stringify(config));

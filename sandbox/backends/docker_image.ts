@@ -5,7 +5,11 @@ import type { Policy } from "../sandbox.ts";
 import { ask, type Docker } from "./docker_client.ts";
 
 /** The image to run, built or pulled first if the engine lacks it. */
-export async function prepareImage(docker: Docker, policy: Policy, signal: AbortSignal): Promise<string> {
+export async function prepareImage(
+  docker: Docker,
+  policy: Pick<Policy, "settings" | "onProgress">,
+  signal: AbortSignal,
+): Promise<string> {
   const { image: given, base_image: base } = policy.settings;
   const version = createHash("sha256").update(`${base}\n${dockerfile}`).digest("hex").slice(0, 12);
   const image = given ?? `agentcore-sandbox:${version}`;

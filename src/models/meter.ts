@@ -1,6 +1,13 @@
-import type { Account, Charge, Usage } from "../protocol/cost.ts";
+import type { Account, Charge, Reservation, Usage } from "../protocol/cost.ts";
 import type { Clock } from "../protocol/wait.ts";
-import { type Completion, type Model, ModelError, type ModelProgress, type ModelRequest } from "./model.ts";
+import {
+  type Completion,
+  type Model,
+  ModelError,
+  type ModelInfo,
+  type ModelProgress,
+  type ModelRequest,
+} from "./model.ts";
 import { costUsd, imageTokens, worstCostUsd } from "./prices.ts";
 import { countTokens, overestimateTokens } from "./tokens.ts";
 
@@ -8,6 +15,24 @@ import { countTokens, overestimateTokens } from "./tokens.ts";
 const MIN_OUTPUT_TOKENS = 2_000;
 /** How fast a hosted model may be thinking while it shows nothing. */
 const UNSEEN_TOKENS_PER_SECOND = 200;
+
+/** Sets money aside for a call of up to `size` tokens. `maxTokens` is its output limit, lowered to what is left. */
+export async function reserveCall(
+  info: ModelInfo,
+  account: Account,
+  { input, output }: { input: number; output: number },
+  signal: AbortSignal,
+): Promise<{ reservation: Reservation; maxTokens: number }> {
+  const least = Math.min(output, MIN_OUTPUT_TOKENS);
+  const [minUsd, maxUsd] = [worstCostUsd(info, input, least), worstCostUsd(info, input, output)];
+  const reservation = await account.reserve({ model: info.spec, minUsd, maxUsd }, signal);
+  if (signal.aborted) {
+    await reservation.release();
+    throw signal.reason;
+  }
+  const share = reservation.usd >= maxUsd ? 1 : (reservation.usd - minUsd) / (maxUsd - minUsd);
+  return { reservation, maxTokens: least + Math.floor(share * (output - least)) };
+}
 
 /** Reserves the most that a call can cost before it starts, and settles what it did cost, however it ends. */
 export function withMeter(model: Model, account: Account, clock: Clock): Model {
@@ -17,16 +42,8 @@ export function withMeter(model: Model, account: Account, clock: Clock): Model {
     request.signal.throwIfAborted();
     const images = request.messages.flatMap((message) => message.role === "user" && message.images || []);
     const input = overestimateTokens(request) + images.length * imageTokens(info);
-    const wanted = request.maxTokens ?? info.maxTokens;
-    const least = Math.min(wanted, MIN_OUTPUT_TOKENS);
-    const [minUsd, maxUsd] = [worstCostUsd(info, input, least), worstCostUsd(info, input, wanted)];
-    const reservation = await account.reserve({ model: info.spec, minUsd, maxUsd }, request.signal);
-    if (request.signal.aborted) {
-      await reservation.release();
-      throw request.signal.reason;
-    }
-    const share = reservation.usd >= maxUsd ? 1 : (reservation.usd - minUsd) / (maxUsd - minUsd);
-    const maxTokens = least + Math.floor(share * (wanted - least));
+    const size = { input, output: request.maxTokens ?? info.maxTokens };
+    const { reservation, maxTokens } = await reserveCall(info, account, size, request.signal);
 
     const startedAt = clock.now();
     let streamed = "";

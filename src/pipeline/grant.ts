@@ -1,3 +1,4 @@
+import { isAgentTool } from "../protocol/agent.ts";
 import { ForbiddenError, InputError } from "../protocol/errors.ts";
 import type { Grant } from "../protocol/grant.ts";
 import { isToolNode, type Origin, type Plan, type PromptNode } from "../protocol/plan.ts";
@@ -5,9 +6,9 @@ import { CREATE_TOOL, HOW_TO_ALLOW, isCreated } from "../tools/created/definitio
 import { mayWrite } from "../tools/registry.ts";
 import type { Run } from "./run.ts";
 
-/** A node that names no tools gets all that can run here, but for installing packages, which a plan must show. */
+/** A node that names no tools gets all that can run here, but for what a plan must show: installs and agents. */
 export function toolsOf(node: PromptNode, usable: string[]): string[] {
-  return node.tools ?? usable.filter((name) => name !== "install_packages");
+  return node.tools ?? usable.filter((name) => name !== "install_packages" && !isAgentTool(name));
 }
 
 /** What the plan needs, within what the flags, the project and the ceiling allow. */
@@ -28,11 +29,13 @@ export async function grantFor(run: Run, plan: Plan, origin: Origin): Promise<Gr
   const tools = [...registry.values()]
     .filter((tool) => needed.has(tool.name) || looks && (tool.effect === "read" || tool.effect === "none"))
     .filter((tool) => isCreated(tool) ? tool.creator === run.view.user : !refusal || tool.name !== CREATE_TOOL)
+    // Agents are approved, and keep their state, for the owner.
+    .filter((tool) => !isAgentTool(tool.name) || run.core.userOf(run.view.user)?.role === "owner")
     .filter((tool) => ceiling.tools?.includes(tool.name) ?? true);
   const write = !readOnly && ceiling.write !== false && tools.some(mayWrite);
   return {
     tools: tools.map((tool) => tool.name),
-    hosts: await hostsWithin(await hostsWithin(plan.network, project?.network), ceiling.hosts),
+    hosts: await allowedHosts(run, plan.network),
     web: plan.web === "read" && project?.network === undefined && ceiling.web !== false,
     write,
     git: write && plan.git === "write" && ceiling.git !== false,
@@ -47,6 +50,11 @@ function refusalToCreate({ core, view }: Run): InputError | undefined {
   }
   const role = core.userOf(view.user)?.role;
   if (role !== "owner" && role !== "sudo") return new ForbiddenError("Creating tools needs the role sudo.");
+}
+
+/** Those of `hosts` that the project and the ceiling allow. */
+export async function allowedHosts(run: Run, hosts: string[]): Promise<string[]> {
+  return await hostsWithin(await hostsWithin(hosts, run.project()?.network), run.view.request.ceiling?.hosts);
 }
 
 async function hostsWithin(hosts: string[], limit: string[] | undefined): Promise<string[]> {
@@ -69,5 +77,5 @@ export function onlyReads(grant: Grant): boolean {
 /** Whether undo can take back all that the plan does without a card of its own. */
 export function staysInWorkspace(grant: Grant): boolean {
   return !grant.web && !grant.git && grant.hosts.length === 0 && grant.secrets.length === 0 &&
-    !grant.tools.includes("install_packages") && !grant.tools.includes(CREATE_TOOL);
+    !grant.tools.some((name) => name === "install_packages" || name === CREATE_TOOL || isAgentTool(name));
 }

@@ -1,4 +1,5 @@
 /** Which tools a model is shown. Each schema costs tokens in every request, and distracts a small model. */
+import { isAgentTool } from "../protocol/agent.ts";
 import { Args, type ToolCall, type ToolSpec } from "../protocol/conversation.ts";
 import type { PromptNode } from "../protocol/plan.ts";
 import { count, oneLine } from "../protocol/text.ts";
@@ -75,7 +76,7 @@ export function offerFor(tools: Tools, allowed: string[], node: PromptNode, few 
 
 /** Whether a tool is not built in. One that is gone was not. */
 export function isAdded(tools: Tools, name: string): boolean {
-  return isMcpName(name) || !tools.has(name) || isCreated(tools.get(name));
+  return isMcpName(name) || isAgentTool(name) || !tools.has(name) || isCreated(tools.get(name));
 }
 
 function findSpec(tools: Tool[]): ToolSpec {
@@ -123,6 +124,9 @@ export function catalogueFor(tools: Tools, task: string): string {
 
 /** Such as "github (90 tools), files (14 tools)". */
 function serversIn(tools: Tool[]): string {
-  const groups = Map.groupBy(tools, (tool) => isCreated(tool) ? "earlier runs" : serverPartOf(tool.name));
+  const groups = Map.groupBy(
+    tools,
+    (tool) => isCreated(tool) ? "earlier runs" : isAgentTool(tool.name) ? "agents" : serverPartOf(tool.name),
+  );
   return [...groups].map(([server, { length }]) => `${server} (${count(length, "tool")})`).join(", ");
 }

@@ -141,8 +141,8 @@ export async function approvePlan(run: Run, { origin, grant }: Planned): Promise
   // A dry run is answered whatever its plan needs, and a refusal stands.
   const answered = await run.steps.recall(answerKey(planApprovalId()));
   if (!answered && (origin === "direct" || onlyReads(grant)) && !movesWorkspace(run)) return true;
-  const { yes, pinned, selfApproved } = run.view.request;
-  const inAdvance = pinned ? "with the job" : "--yes";
+  const { yes, pinned, agent, selfApproved } = run.view.request;
+  const inAdvance = pinned ? "with the job" : agent ? "with the agent" : "--yes";
   const approvedBy = yes ? inAdvance : selfApproved && staysInWorkspace(grant) ? "the MCP client" : undefined;
   for (let time = 1;; time++) {
     const id = planApprovalId(time);

@@ -27,6 +27,13 @@ export const STATUS_LOOKS: Record<RunStatus | NodeStatus, { mark: string; tone: 
   interrupted: { mark: "■", tone: "warning" },
 };
 
+const SPEECH_LOOKS = {
+  message: ["plain", "›"],
+  response: ["plain", "‹"],
+  activity: ["quiet", "·"],
+  error: ["warning", "!"],
+} as const;
+
 const WIDTH = 160;
 
 /** One line, or nothing for an event that is only bookkeeping. `view` has the entry folded in. */
@@ -101,6 +108,10 @@ function wordsFor(entry: Entry, view: RunView): [Tone, string] | undefined {
         ? [entry.outcome === "done" ? "quiet" : "warning", `  ${inNode}→ ${oneLine(text, WIDTH)}`]
         : undefined;
     }
+    case "agent.spoke": {
+      const [tone, mark] = SPEECH_LOOKS[entry.kind];
+      return [tone, `  ${inNode}${mark} ${oneLine(entry.text, WIDTH)}`];
+    }
     case "retry.decided": {
       const what = { "move-up": "moving up to the worker model", heal: "healing", repair: "repairing" }[entry.kind];
       return entry.granted ? ["warning", `${inNode}${what}: ${oneLine(entry.reason, WIDTH)}`] : undefined;
@@ -144,7 +155,11 @@ export function describeChange({ path, change }: FileChange): Line {
 }
 
 /** What the user can do about a run that has stopped. */
-export function nextStep({ id, status, approvals, stop, nodes, audit, parent, files }: RunView): string | undefined {
+export function nextStep(view: RunView): string | undefined {
+  const { id, status, approvals, stop, nodes, audit, parent, files, request } = view;
+  if (request.agent) {
+    return status === "done" ? undefined : `Talk to it again with: agentcore agent run ${request.agent}`;
+  }
   const [first] = approvals.values();
   if (status === "planned") return `Start it with: agentcore approve ${id}`;
   if (status === "waiting") {

@@ -164,6 +164,12 @@ export const RunEvent = z.discriminatedUnion("type", [
     /** Advice for the caller, such as lint warnings or that the user changed the arguments. */
     notes: z.array(z.string()).optional(),
   }),
+  /** A line of the talk with a packaged agent. */
+  event("agent.spoke", {
+    node: node.optional(),
+    kind: z.enum(["message", "response", "activity", "error"]),
+    text: z.string(),
+  }),
   event("fix.found", {
     node,
     source: z.enum(["none", "retry", "memory", "model"]),

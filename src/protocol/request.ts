@@ -39,6 +39,9 @@ export const RunRequest = z.object({
     ancestors: z.array(z.object({ run: z.string(), node: z.string().optional() })),
   }).optional(),
 
+  /** It is a conversation with the packaged agent of this id. */
+  agent: z.string().optional(),
+
   /** Where the user was. It is the workspace unless a flag or a project names another. */
   cwd: z.string(),
   workspace: z.string().optional(),

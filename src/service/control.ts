@@ -56,7 +56,8 @@ export function checkResumable(service: Service, view: RunView): void {
 }
 
 function obstacleTo(service: Service, view: RunView): string | undefined {
-  const { id, undone, request: { delegated } } = view;
+  const { id, undone, request: { delegated, agent } } = view;
+  if (agent) return `Run ${id} was a conversation, which cannot go on. Begin another: agentcore agent run ${agent}`;
   if (delegated) return `Run ${id} is a sub-agent, and goes on only with run ${delegated.ancestors.at(-1)?.run}.`;
   if (undone) return `Run ${id} was undone, so what it did so far is gone. \`agentcore undo ${id}\` brings it back.`;
   const family = familyOf(service, view);

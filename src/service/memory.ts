@@ -10,7 +10,8 @@ import type { Service } from "./service.ts";
 export function learnFromRun({ settings, projects, store, clock }: Service, steps: Steps): void {
   const { view, entries } = steps;
   const { request } = view;
-  const routine = request.delegated || request.pinned || request.mock || view.planned?.origin === "rule";
+  const routine = request.delegated || request.agent || request.pinned || request.mock ||
+    view.planned?.origin === "rule";
   if (view.status !== "done" || settings.memory_tokens === 0 || routine || isTainted(steps)) return;
 
   const scope = view.project === undefined ? view.workspace : projectScope(view.project);

@@ -52,7 +52,7 @@ export function mayWrite(tool: Tool): boolean {
 
 /** Whether making the call twice could differ from making it once. */
 export function hasSideEffect(tool: Tool, args: unknown): boolean {
-  return mayWrite(tool) || tool.highRisk?.(args) === true;
+  return mayWrite(tool) || tool.stateful === true || tool.highRisk?.(args) === true;
 }
 
 /** Whether the tool does more than look and think. */

@@ -3,6 +3,7 @@ import type { Egress } from "../../sandbox/egress/egress.ts";
 import type { Sandbox } from "../../sandbox/sandbox.ts";
 import type { Settings } from "../config/settings.ts";
 import type { Workspace } from "../workspace/workspace.ts";
+import type { AgentHost } from "./agent_host.ts";
 import type { Assignment, Report } from "./delegate.ts";
 import type { Media } from "./media.ts";
 import type { Memory } from "./memory.ts";
@@ -22,6 +23,7 @@ export interface Host {
   user: string;
   memory(): Promise<Memory>;
   media(): Promise<Media>;
+  agents(): Promise<AgentHost>;
   delegate(assignment: Assignment): Promise<Report>;
 }
 
@@ -64,6 +66,8 @@ export interface Tool<Args = unknown> {
    * also high risk unless the task has those words, or the user's own plan names the tool.
    */
   lasting?: true | RegExp;
+  /** A call changes something outside the workspace, whatever its effect there. */
+  stateful?: boolean;
   /** It keeps a record of its own, so calling it again goes on where it stopped. */
   resumes?: boolean;
   /** The output is a stranger's text. */

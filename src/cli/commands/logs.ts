@@ -35,6 +35,7 @@ export default async function logs(
 function wholeText(entry: Entry): (string | undefined)[] {
   switch (entry.type) {
     case "prompt.filled":
+    case "agent.spoke":
       return [entry.text];
     case "model.finished":
       return [entry.reply?.text, entry.error];

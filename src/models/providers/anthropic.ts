@@ -3,7 +3,7 @@ import { InputError } from "../../protocol/errors.ts";
 import type { Clock } from "../../protocol/wait.ts";
 import type { Model } from "../model.ts";
 import { describeModel } from "../prices.ts";
-import { bearer, type Endpoint, isLoopback, parseUrl, showUrl } from "./endpoint.ts";
+import { bearer, type Endpoint, isLoopback, parseUrl, showUrl, type Target } from "./endpoint.ts";
 
 const HOME = "https://api.anthropic.com";
 /** The version that the SDK's types describe. */
@@ -11,6 +11,17 @@ const API_VERSION = "2026-10-21";
 const SILENCE_MS = 5 * 60_000;
 
 export function anthropicModel(id: string, choice: ModelChoice, settings: Settings, clock: Clock): Model {
+  const target = anthropicTarget(id, choice, settings, clock);
+  return {
+    info: target.info,
+    async complete(request) {
+      const { chat } = await import("./anthropic_chat.ts");
+      return await chat(target, request);
+    },
+  };
+}
+
+export function anthropicTarget(id: string, choice: ModelChoice, settings: Settings, clock: Clock): Target {
   const { apiKey, baseUrl } = settings.providers.anthropic;
   const home = parseUrl(baseUrl ?? HOME, "ANTHROPIC_BASE_URL");
   const url = choice.base_url ? parseUrl(choice.base_url, `The base URL of ${choice.model}`) : home;
@@ -42,11 +53,5 @@ export function anthropicModel(id: string, choice: ModelChoice, settings: Settin
     local: choice.local ?? (isLoopback(url) && !key),
     contextWindow: 200_000,
   });
-  return {
-    info,
-    async complete(request) {
-      const { chat } = await import("./anthropic_chat.ts");
-      return await chat({ id, info, endpoint }, request);
-    },
-  };
+  return { id, info, endpoint };
 }

@@ -6,6 +6,7 @@ import { toolCall } from "../tool_call.ts";
 import { type RawTurn, toParams } from "./anthropic_request.ts";
 import type { Target } from "./endpoint.ts";
 import { exchange } from "./exchange.ts";
+import { anthropicUsage } from "./usage.ts";
 
 interface Streamed {
   /** `json` is the text of a tool call's arguments. */
@@ -54,9 +55,9 @@ async function readStream(
   const streamed: Streamed = { parts: [], usage: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 } };
   for await (const event of events) {
     if (event.type === "message_stop") return streamed;
-    if (event.type === "message_start") streamed.usage = updateUsage(streamed.usage, event.message.usage);
+    if (event.type === "message_start") streamed.usage = anthropicUsage(event.message.usage);
     if (event.type === "message_delta") {
-      streamed.usage = updateUsage(streamed.usage, event.usage);
+      streamed.usage = anthropicUsage(event.usage, streamed.usage);
       streamed.stop = event.delta;
     }
     if (event.type === "content_block_start") streamed.parts[event.index] = { block: event.content_block, json: "" };
@@ -84,16 +85,6 @@ function applyDelta(
     block.text += delta.text;
     onProgress?.({ type: "text", text: delta.text });
   }
-}
-
-/** Counts are running totals, and an event leaves out those that it does not change. */
-function updateUsage(usage: Usage, counts?: Anthropic.Usage | Anthropic.MessageDeltaUsage): Usage {
-  return {
-    input: counts?.input_tokens ?? usage.input,
-    output: counts?.output_tokens ?? usage.output,
-    cacheRead: counts?.cache_read_input_tokens ?? usage.cacheRead,
-    cacheWrite: counts?.cache_creation_input_tokens ?? usage.cacheWrite,
-  };
 }
 
 function checkStop(spec: string, { stop, usage }: Streamed): void {

@@ -1,14 +1,10 @@
 /** Assembles a reply from its chunks. The SDK's own accumulator throws on what many compatible servers send. */
-import type OpenAI from "openai";
 import type { Usage } from "../../protocol/cost.ts";
 import { isObject, parseJson } from "../json.ts";
 import { type Completion, ModelError, type ModelRequest } from "../model.ts";
 import { toolCall } from "../tool_call.ts";
 import type { Reasoning } from "./openai_request.ts";
-
-interface Counts extends Partial<OpenAI.CompletionUsage> {
-  prompt_cache_hit_tokens?: number;
-}
+import { type OpenAiCounts, openAiUsage } from "./usage.ts";
 
 interface CallPiece {
   index?: number;
@@ -25,8 +21,8 @@ interface Delta extends Reasoning {
 
 /** Anything may be missing. `message` takes the place of `delta` where a server does not stream. */
 export interface Chunk {
-  choices?: { delta?: Delta; message?: Delta; finish_reason?: string | null; usage?: Counts }[];
-  usage?: Counts | null;
+  choices?: { delta?: Delta; message?: Delta; finish_reason?: string | null; usage?: OpenAiCounts }[];
+  usage?: OpenAiCounts | null;
   error?: { message?: string };
 }
 
@@ -55,7 +51,7 @@ export async function readStream(
   for await (const chunk of chunks) {
     if (chunk.error) throw new Error(chunk.error.message ?? JSON.stringify(chunk.error));
     const choice = chunk.choices?.[0];
-    streamed.usage = toUsage(chunk.usage ?? choice?.usage) ?? streamed.usage;
+    streamed.usage = openAiUsage(chunk.usage ?? choice?.usage) ?? streamed.usage;
     streamed.finishReason = choice?.finish_reason || streamed.finishReason;
     const delta = choice?.delta ?? choice?.message ?? {};
     const thinking = delta.reasoning_content || delta.reasoning;
@@ -105,13 +101,4 @@ function addPiece(drafts: Draft[], { index, id, function: part }: CallPiece): vo
 
 function hasWholeArguments({ json }: Draft): boolean {
   return isObject(parseJson(json));
-}
-
-/** The prompt's count includes its cached tokens here, and must not in ours. */
-function toUsage(counts: Counts | undefined): Usage | undefined {
-  if (!counts?.prompt_tokens || typeof counts.completion_tokens !== "number") return undefined;
-  const cacheRead = counts.prompt_tokens_details?.cached_tokens ?? counts.prompt_cache_hit_tokens ?? 0;
-  const cacheWrite = counts.prompt_tokens_details?.cache_write_tokens ?? 0;
-  const input = Math.max(0, counts.prompt_tokens - cacheRead - cacheWrite);
-  return { input, output: counts.completion_tokens, cacheRead, cacheWrite };
 }
