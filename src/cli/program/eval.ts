@@ -28,5 +28,5 @@ export function addEvalCommands(add: Add, root: Command): void {
     example: "eval compare results/bare results/qwen",
     load: async () => (await import("../commands/eval.ts")).compare,
     under,
-  })).argument("<first>", "a folder of results").argument("<second>");
+  })).argument("<dir>", "a folder of results").argument("<other-dir>");
 }

@@ -142,7 +142,7 @@ export function addSteering(add: Add): void {
     example: "replay trace.jsonl",
     load: () => import("../commands/replay.ts"),
   });
-  addJsonFlag(replay).argument("<run>", "a run, or a file from `export`");
+  addJsonFlag(replay).argument("<run|file>", "a run, or a file from `export`");
 
   const exportRun = add({
     name: "export",

@@ -1,4 +1,4 @@
-import { type Command, Option } from "commander";
+import { Argument, type Command, Option } from "commander";
 import { USER_ROLES } from "../../protocol/user.ts";
 import { addJsonFlag, positiveInteger, usd } from "../flags.ts";
 import type { Add } from "./add.ts";
@@ -31,6 +31,15 @@ export function addSetUp(add: Add): void {
     example: "trust --remove .",
     load: () => import("../commands/trust.ts"),
   })).option("--remove <dir>", "ask again in this folder");
+}
+
+export function addCompletions(add: Add, root: Command): void {
+  add({
+    name: "completions",
+    does: "print a shell's script for completing with Tab",
+    example: "completions fish > ~/.config/fish/completions/agentcore.fish",
+    load: async () => (await import("../commands/completions.ts")).completionsOf(root),
+  }).addArgument(new Argument("<shell>", "the shell to complete in").choices(["bash", "zsh", "fish"]));
 }
 
 export function addUserCommands(add: Add, root: Command): void {

@@ -1,0 +1,4 @@
+/** As one word of bash or zsh. */
+export function quote(text: string): string {
+  return `'${text.replaceAll("'", `'\\''`)}'`;
+}
