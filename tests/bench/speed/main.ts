@@ -1,9 +1,9 @@
-/** `deno task bench [NAME...] [--rounds N]`: prints the table of docs/speed.md, or the rows that are named. */
+/** `deno task bench`: prints the table of docs/speed.md, or the rows that are named. */
 import { parseArgs } from "node:util";
-import { installPeers } from "./peers.ts";
+import { installPeers, PEERS } from "./peers.ts";
 import { Stage } from "./stage.ts";
+import { type Samples, table } from "./table.ts";
 import { type Target, TARGETS } from "./targets.ts";
-import { type Figures, median, type Trial } from "./trials.ts";
 
 /** They fill every contender's caches, and are not counted. */
 const WARM_UP_ROUNDS = 2;
@@ -11,20 +11,29 @@ const WARM_UP_ROUNDS = 2;
 const { positionals: names, values } = parseArgs({
   args: Deno.args,
   allowPositionals: true,
-  options: { rounds: { type: "string", default: "11" }, offline: { type: "boolean" } },
+  options: {
+    rounds: { type: "string", default: "11" },
+    without: { type: "string" },
+    offline: { type: "boolean" },
+  },
 });
 const rounds = Number(values.rounds);
+const leftOut = values.without?.split(",") ?? [];
 const known = new Set(TARGETS.map(({ name }) => name));
-if (!names.every((name) => known.has(name)) || !(Number.isInteger(rounds) && rounds > 0)) {
-  console.error(`Usage: deno task bench [${[...known].join("] [")}] [--rounds N]`);
+const isKnown = names.every((name) => known.has(name)) && leftOut.every((peer) => PEERS.includes(peer));
+if (!isKnown || !(Number.isInteger(rounds) && rounds > 0)) {
+  console.error(`Usage: deno task bench [${[...known].join("] [")}] [--without ${PEERS.join()}] [--rounds N]`);
   Deno.exit(2);
 }
 
+const targets = TARGETS
+  .filter(({ name }) => names.length === 0 || names.includes(name))
+  .map((target) => target.peer && leftOut.includes(target.peer) ? { ...target, theirs: undefined } : target);
+
 if (values.offline) {
-  const targets = TARGETS.filter(({ name }) => names.length === 0 || names.includes(name));
-  print(targets, await measure(targets));
+  console.log(table(targets, await measure(targets)));
 } else {
-  await installPeers();
+  if (targets.some(({ peer, theirs }) => peer && theirs)) await installPeers();
   Deno.exit(await restartOffline());
 }
 
@@ -36,12 +45,11 @@ async function restartOffline(): Promise<number> {
 }
 
 /** Each round runs each trial once, so that a busy moment falls on all alike. */
-async function measure(targets: Target[]): Promise<Map<Trial, Figures[]>> {
+async function measure(targets: Target[]): Promise<Samples> {
   if (Deno.networkInterfaces().some(({ name }) => name !== "lo")) throw new Error("There is a network here.");
   await using stage = await Stage.open();
-  const samples = new Map(
-    targets.flatMap(({ ours, theirs }) => [ours, theirs]).map((trial) => [trial, [] as Figures[]]),
-  );
+  const trials = targets.flatMap(({ ours, theirs }) => theirs ? [ours, theirs] : [ours]);
+  const samples: Samples = new Map(trials.map((trial) => [trial, []]));
   for (let round = 1 - WARM_UP_ROUNDS; round <= rounds; round++) {
     console.error(round > 0 ? `Round ${round} of ${rounds}` : "Warming up");
     for (const [trial, taken] of round % 2 ? samples : [...samples].reverse()) {
@@ -50,27 +58,4 @@ async function measure(targets: Target[]): Promise<Map<Trial, Figures[]>> {
     }
   }
   return samples;
-}
-
-function print(targets: Target[], samples: Map<Trial, Figures[]>): void {
-  const rows = targets.map(({ title, unit, ours, peer, theirs, most }) => {
-    const figureOf = (trial: Trial): number => median(samples.get(trial)!.map((figures) => figures[unit]!));
-    const shown = (trial: Trial): string => `${rounded(figureOf(trial))} ${unit}`;
-    const ratio = figureOf(ours) / figureOf(theirs);
-    return [
-      title,
-      shown(ours),
-      peer,
-      shown(theirs),
-      ratio.toFixed(2),
-      most.toFixed(2),
-      ratio <= most ? "yes" : "**no**",
-    ];
-  });
-  const head = ["Measure", "agentcore", "Beside", "Its figure", "Ratio", "At most", "Holds"];
-  for (const cells of [head, head.map(() => "---"), ...rows]) console.log(`| ${cells.join(" | ")} |`);
-}
-
-function rounded(figure: number): string {
-  return figure.toLocaleString("en-US", figure < 100 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 0 });
 }

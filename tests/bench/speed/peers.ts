@@ -2,6 +2,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 
+export const PEERS = ["pi", "codex", "langgraph"];
+
 /** The newest Node, which also starts the fastest. */
 const NODE = "nodejs=26.10.0";
 const PACKAGES = {
@@ -34,6 +36,6 @@ export async function installPeers(): Promise<void> {
 
 async function run(program: string, ...args: string[]): Promise<void> {
   const env = { PATH: `${NODE_FOLDER}/bin:${Deno.env.get("PATH")}`, npm_config_nodedir: NODE_FOLDER };
-  const { success } = await new Deno.Command(program, { args, env, cwd: PEERS_FOLDER }).spawn().status;
-  if (!success) throw new Error(`${program} ${args.join(" ")} failed.`);
+  const { success, stderr } = await new Deno.Command(program, { args, env, cwd: PEERS_FOLDER }).output();
+  if (!success) throw new Error(`${program} ${args.join(" ")} failed:\n${new TextDecoder().decode(stderr)}`);
 }

@@ -12,6 +12,7 @@ const YEAR_MS = 365 * 86_400_000;
 
 /** Filling it is slow, so it is kept for as long as the schema stays the same. */
 export async function storedHome(stage: Stage): Promise<string> {
+  Deno.mkdirSync(CACHE, { recursive: true });
   const draft = Deno.makeTempDirSync({ dir: CACHE, prefix: "draft-" });
   stage.model.expect([agentcore.shell("ls")]);
   await runAgentcore(stage, ["run", "--yes", "List the notes"], draft);

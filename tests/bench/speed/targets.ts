@@ -9,21 +9,24 @@ export interface Target {
   /** Which of the trials' figures. */
   unit: string;
   ours: Trial;
-  peer: string;
-  theirs: Trial;
+  beside: string;
+  /** Its name for `--without`. Absent where agentcore is compared with itself. */
+  peer?: string;
+  /** Absent where the peer is left out. */
+  theirs?: Trial;
   most: number;
 }
 
-const reply = { ours: oneReply(agentcore), peer: "pi", theirs: oneReply(pi) };
+const reply = { ours: oneReply(agentcore), beside: "pi", peer: "pi", theirs: oneReply(pi) };
 const start = { ...reply, name: "start", title: "Start to first model request", unit: "ms" };
 const step = { name: "step", title: "A sandboxed shell step", unit: "ms", ours: shellSteps(agentcore) };
 const chain = ourChain(200);
 
 export const TARGETS: Target[] = [
-  { ...start, peer: "Codex", theirs: oneReply(codex), most: 1 },
+  { ...start, beside: "Codex", peer: "codex", theirs: oneReply(codex), most: 1 },
   { ...start, most: 0.25 },
-  { ...step, peer: "pi, no sandbox", theirs: shellSteps(pi), most: 1 },
-  { ...step, peer: "Codex, sandboxed", theirs: shellSteps(codex), most: 0.15 },
+  { ...step, beside: "pi, no sandbox", peer: "pi", theirs: shellSteps(pi), most: 1 },
+  { ...step, beside: "Codex, sandboxed", peer: "codex", theirs: shellSteps(codex), most: 0.15 },
   { ...reply, name: "memory", title: "Peak memory for one reply", unit: "MiB", most: 0.75 },
   { ...reply, name: "request", title: "First request of a direct task", unit: "bytes", most: 1.25 },
   {
@@ -31,7 +34,8 @@ export const TARGETS: Target[] = [
     title: "A journaled node, in a chain of 200",
     unit: "ms",
     ours: chain,
-    peer: "LangGraph.js",
+    beside: "LangGraph.js",
+    peer: "langgraph",
     theirs: langGraphChain(200),
     most: 1 / 3,
   },
@@ -40,7 +44,7 @@ export const TARGETS: Target[] = [
     title: "The same, in a chain of 2,000",
     unit: "ms",
     ours: ourChain(2000),
-    peer: "itself at 200",
+    beside: "itself at 200",
     theirs: chain,
     most: 1.3,
   },
@@ -54,7 +58,7 @@ function history(command: string, expected: RegExp): Target {
     title: `\`${command}\` with 100,000 stored runs`,
     unit: "ms",
     ours: withHistory(command, expected),
-    peer: "itself with none",
+    beside: "itself with none",
     theirs: withoutHistory(command),
     most: 2,
   };
