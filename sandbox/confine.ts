@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import type { Backend } from "../src/config/settings.ts";
 import { DeniedError } from "../src/protocol/errors.ts";
 import type { Enclosure } from "./backends/driver.ts";
@@ -23,6 +24,8 @@ export function confine(parts: Parts): Sandbox {
   const gitGuards = [policy, ...beside.map((workspace) => ({ ...policy, workspace, write: true }))].map(guardGit);
   const closing = new AbortController();
   const running = new Set<Promise<unknown>>();
+  /** A command's folder is alone in its berth. Berths are used again, so that a backend can keep one mounted. */
+  const freeBerths: string[] = [];
   let installs: Promise<unknown> = Promise.resolve();
 
   /** Gives a command a folder of its own, and ends it if the sandbox closes. */
@@ -32,7 +35,8 @@ export function confine(parts: Parts): Sandbox {
   ): Promise<Exit> {
     const signal = AbortSignal.any([options.signal, closing.signal]);
     signal.throwIfAborted();
-    const folder = Deno.makeTempDirSync({ dir: folders.commands });
+    const berth = freeBerths.pop() ?? Deno.makeTempDirSync({ dir: folders.commands });
+    const folder = Deno.makeTempDirSync({ dir: berth });
     const exit = work(folder, { ...options, signal });
     running.add(exit);
     try {
@@ -40,6 +44,7 @@ export function confine(parts: Parts): Sandbox {
     } finally {
       running.delete(exit);
       Deno.removeSync(folder, { recursive: true });
+      freeBerths.push(berth);
     }
   }
 
@@ -47,7 +52,7 @@ export function confine(parts: Parts): Sandbox {
     if (!languages.includes(program.language)) throw cannotRun(backend, program.language);
     const argv = prepareProgram(program, folder, folders, enclosure);
     const env = { ...environment(program.language, policy, folders, enclosure), ...options.env };
-    const own: Rule[] = [...rules, { path: folder, access: "read" }];
+    const own: Rule[] = [...rules, { path: dirname(folder), access: "read" }];
     if (program.language === "typescript") {
       const paths = (...accesses: Rule["access"][]): string[] =>
         own.filter((rule) => accesses.includes(rule.access))

@@ -1,6 +1,10 @@
 import { closeSync, openSync } from "node:fs";
 import type { Egress } from "./egress/egress.ts";
+import relay from "./guest/relay.pl" with { type: "text" };
 import { type Connection, streamsOf } from "./guest/wire.ts";
+
+/** With these, a socket and a command, Perl runs the command with that socket as its proxy. */
+export const RELAY_ARGS = ["-e", relay, "-e", "relay(@ARGV)"];
 
 /** Each connection holds descriptors of agentcore's, which a command must not be able to use up. */
 export const MAX_CONNECTIONS = 128;

@@ -17,7 +17,8 @@ export interface Launch {
   tether: boolean;
 }
 
-type Limits = Pick<SandboxSettings, "memory_mb" | "processes">;
+export type Limits = Pick<SandboxSettings, "memory_mb" | "processes">;
+export type Reader = ReadableStreamDefaultReader<Uint8Array>;
 
 /** A watcher reads a pipe that only agentcore writes to. However agentcore ends, the read returns. */
 const TETHER = `exec 3<&0 </dev/null
@@ -43,24 +44,12 @@ export async function runProcess(launch: Launch, limits: Limits | undefined, opt
   const feeding = new AbortController();
   options.stdin?.pipeTo(child.stdin, { signal: feeding.signal }).catch(() => {});
 
-  let limit: Exit["limit"];
   let exited = false;
   const end = (): void => {
     if (launch.tether) signalProcess(-child.pid, "SIGKILL");
-    else if (!exited) killWithChildren(child.pid);
+    else if (!exited) killWithChildren(child);
   };
-  const exceed = (which: Exit["limit"]): void => {
-    if (exited) return;
-    limit ??= which;
-    end();
-  };
-  const timer = startTimer(() => exceed("time"), options.timeoutMs);
-  const meter = limits && setInterval(async () => {
-    const usage = await measure(child.pid, limits.processes).catch(() => undefined);
-    if (usage && usage.processes > limits.processes) exceed("processes");
-    else if (usage && usage.memoryMb > limits.memory_mb) exceed("memory");
-  }, MEASURE_EVERY_MS);
-  options.signal.addEventListener("abort", end);
+  const stopEnforcing = enforceLimits(child.pid, limits, options, end);
 
   const readers = [child.stdout.getReader(), child.stderr.getReader()] as const;
   const output = Promise.all([pump(readers[0], options.onStdout), pump(readers[1], options.onStderr)]);
@@ -68,18 +57,54 @@ export async function runProcess(launch: Launch, limits: Limits | undefined, opt
   const { code, signal } = await child.status;
   exited = true;
   end();
-  clearTimeout(timer);
-  clearInterval(meter);
-  options.signal.removeEventListener("abort", end);
+  const limit = stopEnforcing();
   feeding.abort();
   if (launch.tether && !options.stdin) await child.stdin.close();
 
-  const drain = setTimeout(() => readers.forEach((reader) => reader.cancel()), DRAIN_MS);
-  await output.finally(() => clearTimeout(drain));
+  await drain(output, readers);
   // Ctrl-C reaches the terminal's whole process group, and this process may have been the quicker to die of it.
   if (signal === "SIGINT") await sleep(DRAIN_MS, options.signal);
   options.signal.throwIfAborted();
   return limit ? { code, limit } : { code };
+}
+
+/**
+ * Calls `end` when the signal aborts, or a process and those below it pass a limit. Returns a function that stops this,
+ * and gives the limit that was passed.
+ */
+export function enforceLimits(
+  pid: number,
+  limits: Limits | undefined,
+  { timeoutMs, signal }: RunOptions,
+  end: () => void,
+): () => Exit["limit"] {
+  let passed: Exit["limit"];
+  let stopped = false;
+  const exceed = (limit: Exit["limit"]): void => {
+    if (stopped) return;
+    passed ??= limit;
+    end();
+  };
+  const timer = startTimer(() => exceed("time"), timeoutMs);
+  const meter = limits && setInterval(async () => {
+    const usage = await measure(pid, limits.processes).catch(() => undefined);
+    if (usage && usage.processes > limits.processes) exceed("processes");
+    else if (usage && usage.memoryMb > limits.memory_mb) exceed("memory");
+  }, MEASURE_EVERY_MS);
+  signal.addEventListener("abort", end);
+  return () => {
+    stopped = true;
+    clearTimeout(timer);
+    clearInterval(meter);
+    signal.removeEventListener("abort", end);
+    return passed;
+  };
+}
+
+/** Waits for the rest of an ended command's output, but not for long. */
+export function drain<T>(output: Promise<T>, readers: readonly Reader[]): Promise<T> {
+  const timer = setTimeout(() => readers.forEach((reader) => reader.cancel()), DRAIN_MS);
+  return output.finally(() => clearTimeout(timer));
 }
 
 /** The tether of a process that needs its stdin for itself. */
@@ -105,17 +130,21 @@ export function startTimer(expire: () => void, ms: number): ReturnType<typeof se
   return setTimeout(expire, Math.min(ms, LONGEST_TIMER_MS));
 }
 
-export async function pump(
-  reader: ReadableStreamDefaultReader<Uint8Array>,
-  take: (bytes: Uint8Array) => void,
-): Promise<void> {
+export async function pump(reader: Reader, take: (bytes: Uint8Array) => void): Promise<void> {
   for (let read = await reader.read(); !read.done; read = await reader.read()) take(read.value);
 }
 
-/** In its first milliseconds, bubblewrap has not yet tied its child's life to its own. */
-function killWithChildren(pid: number): void {
+/**
+ * In its first milliseconds, bubblewrap has not yet tied its child's life to its own, so the child goes first.
+ * Bubblewrap then gets a moment to exit by itself, which it does once nothing in the sandbox is left.
+ */
+export function killWithChildren({ pid, status }: Deno.ChildProcess): void {
   signalProcess(pid, "SIGSTOP");
-  for (const each of [...childrenOf(pid), pid]) signalProcess(each, "SIGKILL");
+  const children = childrenOf(pid);
+  for (const child of children) signalProcess(child, "SIGKILL");
+  signalProcess(pid, children.length > 0 ? "SIGCONT" : "SIGKILL");
+  const timer = setTimeout(() => signalProcess(pid, "SIGKILL"), DRAIN_MS);
+  status.finally(() => clearTimeout(timer));
 }
 
 function signalProcess(pid: number, signal: Deno.Signal): void {

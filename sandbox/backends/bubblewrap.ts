@@ -1,12 +1,12 @@
 import { release } from "node:os";
-import { join } from "node:path";
-import relay from "../guest/relay.pl" with { type: "text" };
-import { listenOnSocket } from "../listen.ts";
+import { dirname, join } from "node:path";
+import { listenOnSocket, RELAY_ARGS } from "../listen.ts";
 import { entriesOf, entryAt, findProgram, isWithin, realPath, searchPath } from "../paths.ts";
 import { runProcess } from "../process.ts";
 import { type Rule, toMounts } from "../rules.ts";
 import type { Exit } from "../sandbox.ts";
 import { SYSTEM_FOLDERS } from "../toolchains.ts";
+import { Cell, CELL_FLAGS, KEEPER_ARGS } from "./bubblewrap_cell.ts";
 import type { Command, Driver, RunOptions } from "./driver.ts";
 import { hostAbilities, hostPrograms } from "./host.ts";
 
@@ -34,8 +34,12 @@ export const bubblewrap: Driver = {
     const capProcesses = processCap(policy.settings.processes);
     // Shared memory in a file system of its own would escape the memory limit.
     const sharedMemory: Rule = { path: "/dev/shm", access: "write", source: folders.tmp };
+    const offline = [...masks, sharedMemory];
+    /** By berth, so that commands which run at the same time never share one. */
+    const cells = new Map<string, Cell>();
 
-    function start(command: Command, flags: string[], extra: Rule[], options: RunOptions): Promise<Exit> {
+    /** The command line, up to the program. */
+    function confinement(command: Command, flags: string[], extra: Rule[]): string[] {
       // Each mount costs time, and most runs install nothing.
       const hasPackages = entryAt(join(folders.packages, "package.json")) !== undefined;
       const shown = [...enclosure.shown, ...extra, ...command.rules].filter((rule) =>
@@ -44,32 +48,50 @@ export const bubblewrap: Driver = {
       // What a linked system folder such as /bin leads to is there already.
       const mounts = toMounts(shown).filter(({ path }) => !links.some(([link]) => isWithin(path, link)));
       const sealed = ["/", "/dev", ...mounts.filter((rule) => rule.access === "hidden").map((rule) => rule.path)];
-      const argv = [
-        ...[bwrap, ...ISOLATION, ...flags, "--proc", "/proc", "--dev", "/dev"],
+      return [
+        ...[bwrap, ...ISOLATION, "--proc", "/proc", "--dev", "/dev", ...flags],
         ...links.flatMap(([link, target]) => ["--symlink", target, link]),
         ...mounts.flatMap(mountFlags),
         ...sealed.flatMap((path) => ["--remount-ro", path]),
-        ...["--chdir", command.cwd, "--", ...capProcesses, ...command.argv],
+        ...["--chdir", command.cwd, "--", ...capProcesses],
       ];
-      return runProcess({ argv, cwd: "/", env: command.env, tether: false }, policy.settings, options);
+    }
+
+    function runAlone(prefix: string[], { argv, env }: Command, options: RunOptions): Promise<Exit> {
+      return runProcess({ argv: [...prefix, ...argv], cwd: "/", env, tether: false }, policy.settings, options);
+    }
+
+    async function runInCell(argv: string[], command: Command, options: RunOptions, socket?: string): Promise<Exit> {
+      const berth = dirname(command.folder);
+      const cell = cells.get(berth);
+      const exit = cell?.matches(argv) && await cell.run(command, socket, options);
+      if (exit) return exit;
+      await cell?.close();
+      cells.set(berth, new Cell(argv, policy.settings));
+      return await runInCell(argv, command, options, socket);
     }
 
     return {
       ...enclosure,
       tmp: "/tmp",
       async run(command, options) {
-        const extra = [...masks, sharedMemory];
-        if (!options.egress || !perl) return await start(command, [], extra, options);
-        using proxy = listenOnSocket(command.folder, options.egress);
-        const argv = [perl, "-e", relay, proxy.path, ...command.argv];
-        return await start({ ...command, argv }, [], extra, options);
+        if (!perl) return await runAlone(confinement(command, [], offline), command, options);
+        using proxy = options.egress && listenOnSocket(command.folder, options.egress);
+        // A keeper needs its stdin for itself.
+        if (options.stdin) {
+          const relay = proxy ? [perl, ...RELAY_ARGS, proxy.path] : [];
+          return await runAlone([...confinement(command, [], offline), ...relay], command, options);
+        }
+        const argv = [...confinement(command, CELL_FLAGS, offline), perl, ...KEEPER_ARGS];
+        return await runInCell(argv, command, options, proxy?.path);
       },
       runOnline(command, options) {
         // Often a link into /run, which is not shown.
         const resolver = realPath("/etc/resolv.conf");
-        return start(command, ["--share-net"], resolver ? [{ path: resolver, access: "read" }] : [], options);
+        const extra: Rule[] = resolver ? [{ path: resolver, access: "read" }] : [];
+        return runAlone(confinement(command, ["--share-net"], extra), command, options);
       },
-      close: () => Promise.resolve(),
+      close: async () => void await Promise.all(cells.values().map((cell) => cell.close())),
     };
   },
 };

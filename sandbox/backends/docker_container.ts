@@ -1,7 +1,6 @@
 import { ToolError } from "../../src/protocol/errors.ts";
-import relay from "../guest/relay.pl" with { type: "text" };
 import { decode, encode, Link, type Message, messages, type Send, sender } from "../guest/wire.ts";
-import { MAX_CONNECTIONS, serve } from "../listen.ts";
+import { MAX_CONNECTIONS, RELAY_ARGS, serve } from "../listen.ts";
 import { pump, startTimer } from "../process.ts";
 import type { Exit } from "../sandbox.ts";
 import { ask, type Docker } from "./docker_client.ts";
@@ -67,7 +66,7 @@ export class Container {
       kill();
     }, options.timeoutMs));
     options.signal.addEventListener("abort", kill, { signal: ended.signal });
-    this.#send({ type: "run", id, argv, cwd, env, relay: options.egress && relay, fed: options.stdin && true });
+    this.#send({ type: "run", id, argv, cwd, env, relay: options.egress && RELAY_ARGS, fed: options.stdin && true });
     options.stdin?.pipeTo(this.#inputOf(id), { signal: ended.signal }).catch(() => {});
     try {
       const exit = await job.exit.promise;

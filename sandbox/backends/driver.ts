@@ -9,7 +9,7 @@ export interface Command {
   env: Record<string, string>;
   /** The backend adds what its own programs need. */
   rules: Rule[];
-  /** This command's own folder. */
+  /** This command's own folder. The one above it, its berth, holds nothing else. */
   folder: string;
 }
 

@@ -1,43 +1,55 @@
-# Usage: relay.pl SOCKET COMMAND...
+# Usage: perl -e RELAY -e 'relay(@ARGV)' SOCKET COMMAND...
 #
 # Runs COMMAND with an HTTP proxy on a loopback port that passes its connections on to the unix SOCKET, which is
 # the only way out of the sandbox. This runs before every command, which is why it is Perl with no modules: nothing
 # else that nearly every Linux has can open a port as quickly. The numbers are Linux's.
 my ($UNIX, $INET, $STREAM, $NO_HANG) = (1, 2, 1, 1);
-my ($folder, $name) = shift =~ m{^(.*)/(.*)$}s;
-sub loopback { pack "S n C4 x8", $INET, shift, 127, 0, 0, 1 }
 
-my $listener;
-socket($listener, $INET, $STREAM, 0) && bind($listener, loopback(0)) && listen($listener, 128)
-  or die "sandbox: cannot open the proxy's port: $!\n";
-my $own_port = unpack "x2 n", getsockname $listener;
+sub relay {
+  my ($socket, @command) = @_;
+  my $listener;
+  socket($listener, $INET, $STREAM, 0) && bind($listener, loopback(0)) && listen($listener, 128)
+    or die "sandbox: cannot open the proxy's port: $!\n";
+  my $own_port = unpack "x2 n", getsockname $listener;
 
-my $command = fork() // die "sandbox: cannot start the command: $!\n";
-if (!$command) {
   $ENV{$_} = $ENV{+lc} = "http://127.0.0.1:$own_port" for "HTTP_PROXY", "HTTPS_PROXY";
-  exec { $ARGV[0] } @ARGV or print STDERR "$ARGV[0]: $!\n";
+  my $process = fork() // die "sandbox: cannot start the command: $!\n";
+  become(@command) if !$process;
+
+  while (1) {
+    while ((my $ended = waitpid -1, $NO_HANG) > 0) {
+      exit exit_status() if $ended == $process;
+    }
+    next unless readable(0.05, listener => $listener);
+    accept my $client, $listener or next;
+    next if fork() // 1;
+    $SIG{CHLD} = $SIG{PIPE} = "IGNORE";
+    serve($client, $own_port, $socket);
+    exit;
+  }
+}
+
+sub become {
+  exec { $_[0] } @_ or print STDERR "$_[0]: $!\n";
   exit 127;
 }
 
-# The signal cuts the wait short. The time-out covers a signal that comes just before it.
-$SIG{CHLD} = sub { };
-vec(my $watched, fileno $listener, 1) = 1;
-while (1) {
-  while ((my $ended = waitpid -1, $NO_HANG) > 0) {
-    exit($? & 127 ? 128 + ($? & 127) : $? >> 8) if $ended == $command;
-  }
-  next unless select(my $ready = $watched, undef, undef, 0.05) > 0;
-  accept my $client, $listener or next;
-  next if fork() // 1;
-  $SIG{CHLD} = $SIG{PIPE} = "IGNORE";
-  # The path of a socket may be only 107 bytes long.
-  chdir $folder;
-  serve($client);
-  exit;
+sub exit_status { $? & 127 ? 128 + ($? & 127) : $? >> 8 }
+
+# The names of the handles that can be read. A child's end cuts the wait short, and the time-out covers one just before it.
+sub readable {
+  my ($seconds, %handles) = @_;
+  local $SIG{CHLD} = sub { };
+  my $bits = "";
+  vec($bits, fileno $_, 1) = 1 for values %handles;
+  my $count = select $bits, undef, undef, $seconds;
+  grep { $count > 0 && vec $bits, fileno $handles{$_}, 1 } keys %handles;
 }
 
+sub loopback { pack "S n C4 x8", $INET, shift, 127, 0, 0, 1 }
+
 sub serve {
-  my ($client) = @_;
+  my ($client, $own_port, $socket) = @_;
   my ($head, $server) = ("");
   while ($head !~ /\r\n\r\n/ && length $head < 65536) {
     sysread $client, $head, 65536, length $head or last;
@@ -52,6 +64,9 @@ sub serve {
       $head =~ s{ http://[^/ ]+/?(.*\r\n)}{ /$1Connection: close\r\n};
     }
   } else {
+    # The path of a socket may be only 107 bytes long.
+    my ($folder, $name) = $socket =~ m{^(.*)/(.*)$}s;
+    chdir $folder;
     socket($server, $UNIX, $STREAM, 0) && connect($server, pack "S Z*", $UNIX, $name) or return;
   }
   my $child = fork() // return;

@@ -20,7 +20,7 @@ async function run({ id, argv, cwd, env, relay, fed }: Message & { type: "run" }
   const socket = `/run/agentcore/${crypto.randomUUID()}`;
   using listener = relay ? Deno.listen({ transport: "unix", path: socket }) : undefined;
   if (listener) accept(id, listener).catch(() => {});
-  const [program, ...args] = relay ? ["perl", "-e", relay, socket, ...argv] : argv;
+  const [program, ...args] = relay ? ["perl", ...relay, socket, ...argv] : argv;
   const before = countBreaches();
   const child = new Deno.Command(program!, {
     args,

@@ -3,7 +3,7 @@ import { Buffer } from "node:buffer";
 
 export type Message =
   | { type: "ready"; path: string; shell: string }
-  | { type: "run"; id: number; argv: string[]; cwd: string; env: Record<string, string>; relay?: string; fed?: true }
+  | { type: "run"; id: number; argv: string[]; cwd: string; env: Record<string, string>; relay?: string[]; fed?: true }
   /** For a command that is `fed`. Without data, the input has ended. */
   | { type: "stdin"; id: number; data?: string }
   | { type: "kill"; id: number }
