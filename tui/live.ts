@@ -1,5 +1,5 @@
 /** A run while this process drives it, drawn below the shell's own output. */
-import { describeEntry } from "../src/protocol/describe_entry.ts";
+import { describeEntry, isKeptWork, sinceLastStart } from "../src/protocol/describe_entry.ts";
 import { messageOf } from "../src/protocol/errors.ts";
 import type { Entry } from "../src/protocol/events.ts";
 import type { RunView } from "../src/protocol/run_view.ts";
@@ -50,8 +50,7 @@ export class LiveRun implements Screen {
       signal: this.stop.signal,
       onStart: (view, entries) => {
         this.#run = { view, graph: new Graph(view) };
-        const latest = entries.findLastIndex(({ type }) => type === "run.started" || type === "run.resumed");
-        for (const entry of entries.slice(latest)) this.#note(entry, view);
+        for (const entry of sinceLastStart(entries)) this.#note(entry, view);
       },
       onEntry: (entry, view) => this.#note(entry, view),
       onOutput: (output) => this.#tail.push(output),
@@ -138,6 +137,7 @@ export class LiveRun implements Screen {
   }
 
   #note(entry: Entry, view: RunView): void {
+    if (isKeptWork(entry, view)) return;
     const node = "node" in entry ? entry.node : undefined;
     const streamed = (entry.type === "tool.finished" || entry.type === "model.finished") && this.#tail.end(node);
     if (SHOWN_ELSEWHERE.includes(entry.type) || streamed && "outcome" in entry && entry.outcome === "done") return;

@@ -3,7 +3,7 @@
 import { type ReactNode, useEffect, useLayoutEffect, useState } from "react";
 import { Box, render, Text, useInput, usePaste, useWindowSize } from "ink";
 import process from "node:process";
-import { write } from "./print.ts";
+import { writeAll } from "../src/protocol/terminal_text.ts";
 import { keysOf, pasted } from "./read_keys.ts";
 import { type Display, type Screen, TICK_MS } from "./screen.ts";
 import { cellsOf, cut, paint, textOf } from "./text/rows.ts";
@@ -118,7 +118,7 @@ export async function showDuring<T>(screen: Screen, display: Display, work: Prom
 
 function restoreTerminal({ fullScreen }: Display): void {
   const [leaveFullScreen, showCursor, endPasteMarks] = ["\x1b[?1049l", "\x1b[?25h", "\x1b[?2004l"];
-  write(Deno.stderr, (fullScreen ? leaveFullScreen : "") + showCursor + endPasteMarks);
+  writeAll(Deno.stderr, (fullScreen ? leaveFullScreen : "") + showCursor + endPasteMarks);
   if (Deno.stdin.isTerminal()) process.stdin.setRawMode(false);
 }
 

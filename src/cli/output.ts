@@ -1,6 +1,6 @@
 /** Everything that the commands print goes through here, so no control character of a tool or a model gets out. */
 import type { Line, Tone } from "../protocol/describe_entry.ts";
-import { printable, printableJson } from "../protocol/terminal_text.ts";
+import { printable, printableJson, writeAll } from "../protocol/terminal_text.ts";
 
 type Stream = Pick<typeof Deno.stdout, "writeSync" | "isTerminal">;
 
@@ -61,15 +61,7 @@ export class Output {
   }
 
   #write(text: string): void {
-    let bytes = new TextEncoder().encode(text);
-    while (bytes.length > 0) {
-      try {
-        bytes = bytes.subarray(this.stream.writeSync(bytes));
-      } catch (error) {
-        // A reader that has gone, like `head`, is no reason to abandon a run.
-        if (!(error instanceof Deno.errors.WouldBlock)) return;
-      }
-    }
+    writeAll(this.stream, text);
   }
 }
 

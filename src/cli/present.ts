@@ -1,6 +1,6 @@
 /** Shows a run while this process drives it, and prints how it ended. */
 import { describePlan } from "../protocol/describe_card.ts";
-import { describeEntry, type Line } from "../protocol/describe_entry.ts";
+import { describeEntry, isKeptWork, type Line, sinceLastStart } from "../protocol/describe_entry.ts";
 import type { Entry } from "../protocol/events.ts";
 import { resultOf } from "../protocol/run_result.ts";
 import type { RunView } from "../protocol/run_view.ts";
@@ -46,8 +46,7 @@ async function presentPlainly<View extends RunView | undefined>(
       attended,
       signal: stop.signal,
       onStart(view, entries) {
-        const latest = entries.findLastIndex(({ type }) => type === "run.started" || type === "run.resumed");
-        for (const entry of entries.slice(latest)) show(entry, view);
+        for (const entry of sinceLastStart(entries)) show(entry, view);
         const planIsAsked = [...view.approvals.values()].some(({ card }) => card.kind === "plan");
         if (planIsAsked && attended) cards.print(planLines(view));
         if (view.request.mock) cards.print([toned("warning", "This is --mock: no real model is at work.")]);
@@ -82,6 +81,7 @@ function planLines(view: RunView): string[] {
 }
 
 function progressLines(entry: Entry, view: RunView): (Line | string)[] {
+  if (isKeptWork(entry, view)) return [];
   if (entry.type === "plan.made") return planLines(view);
   // The outcome and the cards say these in full.
   if (entry.type === "run.stopped" || entry.type === "approval.requested") return [];

@@ -1,24 +1,15 @@
 /** How a run that has stopped is printed. */
 import type { Approval } from "../protocol/approval.ts";
 import { describeCard } from "../protocol/describe_card.ts";
-import {
-  describeAudit,
-  describeChange,
-  describeCost,
-  type Line,
-  nextStep,
-  STATUS_LOOKS,
-} from "../protocol/describe_entry.ts";
+import { describeChanges, describeEnding, type Line, nextStep, otherFindings } from "../protocol/describe_entry.ts";
 import type { FileChange } from "../protocol/events.ts";
 import type { RunView } from "../protocol/run_view.ts";
-import { count } from "../protocol/text.ts";
 import { toned } from "./output.ts";
 
 const SHOWN_FILES = 30;
 
-export function changeLines(files: FileChange[]): (Line | string)[] {
-  const more = files.length - SHOWN_FILES;
-  return [...files.slice(0, SHOWN_FILES).map(describeChange), ...more > 0 ? [`… and ${count(more, "more file")}`] : []];
+export function changeLines(files: FileChange[]): Line[] {
+  return describeChanges(files, SHOWN_FILES);
 }
 
 /** Without the plan itself, which has been printed before its card. */
@@ -29,17 +20,14 @@ export function cardLines(approval: Approval, view: RunView): (Line | string)[] 
 
 /** Everything but the answer: files, verdict, cost, and what went wrong or is waited for. */
 export function outcomeLines(view: RunView): (Line | string)[] {
-  const { audit, status, stop } = view;
-  const { mark, tone } = STATUS_LOOKS[status];
-  const facts = [audit && `audit ${describeAudit(audit, view)}`, describeCost(view), `run ${view.id}`].filter(Boolean);
-  const findings = audit?.findings.filter((finding) => !stop?.error?.includes(finding)) ?? [];
+  const { status, stop } = view;
   const next = nextStep(view);
   return [
     ...changeLines(view.files),
     ...status === "waiting" ? [...view.approvals.values()].flatMap((approval) => cardLines(approval, view)) : [],
     ...stop?.error ? [toned(status === "failed" ? "bad" : "warning", stop.error)] : [],
-    ...findings.map((finding) => `- ${finding}`),
-    toned(tone, `${mark} ${status}${view.undone ? ", undone" : ""} · ${facts.join(" · ")}`),
+    ...otherFindings(view).map((finding) => `- ${finding}`),
+    describeEnding(view),
     ...next ? [next] : [],
   ];
 }

@@ -1,5 +1,5 @@
 /** Tools for a model that has no support for them: each reply is one JSON object, held to a schema as it is written. */
-import type { Message, Reply, ToolSpec } from "../protocol/conversation.ts";
+import { type Message, type Reply, signature, type ToolSpec } from "../protocol/conversation.ts";
 import { exactObject, isObject, type JsonObject, parseJson } from "./json.ts";
 import type { Completion, Model, ModelRequest } from "./model.ts";
 import { objectSchema } from "./schema.ts";
@@ -26,13 +26,9 @@ export function withConstrainedCalls(model: Model): Model {
 function instructions(tools: ToolSpec[]): string {
   return [
     "The tools:",
-    ...tools.map(({ name, description, parameters }) => {
-      const { properties, required } = objectSchema(parameters);
-      const names = Object.keys(properties as JsonObject).map((key) =>
-        [required].flat().includes(key) ? key : `${key}?`
-      );
-      return `- ${name}(${names.join(", ")}): ${description}`;
-    }),
+    ...tools.map((tool) =>
+      `- ${signature({ ...tool, parameters: objectSchema(tool.parameters) })}: ${tool.description}`
+    ),
     'Reply with one JSON object: {"tool": "NAME", "args": {...}} to call a tool, or {"answer": "..."} when you are done.',
   ].join("\n");
 }

@@ -1,6 +1,7 @@
 /** A model call as a step: routed, fitted to the window, paid for, and recorded. */
 import type * as z from "zod";
 import type { Role } from "../config/settings.ts";
+import { parseJson } from "../models/json.ts";
 import { type Model, ModelError, type ModelProgress } from "../models/model.ts";
 import type { Message, ToolSpec } from "../protocol/conversation.ts";
 import type { Account } from "../protocol/cost.ts";
@@ -62,9 +63,8 @@ async function complete(run: Run, question: Question): Promise<ModelResult> {
   );
 
   function onProgress(progress: ModelProgress): void {
-    if (progress.type === "loading") void run.notice(`Loading ${spec}…`, node);
-    else if (progress.type !== "retry") live[progress.type]?.push(progress.text);
-    else void run.notice(`${progress.reason} Trying again in ${formatDuration(progress.delayMs)}.`, node);
+    if ("text" in progress) live[progress.type]?.push(progress.text);
+    else noteProgress(run, spec, progress, node);
   }
 
   try {
@@ -96,6 +96,13 @@ async function complete(run: Run, question: Question): Promise<ModelResult> {
     live.text?.end();
     live.thinking?.end();
   }
+}
+
+/** Says why a model keeps the user waiting. */
+export function noteProgress(run: Run, spec: string, progress: ModelProgress, node?: string): void {
+  if (progress.type === "loading") void run.notice(`Loading ${spec}…`, node);
+  if (progress.type !== "retry") return;
+  void run.notice(`${progress.reason} Trying again in ${formatDuration(progress.delayMs)}.`, node);
 }
 
 export async function accountFor(
@@ -139,11 +146,7 @@ export function wantsAuditor({ view: { request, planned, nodes } }: Run): boolea
 /** The JSON object in a reply, if it has the shape. A fence or a sentence around it does no harm. */
 export function readJson<T>({ reply }: Pick<ModelResult, "reply">, shape: z.ZodType<T>): T | undefined {
   if (!reply || reply.cutOff) return undefined;
-  try {
-    return shape.parse(JSON.parse(reply.text.slice(reply.text.indexOf("{"), reply.text.lastIndexOf("}") + 1)));
-  } catch {
-    return undefined;
-  }
+  return shape.safeParse(parseJson(reply.text.slice(reply.text.indexOf("{"), reply.text.lastIndexOf("}") + 1))).data;
 }
 
 /** Whether failed work of the cheap model goes to the worker instead. */

@@ -4,16 +4,14 @@ import { isToolNode, type PlanNode } from "../protocol/plan.ts";
 import { runChecks } from "./checks.ts";
 import { execute, nodeEndKey, type Results } from "./execute.ts";
 import type { Execution } from "./execution.ts";
+import { dependantsIn } from "./graph.ts";
 import type { Ending } from "./pipeline.ts";
 
 /** The tool nodes that need no prompt node, however indirectly. */
 export function watchedNodes(nodes: PlanNode[]): PlanNode[] {
-  const dependants = Map.groupBy(
-    nodes.flatMap((node) => node.needs.map((need) => ({ need, node }))),
-    (edge) => edge.need,
-  );
+  const dependants = dependantsIn(nodes);
   const afterModel = new Set(nodes.filter((node) => !isToolNode(node)) as PlanNode[]);
-  for (const { id } of afterModel) for (const { node } of dependants.get(id) ?? []) afterModel.add(node);
+  for (const { id } of afterModel) for (const node of dependants.get(id) ?? []) afterModel.add(node);
   return nodes.filter((node) => !afterModel.has(node));
 }
 

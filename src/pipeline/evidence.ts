@@ -1,7 +1,8 @@
 /** What the auditor reads: the task, what the journal shows was done, and what is in the files now. */
+import { withoutMovedAway } from "../protocol/describe_entry.ts";
 import type { Entry } from "../protocol/events.ts";
 import { isToolNode } from "../protocol/plan.ts";
-import { excerpt } from "../protocol/text.ts";
+import { count, excerpt } from "../protocol/text.ts";
 import { type CheckResult, workSpans } from "./checks.ts";
 import type { Execution } from "./execution.ts";
 import { peekFile } from "./peek.ts";
@@ -44,30 +45,33 @@ function callsIn(entries: Entry[], maxChars: number): string {
   );
   const calls = entries.flatMap((entry) => entry.type === "tool.finished" && entry.node !== undefined ? [entry] : []);
   const shown = calls.slice(-MOST_CALLS);
-  const each = Math.floor(maxChars / shown.length / 2);
+  const each = Math.floor(maxChars / shown.length);
   return paragraphs(
     calls.length > shown.length && `(${calls.length - shown.length} earlier calls are not shown)`,
     ...shown.map(({ key, tool, outcome, output, stderr, error, notes = [] }) => {
       const said = [output.trimEnd(), stderr?.trimEnd(), error, ...notes].filter(Boolean).join("\n");
-      return `${tool} ${excerpt(JSON.stringify(argsByCall.get(key) ?? {}), each)}\n${outcome}: ${excerpt(said, each)}`;
+      const args = excerpt(JSON.stringify(argsByCall.get(key) ?? {}), Math.floor(each / 2));
+      return `${tool} ${args}\n${outcome}: ${excerpt(said, Math.max(Math.floor(each / 2), each - args.length))}`;
     }),
   );
 }
 
 async function changedFiles(execution: Execution, maxChars: number): Promise<string> {
   const { run, gate } = execution;
-  const files = await run.spans.files(workSpans(execution));
+  const all = withoutMovedAway(await run.spans.files(workSpans(execution)));
+  const files = all.filter(({ from }) => !from);
+  const moves = all.flatMap(({ from, path }) => from ? `${from} -> ${path}` : []);
   const shown = files.slice(0, MOST_FILES);
+  const each = Math.floor(maxChars / (shown.length + Math.sign(moves.length)));
   const parts: string[] = [];
   for (const { path, change } of shown) {
-    const content = await peekFile(
-      await gate.workspace(),
-      run.core.redactor,
-      path,
-      Math.floor(maxChars / shown.length),
-    );
+    const content = await peekFile(await gate.workspace(), run.core.redactor, path, each);
     parts.push(`${path} (${change})${content === undefined ? "" : `:\n${content}`}`);
   }
   const others = files.slice(MOST_FILES).map(({ path, change }) => `${path} (${change})`).join(", ");
-  return paragraphs(...parts, others && `Also: ${excerpt(others, 1000)}`);
+  return paragraphs(
+    ...parts,
+    others && `Also: ${excerpt(others, 1000)}`,
+    moves.length > 0 && `${count(moves.length, "file")} moved, unchanged:\n${excerpt(moves.join("\n"), each)}`,
+  );
 }

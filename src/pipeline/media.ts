@@ -8,7 +8,7 @@ import { DeniedError, InputError, ToolError } from "../protocol/errors.ts";
 import { formatDuration } from "../protocol/text.ts";
 import type { Call } from "../tools/gate.ts";
 import type { Media } from "../tools/media.ts";
-import { accountFor } from "./ask_model.ts";
+import { accountFor, noteProgress } from "./ask_model.ts";
 import { openSandbox } from "./execution.ts";
 import { findFor } from "./media_offer.ts";
 import { type Run, scratchFolder } from "./run.ts";
@@ -30,11 +30,7 @@ export function mediaFor(run: Run, call: Call): Media {
   async function pay<T>({ spec, local }: ModelInfo, work: (paid: Paid) => Promise<T>): Promise<T> {
     const account = await accountFor(run, { stage: "execute", node }, local);
     const deadline = AbortSignal.timeout(Math.min(Math.ceil(timeoutMs), 2 ** 31 - 1));
-    function onProgress(progress: ModelProgress): void {
-      if (progress.type === "loading") void run.notice(`Loading ${spec}…`, node);
-      if (progress.type !== "retry") return;
-      void run.notice(`${progress.reason} Trying again in ${formatDuration(progress.delayMs)}.`, node);
-    }
+    const onProgress = (progress: ModelProgress): void => noteProgress(run, spec, progress, node);
     try {
       return await work({ account, onProgress, signal: AbortSignal.any([run.signal, deadline]) });
     } catch (error) {

@@ -5,7 +5,7 @@ import { countTokens } from "../models/tokens.ts";
 import { DeniedError, InputError, ToolError } from "../protocol/errors.ts";
 import type { EventOf } from "../protocol/events.ts";
 import { titleOf } from "../protocol/run_view.ts";
-import { dayOf } from "../store/ledger.ts";
+import { dayOf } from "../protocol/time.ts";
 import { EVERYWHERE, type Kind, KINDS, Memories, projectScope, type StoredMemory } from "../store/memories.ts";
 import type { Call } from "../tools/gate.ts";
 import type { Memory } from "../tools/memory.ts";

@@ -1,4 +1,5 @@
 /** Which tools a model is shown. Each schema costs tokens in every request, and distracts a small model. */
+import { parseJson } from "../models/json.ts";
 import { isAgentTool } from "../protocol/agent.ts";
 import { Args, type ToolCall, type ToolSpec } from "../protocol/conversation.ts";
 import type { PromptNode } from "../protocol/plan.ts";
@@ -95,18 +96,10 @@ function lookUp(tools: Tool[], query: string): string {
 
 function unwrap(call: ToolCall): Resolved {
   const { name, arguments: given = {} } = call.args;
-  const args = Args.safeParse(typeof given === "string" ? parseOrKeep(given) : given).data;
+  // Models often write a nested object as a string of JSON.
+  const args = Args.safeParse(typeof given === "string" ? parseJson(given) : given).data;
   if (typeof name === "string" && args) return { ...call, name, args };
   return { ...call, invalid: `Call it as ${CALL_SPEC.name}(name, arguments), where arguments is an object.` };
-}
-
-/** Models often write a nested object as a string of JSON. */
-function parseOrKeep(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return text;
-  }
 }
 
 /** The planner's list of tools. Of many MCP and created tools, it has those that fit the task. */

@@ -75,7 +75,12 @@ export async function completePlan(run: Run, { plan: drafted, origin }: Draft): 
   const omitted = grant.write && origin !== "direct" ? await (await run.spans.snapshots()).survey() : [];
   const cautions = [...new Set(grant.tools.flatMap((name) => run.core.tools.get(name)?.caution ?? []))];
   const made = { type: "plan.made", plan, origin, grant, budget: run.budgetUsd(), providers, omitted } as const;
-  return cautions.length > 0 ? { ...made, cautions } : made;
+  const privateHosts = await privateHostsOf(grant);
+  return { ...made, ...cautions.length > 0 && { cautions }, ...privateHosts.length > 0 && { privateHosts } };
+}
+
+async function privateHostsOf({ hosts }: Grant): Promise<string[]> {
+  return hosts.length > 0 ? hosts.filter((await import("../../sandbox/egress/allowlist.ts")).isPrivateHost) : [];
 }
 
 async function providersFor(run: Run, plan: Plan, origin: Origin, grant: Grant): Promise<string[]> {

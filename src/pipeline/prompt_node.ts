@@ -10,6 +10,7 @@ import { Conversation } from "./conversation.ts";
 import type { Outcome, Results } from "./execute.ts";
 import type { Execution } from "./execution.ts";
 import { toolsOf } from "./grant.ts";
+import { referencesIn } from "./graph.ts";
 import { recalled } from "./memory.ts";
 import { mayRedo } from "./optional_card.ts";
 import { paragraphs } from "./prompts.ts";
@@ -72,7 +73,7 @@ function opening({ run, planned }: Execution, node: PromptNode, results: Results
   const isStep = planned.origin === "planner" && planned.plan.nodes.includes(node);
   // A task is not a template, and neither are an audit's findings.
   const literal = planned.origin === "direct" || !planned.plan.nodes.includes(node);
-  const unreferenced = node.needs.filter((id) => !node.prompt.includes(id) && results.get(id)?.output);
+  const unreferenced = node.needs.filter((id) => !referencesIn(node.prompt).includes(id) && results.get(id)?.output);
   return paragraphs(
     (node.tools?.length !== 0 || hasContext(run)) && surroundings,
     node.profile !== undefined && `You are the ${node.profile}. ${findProfile(run.core.settings, node.profile).role}`,

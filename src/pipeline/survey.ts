@@ -3,7 +3,7 @@ import { basename, join, relative } from "node:path";
 import { InputError } from "../protocol/errors.ts";
 import type { EventOf } from "../protocol/events.ts";
 import { excerpt } from "../protocol/text.ts";
-import { dayOf } from "../store/ledger.ts";
+import { dayOf } from "../protocol/time.ts";
 import { openWorkspace } from "../workspace/workspace.ts";
 import { fileNamesIn } from "./claims.ts";
 import { withheldMedia } from "./media_offer.ts";

@@ -41,3 +41,9 @@ export interface ToolSpec {
   /** JSON Schema of the arguments. */
   parameters: Record<string, unknown>;
 }
+
+/** Such as `shell(command, timeout?)`. */
+export function signature({ name, parameters: { properties = {}, required } }: ToolSpec): string {
+  const names = Object.keys(properties as object).map((key) => [required].flat().includes(key) ? key : `${key}?`);
+  return `${name}(${names.join(", ")})`;
+}

@@ -141,7 +141,16 @@ function describeNode(node: PlanNode, index: number, view: RunView): string[] {
   ];
 }
 
-export function describeGrant({ planned, workspace, project, request, budgetUsd }: RunView): string[] {
+/** The flags that the plan's private addresses still need, each with a space before it. */
+export function missingHostFlags({ planned, request: { allowHost = [] } }: RunView): string {
+  const isAllowed = (host: string): boolean =>
+    allowHost.includes(host) || allowHost.includes(host.replace(/:\d+$/, ""));
+  return planned?.privateHosts?.filter((host) => !isAllowed(host)).map((host) => ` --allow-host ${host}`).join("") ??
+    "";
+}
+
+export function describeGrant(view: RunView): string[] {
+  const { planned, workspace, project, request, budgetUsd } = view;
   if (!planned) return [];
   const { grant, plan, providers, omitted } = planned;
   const moved = request.project !== undefined || workspace === (request.workspace ?? request.cwd)
@@ -152,11 +161,13 @@ export function describeGrant({ planned, workspace, project, request, budgetUsd 
     ...grant.web ? ["pages that the task or a search names"] : [],
   ];
   const refused = plan.network.filter((host) => !grant.hosts.includes(host));
+  const hostFlags = missingHostFlags(view);
   const acting = [...new Set(plan.nodes.filter(isToolNode).map((node) => node.tool))];
   const access = grant.git ? "read and write, .git too" : grant.write ? "read and write" : "read only";
   return [
     `Folder: ${workspace} (${project ? `project ${project}${moved}; ` : ""}${access})`,
     `Network: ${hosts.join(", ") || "none"}${refused.length > 0 ? ` (not allowed here: ${refused.join(", ")})` : ""}`,
+    ...hostFlags ? [`A private address needs a card of its own, or${hostFlags}`] : [],
     ...grant.secrets.length > 0 ? [`Secrets: ${grant.secrets.join(", ")}`] : [],
     providers.length > 0
       ? `Seen by: ${providers.join(", ")}; budget ${formatUsd(budgetUsd ?? 0)}`

@@ -1,6 +1,6 @@
 /** Events in words, the same for every front end. */
 import type { Args } from "./conversation.ts";
-import { describeCheck } from "./describe_card.ts";
+import { describeCheck, missingHostFlags } from "./describe_card.ts";
 import type { Audit, Entry, FileChange, RunStatus } from "./events.ts";
 import { isToolNode } from "./plan.ts";
 import type { NodeStatus, RunView } from "./run_view.ts";
@@ -35,6 +35,16 @@ const SPEECH_LOOKS = {
 } as const;
 
 const WIDTH = 160;
+
+/** What has happened since the run began or was last resumed. */
+export function sinceLastStart(entries: Entry[]): Entry[] {
+  return entries.slice(entries.findLastIndex(({ type }) => type === "run.started" || type === "run.resumed"));
+}
+
+/** A fork's copy of earlier work, which as progress would read as if it were being done again. */
+export function isKeptWork(entry: Entry, { nodes }: RunView): boolean {
+  return entry.type !== "node.finished" && "node" in entry && nodes.get(entry.node ?? "")?.inherited === true;
+}
 
 /** One line, or nothing for an event that is only bookkeeping. `view` has the entry folded in. */
 export function describeEntry(entry: Entry, view: RunView): Line | undefined {
@@ -94,7 +104,7 @@ function wordsFor(entry: Entry, view: RunView): [Tone, string] | undefined {
     case "model.started":
       return ["quiet", `  ${inNode}asking ${entry.model}`];
     case "trial.finished": {
-      const made = entry.files.map((file) => describeChange(file).text).join(" ") || entry.output;
+      const made = describeChanges(entry.files).map(({ text }) => text).join(" ") || entry.output;
       return ["quiet", `  ${inNode}on a copy: ${oneLine(entry.error ?? made, WIDTH) || "nothing happened"}`];
     }
     case "vote.finished":
@@ -102,7 +112,7 @@ function wordsFor(entry: Entry, view: RunView): [Tone, string] | undefined {
     case "tool.started":
       return ["plain", `  ${inNode}${entry.tool} ${briefArgs(entry.args)}`];
     case "tool.finished": {
-      const said = entry.error ? [entry.error, entry.stderr?.trim().split("\n").at(-1)].join(" ") : entry.output;
+      const said = entry.error ? `${entry.error} ${lastLine(entry.stderr || entry.output)}` : entry.output;
       const text = entry.outcome === "done" ? said : `${entry.tool} ${entry.outcome}${said && ": "}${said}`;
       return text.trim()
         ? [entry.outcome === "done" ? "quiet" : "warning", `  ${inNode}→ ${oneLine(text, WIDTH)}`]
@@ -117,7 +127,7 @@ function wordsFor(entry: Entry, view: RunView): [Tone, string] | undefined {
       return entry.granted ? ["warning", `${inNode}${what}: ${oneLine(entry.reason, WIDTH)}`] : undefined;
     }
     case "change.judged":
-      return ["plain", entry.changed ? "  The outputs have changed." : "  Nothing has changed since the last time."];
+      return ["plain", entry.changed ? "  The outputs are new." : "  Nothing has changed since the last time."];
     case "check.finished":
       if (entry.findings.length > 0) return ["bad", `  ✗ ${oneLine(entry.findings.join(" "), WIDTH)}`];
       return entry.check && ["good", `  ✓ ${oneLine(describeCheck(entry.check), WIDTH)}`];
@@ -126,6 +136,10 @@ function wordsFor(entry: Entry, view: RunView): [Tone, string] | undefined {
     case "files.reverted":
       return ["plain", { undo: "Undone", redo: "The undo was undone", rewind: "Files rewound" }[entry.why]];
   }
+}
+
+function lastLine(text: string): string {
+  return text.trimEnd().slice(text.trimEnd().lastIndexOf("\n") + 1);
 }
 
 export function briefArgs(args: Args): string {
@@ -149,9 +163,40 @@ export function describeCost({ costUsd, costEstimated, modelCalls }: RunView): s
   return `${formatUsd(costUsd)}${costEstimated ? " (estimated)" : ""}, ${count(modelCalls, "model call")}`;
 }
 
-export function describeChange({ path, change }: FileChange): Line {
+/** A move is one line, not an addition and a deletion. */
+export function withoutMovedAway(files: FileChange[]): FileChange[] {
+  const moved = new Set(files.map(({ from }) => from));
+  return files.filter(({ path }) => !moved.has(path));
+}
+
+export function describeChanges(files: FileChange[], most = Infinity): Line[] {
+  const listed = withoutMovedAway(files);
+  const more: Line = { tone: "plain", text: `… and ${count(listed.length - most, "more file")}` };
+  return [...listed.slice(0, most).map(describeChange), ...listed.length > most ? [more] : []];
+}
+
+function describeChange({ path, change, from }: FileChange): Line {
+  const shown = (path: string): string => printable(/\p{Cc}/u.test(path) ? JSON.stringify(path) : path);
+  if (from) return { tone: "plain", text: `> ${shown(from)} → ${shown(path)}` };
   const [tone, sign] = ({ added: ["good", "+"], modified: ["warning", "~"], deleted: ["bad", "-"] } as const)[change];
-  return { tone, text: `${sign} ${/\p{Cc}/u.test(path) ? printable(JSON.stringify(path)) : printable(path)}` };
+  return { tone, text: `${sign} ${shown(path)}` };
+}
+
+/** Status, verdict and cost. */
+export function describeEnding(view: RunView): Line {
+  const { id, status, undone, audit } = view;
+  const { mark, tone } = STATUS_LOOKS[status];
+  const facts = [
+    status + (undone ? ", undone" : ""),
+    audit && `audit ${describeAudit(audit, view)}`,
+    describeCost(view),
+  ];
+  return { tone, text: `${mark} ${facts.filter(Boolean).join(" · ")} · run ${id}` };
+}
+
+/** Those that the run's error does not quote. */
+export function otherFindings({ audit, stop }: RunView): string[] {
+  return audit?.findings.filter((finding) => !stop?.error?.includes(finding)) ?? [];
 }
 
 /** What the user can do about a run that has stopped. */
@@ -161,14 +206,15 @@ export function nextStep(view: RunView): string | undefined {
     return status === "done" ? undefined : `Talk to it again with: agentcore agent run ${request.agent}`;
   }
   const [first] = approvals.values();
-  if (status === "planned") return `Start it with: agentcore approve ${id}`;
+  const hostFlags = missingHostFlags(view);
+  if (status === "planned") return `Start it with: agentcore approve ${id}${hostFlags}`;
   if (status === "waiting") {
     const flags = first?.card.kind === "unknown-outcome"
       ? "[--done | --skip]"
       : first?.card.kind === "project"
       ? "--project NAME"
       : "[--skip]";
-    return `Answer with: agentcore approve ${id}${approvals.size > 1 ? ` ${first?.node}` : ""} ${flags}`;
+    return `Answer with: agentcore approve ${id}${approvals.size > 1 ? ` ${first?.node}` : ""} ${flags}${hostFlags}`;
   }
   if (status === "interrupted" || status === "cancelled") {
     return `Go on with: agentcore resume ${id}${
@@ -179,7 +225,7 @@ export function nextStep(view: RunView): string | undefined {
   // With no model to repair it, a resume would only judge the same outputs again.
   const settled = audit?.by === "checks" &&
     [...nodes.values()].every(({ node, status }) => isToolNode(node) && status === "done");
-  return `Try again with: agentcore ${settled ? `rewind ${id} NODE` : `resume ${id}`}`;
+  return `Try again with: agentcore ${settled ? `rewind ${id} NODE` : `resume ${id}`}${hostFlags}`;
 }
 
 export function toneOfPatchLine(line: string): Tone {

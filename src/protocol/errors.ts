@@ -22,6 +22,11 @@ export class RateLimitError extends InputError {
 /** A model call does not fit under a cap. The message names the cap and how to raise it. */
 export class BudgetError extends Error {
   override name = "BudgetError";
+
+  /** `run` is the one whose own budget it is. A cap of the day or the month has none. */
+  constructor(message: string, readonly run?: string) {
+    super(message);
+  }
 }
 
 /** The caller of a tool can act. It becomes a failed tool result. */

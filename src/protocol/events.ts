@@ -11,10 +11,19 @@ export const STAGES = ["classify", "plan", "execute", "audit", "deliver"] as con
 const Stage = z.enum(STAGES);
 export type Stage = z.infer<typeof Stage>;
 
-const RunStatus = z.enum(["planned", "running", "waiting", "done", "failed", "budget", "cancelled", "interrupted"]);
+export const RunStatus = z.enum([
+  "planned",
+  "running",
+  "waiting",
+  "done",
+  "failed",
+  "budget",
+  "cancelled",
+  "interrupted",
+]);
 export type RunStatus = z.infer<typeof RunStatus>;
 
-const Audit = z.object({
+export const Audit = z.object({
   verdict: z.enum(["pass", "fail", "skipped"]),
   /** "checks", the auditor's spec, or "none". */
   by: z.string(),
@@ -22,7 +31,12 @@ const Audit = z.object({
 });
 export type Audit = z.infer<typeof Audit>;
 
-const FileChange = z.object({ path: z.string(), change: z.enum(["added", "modified", "deleted"]) });
+export const FileChange = z.object({
+  path: z.string(),
+  change: z.enum(["added", "modified", "deleted"]),
+  /** The added file is this deleted one, moved or renamed. */
+  from: z.string().optional(),
+});
 export type FileChange = z.infer<typeof FileChange>;
 
 const output = {
@@ -70,6 +84,8 @@ export const RunEvent = z.discriminatedUnion("type", [
     ...failure,
     /** It stopped in the middle of a step, so the journal ends short of the pipeline's end. */
     early: z.boolean().optional(),
+    /** The run whose own budget was reached: this one, or one that pays for it. */
+    budgetOf: z.string().optional(),
     files: z.array(FileChange).optional(),
   }),
   event("cancel.requested", { by: z.string() }),
@@ -109,6 +125,8 @@ export const RunEvent = z.discriminatedUnion("type", [
     /** Who will see the user's content. */
     providers: z.array(z.string()),
     omitted: z.array(Omission),
+    /** Those of the grant's hosts that approving the plan does not admit. */
+    privateHosts: z.array(z.string()).optional(),
     /** Where the granted tools of MCP servers run. */
     cautions: z.array(z.string()).optional(),
   }),

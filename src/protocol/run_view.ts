@@ -12,6 +12,8 @@ export interface NodeView {
   output: string;
   error?: string;
   untrusted?: boolean;
+  /** A fork took its result over. */
+  inherited?: boolean;
   startedAt?: number;
   finishedAt?: number;
   model?: string;
@@ -152,6 +154,7 @@ function applyToNode(node: NodeView, entry: Entry): void {
       node.output = entry.output;
       node.error = entry.error;
       node.untrusted = entry.untrusted;
+      node.inherited = entry.inherited;
       node.finishedAt = entry.at;
       return;
     case "approval.requested":

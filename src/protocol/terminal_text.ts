@@ -27,3 +27,15 @@ export function printableJson(value: unknown, indent?: number): string {
   const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
   return JSON.stringify(value, null, indent).replace(/[\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g, escape);
 }
+
+/** A reader that has gone, like `head` or a closed terminal, is no reason to abandon a run. */
+export function writeAll(stream: Pick<typeof Deno.stdout, "writeSync">, text: string): void {
+  let bytes = new TextEncoder().encode(text);
+  while (bytes.length > 0) {
+    try {
+      bytes = bytes.subarray(stream.writeSync(bytes));
+    } catch (error) {
+      if (!(error instanceof Deno.errors.WouldBlock)) return;
+    }
+  }
+}

@@ -3,7 +3,7 @@
  * change of the clocks, and what happens at one is decided here.
  */
 import { Cron, CronPattern } from "croner";
-import { DAY_MS, HOUR_MS, MINUTE_MS } from "./duration.ts";
+import { DAY_MS, HOUR_MS, MINUTE_MS } from "../protocol/time.ts";
 
 export interface Calendar {
   pattern: string;

@@ -1,5 +1,5 @@
 /** Decides what becomes of the slots that have come due. */
-import { HOUR_MS } from "./duration.ts";
+import { HOUR_MS } from "../protocol/time.ts";
 import { nextSlot, type Stretch, stretchOf } from "./slots.ts";
 import type { When } from "./when.ts";
 

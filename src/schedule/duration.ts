@@ -1,8 +1,5 @@
 import { count } from "../protocol/text.ts";
-
-export const MINUTE_MS = 60_000;
-export const HOUR_MS = 60 * MINUTE_MS;
-export const DAY_MS = 24 * HOUR_MS;
+import { DAY_MS, HOUR_MS, MINUTE_MS } from "../protocol/time.ts";
 
 const UNITS = [
   { name: "week", spelling: /^(w|weeks?)$/, ms: 7 * DAY_MS },

@@ -115,7 +115,7 @@ function endingOf(cause: unknown, { settings }: Service): Ending {
   const error = messageOf(cause);
   if (cause instanceof Waiting) return { status: "waiting" };
   if (cause instanceof Halt) return { status: cause.status, error };
-  if (cause instanceof BudgetError) return { status: "budget", error };
+  if (cause instanceof BudgetError) return { status: "budget", error, budgetOf: cause.run };
   if (cause instanceof InputError) return { status: "failed", error, badInput: true };
   return { status: "failed", error: settings.env.AGENTCORE_DEBUG && cause instanceof Error ? cause.stack : error };
 }

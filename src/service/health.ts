@@ -9,7 +9,7 @@ import { createRouter } from "../models/router.ts";
 import type { Tone } from "../protocol/describe_entry.ts";
 import { messageOf } from "../protocol/errors.ts";
 import { count, formatUsd } from "../protocol/text.ts";
-import { dayOf } from "../store/ledger.ts";
+import { dayOf } from "../protocol/time.ts";
 import { MEDIA_ROLES } from "../tools/media.ts";
 import type { Service } from "./service.ts";
 
@@ -40,7 +40,7 @@ export async function checkHealth(service: Service): Promise<Finding[]> {
 }
 
 async function checkHome({ settings, store, clock }: Service): Promise<Finding[]> {
-  const { home, budget, snapshots, search } = settings;
+  const { home, budget, snapshots, search, local_only } = settings;
   const files = await Promise.all(["config.yaml", "projects.yaml", ".env"].map(async (name) => (
     await Deno.stat(join(home, name)).then(() => [name], () => [])
   )));
@@ -60,6 +60,9 @@ async function checkHome({ settings, store, clock }: Service): Promise<Finding[]
       detail: `${formatUsd(budget.per_run)} a run; ${spentUsd(today)} of ${formatUsd(budget.per_day)} today; ` +
         `${spentUsd("")} of ${formatUsd(budget.per_month)} this month`,
     },
+    local_only
+      ? { name: "local only", status: "ok", detail: "no content goes to a remote model" }
+      : { name: "local only", status: "note", detail: "off; set local_only, or pass --local-only" },
     snapshots.enabled
       ? {
         name: "undo",

@@ -1,10 +1,12 @@
 /** Removes what runs no longer need. Journals and charges are kept for good. */
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import { runFolder, scratchFolder } from "../pipeline/run.ts";
 import type { RunView } from "../protocol/run_view.ts";
+import { DAY_MS } from "../protocol/time.ts";
 import type { Service } from "./service.ts";
 
-const DAY_MS = 86_400_000;
+/** Such a folder may hold the only copy of a result. This is also how long a Telegram reply can follow one up. */
+const MIN_WORKSPACE_DAYS = 90;
 
 /** Best effort: a run's result never depends on it. */
 export async function tidyUp(service: Service, view: RunView): Promise<void> {
@@ -15,22 +17,66 @@ export async function tidyUp(service: Service, view: RunView): Promise<void> {
   const last = (await Deno.stat(stamp).catch(() => undefined))?.mtime?.getTime();
   if (last !== undefined && clock.now() - last < DAY_MS) return;
   await Deno.writeTextFile(stamp, "").catch(() => {});
-  if (last !== undefined) await removeExpired(service, view).catch(() => {});
+  if (last === undefined) return;
+  for (const prune of [pruneSnapshots, pruneRunFolders, pruneWorkspaces, pruneNotices]) {
+    await Promise.try(prune, service, view).catch(() => {});
+  }
 }
 
-async function removeExpired(
-  { settings: { home, snapshots: settings }, clock, store }: Service,
-  view: RunView,
-): Promise<void> {
+async function pruneSnapshots({ settings: { home, snapshots }, clock }: Service, view: RunView): Promise<void> {
   const { openSnapshots } = await import("../workspace/snapshots.ts");
-  await openSnapshots({ root: view.workspace, home, settings }).prune(clock.now());
+  await openSnapshots({ root: view.workspace, home, settings: snapshots }).prune(clock.now());
+}
 
-  const oldestMs = clock.now() - settings.keep_days * DAY_MS;
+async function pruneRunFolders({ settings: { home, snapshots }, clock, store }: Service): Promise<void> {
+  const oldestMs = clock.now() - snapshots.keep_days * DAY_MS;
   for await (const { name: family } of Deno.readDir(join(home, "runs"))) {
     const expired = store.runs.family(family).every(({ id, status }) =>
       status !== "running" && status !== "waiting" && store.runs.view(id).updatedAt < oldestMs
     );
     if (expired) await remove(runFolder(home, family));
+  }
+}
+
+/** The scratch workspaces that nothing has used or changed for long, and that nothing is going to use. */
+async function pruneWorkspaces({ settings, projects, clock, store }: Service): Promise<void> {
+  const root = await Deno.realPath(join(settings.home, "workspaces"));
+  const oldestMs = clock.now() - Math.max(MIN_WORKSPACE_DAYS, settings.snapshots.keep_days) * DAY_MS;
+  const { Jobs } = await import("../store/jobs.ts");
+  const named = [settings.workspace ?? [], projects.map(({ path }) => path)].flat();
+  const inUse = [
+    ...await Promise.all(named.map((path) => Deno.realPath(path).catch(() => path))),
+    ...new Jobs(store.database).all().map(({ workspace }) => workspace),
+    ...store.runs.workspacesInUse(oldestMs),
+  ];
+  const kept = new Set(inUse.map((path) => relative(root, path).split("/", 2).join("/")));
+  for (const user of await foldersIn(root)) {
+    for (const name of await foldersIn(join(root, user))) {
+      const path = join(root, user, name);
+      if (!kept.has(`${user}/${name}`) && !await hasChangedSince(path, oldestMs)) await remove(path);
+    }
+  }
+}
+
+function pruneNotices({ settings, store }: Service): void {
+  store.outbox.prune(settings.snapshots.keep_days * DAY_MS);
+}
+
+async function foldersIn(path: string): Promise<string[]> {
+  return (await Array.fromAsync(Deno.readDir(path))).filter(({ isDirectory }) => isDirectory).map(({ name }) => name);
+}
+
+/** What cannot be looked at counts as changed. */
+async function hasChangedSince(path: string, sinceMs: number): Promise<boolean> {
+  try {
+    const { mtime, isDirectory } = await Deno.lstat(path);
+    if (!mtime || mtime.getTime() >= sinceMs) return true;
+    for await (const { name } of isDirectory ? Deno.readDir(path) : []) {
+      if (await hasChangedSince(join(path, name), sinceMs)) return true;
+    }
+    return false;
+  } catch {
+    return true;
   }
 }
 

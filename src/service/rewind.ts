@@ -2,6 +2,7 @@
 import { filesAskedFor } from "../pipeline/claims.ts";
 import { nodeEndKey } from "../pipeline/execute.ts";
 import type { Planned } from "../pipeline/execution.ts";
+import { referencesIn } from "../pipeline/graph.ts";
 import { stageKey } from "../pipeline/pipeline.ts";
 import { completePlan } from "../pipeline/plan.ts";
 import { Run } from "../pipeline/run.ts";
@@ -11,7 +12,7 @@ import type { Args } from "../protocol/conversation.ts";
 import { InputError } from "../protocol/errors.ts";
 import type { Entry, EventOf, RunEvent, Stage } from "../protocol/events.ts";
 import { isWithin } from "../protocol/grant.ts";
-import { isToolNode, type Plan, type PlanNode } from "../protocol/plan.ts";
+import { isToolNode, type Plan, type PlanNode, REFERENCE } from "../protocol/plan.ts";
 import { type ResumeOptions, withOptions } from "../protocol/request.ts";
 import { foldRun, type RunView } from "../protocol/run_view.ts";
 import { didYouMean } from "../protocol/suggest.ts";
@@ -131,13 +132,24 @@ function startOfFork(recorded: Recorded[], parent: RunView, planned: Planned, op
   const { yes, allow, allowHost, timeout, sandbox } = parent.request;
   const request = {
     ...withOptions({ ...started.request, yes, allow, allowHost, timeout, sandbox }, options),
-    // The prompt of a direct task is the task, which is what the auditor judges by.
-    task: planned.origin === "direct" ? options.prompt ?? started.request.task : started.request.task,
+    task: editedTask(started.request.task, planned, options),
     dryRun: false,
     // A fork is asked for by a person, who wants its result even if nothing has changed.
     pinned: started.request.pinned && { ...started.request.pinned, unlessUnchanged: undefined },
   };
   return { ...started, request, parent: { run: parent.id, node: options.node } };
+}
+
+/** The auditor judges by the task, and would otherwise have the user's own change repaired away. */
+function editedTask(
+  task: string | undefined,
+  { origin }: Planned,
+  { node, prompt, tool, args }: RewindOptions,
+): string | undefined {
+  if (origin === "direct") return prompt ?? task;
+  const change = prompt ?? ((tool || args) && JSON.stringify({ tool, args }));
+  if (origin !== "planner" || !task || !change) return task;
+  return `${task}\n\nLater the user changed the step ${node}, and this goes first: ${change}`;
 }
 
 async function editedPlan(
@@ -153,13 +165,21 @@ async function editedPlan(
     throw new InputError(`The plan has no node "${options.node}".${help}`);
   }
   refuseMasks([options.args, options.prompt]);
-  const edited = editedNode(node, options);
+  // A planner's steps are given their inputs anyway, and a task is no template.
+  const prompt = origin === "user" && options.prompt ? withInputsOf(node, options.prompt) : options.prompt;
+  const edited = editedNode(node, { ...options, prompt });
   if (edited === node) return plan;
   if (origin === "direct" && !isToolNode(edited)) {
     return { ...plan, nodes: [{ ...edited, checks: filesAskedFor(edited.prompt).map((file) => ({ file })) }] };
   }
   const text = JSON.stringify({ ...plan, nodes: plan.nodes.map((other) => other === node ? edited : other) });
   return await readPlan(service, text, "the changed plan", values);
+}
+
+/** "Make it a table" means the same material as before. */
+function withInputsOf(node: PlanNode, prompt: string): string {
+  if (isToolNode(node) || referencesIn(prompt).length > 0) return prompt;
+  return [prompt, ...new Set(node.prompt.match(REFERENCE))].join("\n\n");
 }
 
 function editedNode(node: PlanNode, { args, tool, prompt }: RewindOptions): PlanNode {

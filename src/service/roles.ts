@@ -4,11 +4,10 @@ import type { Answer, Card } from "../protocol/approval.ts";
 import { ForbiddenError, NotFoundError, RateLimitError } from "../protocol/errors.ts";
 import type { Ceiling } from "../protocol/grant.ts";
 import type { ResumeOptions, RunRequest } from "../protocol/request.ts";
+import { HOUR_MS } from "../protocol/time.ts";
 import { USER_ROLES, type UserRole } from "../protocol/user.ts";
 import { newId } from "../store/runs.ts";
 import type { Service } from "./service.ts";
-
-const HOUR_MS = 3_600_000;
 
 /** Files, memories and media of their own, and arithmetic: no code, and no network. */
 const USER_TOOLS = [

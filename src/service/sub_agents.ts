@@ -122,10 +122,10 @@ async function passCardsOn({ store }: Service, parent: Run, call: Call, child: R
 function reportOf({ id, status, stop }: RunView, entries: Entry[]): Report {
   const untrusted = isTainted({ entries });
   const lastOutput = entries.findLast((entry) => entry.type === "tool.finished")?.output ?? "";
-  const { answer = lastOutput, error = "" } = stop ?? {};
+  const { answer = lastOutput, error = "", budgetOf } = stop ?? {};
   if (status === "done") return { answer, untrusted };
-  const spentItsShare = error.includes(`${id} --budget`);
-  if (status === "budget" && !spentItsShare) throw new BudgetError(error);
+  const spentItsShare = budgetOf === id;
+  if (status === "budget" && !spentItsShare) throw new BudgetError(error, budgetOf);
   const reason = spentItsShare ? "It has used up its share of the budget." : error;
   return { answer: excerpt(answer, 2000), untrusted, error: `Sub-agent ${id} did not finish. ${reason}` };
 }

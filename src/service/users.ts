@@ -35,6 +35,13 @@ export function actingAs(service: Service, user: User): Service {
   return { ...withToolsOf(service, user.id), user };
 }
 
+/** For a command's `--user`. */
+export function asUser(service: Service, id = service.user.id): Service {
+  const user = service.userOf(id);
+  if (!user) throw new NotFoundError(`There is no user "${id}". \`agentcore users\` lists them.`);
+  return actingAs(service, user);
+}
+
 export function userOnPlatform(service: Service, platform: string, platformId: string): User | undefined {
   return allUsers(service).find((user) => user.platforms[platform] === platformId);
 }

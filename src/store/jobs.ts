@@ -52,6 +52,8 @@ export interface HistoryEntry {
 
 export interface SentNotice extends Delivery {
   text: string;
+  /** A tick has put it on standard output, for cron to mail. */
+  printed: boolean;
 }
 
 /** The start of the outbox keys of an entry's notices, and the key of its run. */
@@ -130,8 +132,10 @@ export class Jobs {
 
   /** Oldest first. */
   noticesOf(entry: HistoryEntry): SentNotice[] {
-    const sql = "SELECT text, state, error FROM outbox WHERE key >= ?1 AND key < ?1 || '~' ORDER BY id";
-    return this.database.all<SentNotice>(sql, keyOf(entry)).map((row) => ({ ...row, error: row.error ?? undefined }));
+    const sql = `SELECT text, state, error, id <= outbox_id AND state != 'sent' AS printed FROM outbox, last_tick
+      WHERE key >= ?1 AND key < ?1 || '~' ORDER BY id`;
+    return this.database.all<SentNotice>(sql, keyOf(entry))
+      .map((row) => ({ ...row, error: row.error ?? undefined, printed: Boolean(row.printed) }));
   }
 
   noteTick(atMs: number): void {

@@ -2,6 +2,7 @@ import type { Account, Charge, Reservation, ReservationRequest } from "../protoc
 import { BudgetError } from "../protocol/errors.ts";
 import type { Stage } from "../protocol/events.ts";
 import { formatUsd } from "../protocol/text.ts";
+import { dayOf } from "../protocol/time.ts";
 import type { Clock } from "../protocol/wait.ts";
 import type { Database } from "./database.ts";
 import type { SqliteJournal } from "./journal.ts";
@@ -34,6 +35,7 @@ type Call = Payer & { model: string };
 interface Room {
   name: string;
   remedy: string;
+  run?: string;
   capUsd: number;
   spentUsd: number;
   reservedUsd: number;
@@ -46,11 +48,6 @@ const WITH_SUB_AGENTS = `WITH RECURSIVE tree (id) AS (
 
 const WAIT_MS = 40;
 const NO_USAGE = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
-
-/** The calendar day on the user's clock, as YYYY-MM-DD. */
-export function dayOf(ms: number): string {
-  return new Date(ms - new Date(ms).getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
-}
 
 /** Money is reserved in the database before each call, so the caps hold across nodes, processes and restarts. */
 export class Ledger {
@@ -131,6 +128,7 @@ export class Ledger {
     return [
       ...caps.runs.map(({ run, usd }, index) => ({
         name: "The run's budget",
+        run,
         remedy: `Go on with \`agentcore resume ${run} --budget USD\`.`,
         capUsd: usd,
         // The audit is the first run's, and is not paid from a sub-agent's share.
@@ -167,10 +165,11 @@ export class Ledger {
   }
 }
 
-function refusal({ name, remedy, capUsd, spentUsd, heldUsd }: Room, minUsd: number): BudgetError {
+function refusal({ name, remedy, run, capUsd, spentUsd, heldUsd }: Room, minUsd: number): BudgetError {
   const held = heldUsd > 0 ? `, ${formatUsd(heldUsd)} is held back for the audit` : "";
   return new BudgetError(
     `${name} of ${formatUsd(capUsd)} is reached: ${formatUsd(spentUsd)} is spent${held}, ` +
       `and the next call could cost ${formatUsd(minUsd)}. ${remedy}`,
+    run,
   );
 }

@@ -46,6 +46,14 @@ export class Outbox {
     this.database.run(`UPDATE outbox SET state = 'failed', error = ? WHERE ${overdue}`, error, before);
   }
 
+  /** The newest stays, since a tick remembers how far it has read by the ids, and they must not start again. */
+  prune(ageMs: number): void {
+    this.database.run(
+      "DELETE FROM outbox WHERE at < ? AND id < (SELECT max(id) FROM outbox)",
+      this.clock.now() - ageMs,
+    );
+  }
+
   delivery(key: string): Delivery | undefined {
     const row = this.database.get<Delivery>("SELECT state, error FROM outbox WHERE key = ?", key);
     return row && { state: row.state, error: row.error ?? undefined };

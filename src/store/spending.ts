@@ -1,6 +1,6 @@
 import { roundUsd } from "../protocol/run_result.ts";
+import { dayOf } from "../protocol/time.ts";
 import type { Database } from "./database.ts";
-import { dayOf } from "./ledger.ts";
 
 const COLUMNS = { day: "day", model: "model", project: "project", stage: "stage", run: "run_id" };
 export type Grouping = keyof typeof COLUMNS;

@@ -1,5 +1,6 @@
 /** All that the Telegram bot knows, so that it can be killed at any moment and carry on. */
 import { join } from "node:path";
+import { DAY_MS } from "../protocol/time.ts";
 import type { Clock } from "../protocol/wait.ts";
 import type { Database } from "./database.ts";
 import { newId } from "./runs.ts";
@@ -29,7 +30,6 @@ export interface OpenCard {
   approval: string;
 }
 
-const DAY_MS = 86_400_000;
 /** Telegram repeats an update for a day at most. */
 const UPDATE_LIFE_MS = 2 * DAY_MS;
 const MESSAGE_LIFE_MS = 90 * DAY_MS;

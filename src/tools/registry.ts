@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { Settings } from "../config/settings.ts";
-import type { ToolSpec } from "../protocol/conversation.ts";
+import { signature, type ToolSpec } from "../protocol/conversation.ts";
 import { calculate } from "./calculate.ts";
 import { convertUnits } from "./convert_units.ts";
 import { createTool } from "./create_tool.ts";
@@ -65,12 +65,8 @@ export function specOf({ name, description, parameters, jsonSchema }: Tool): Too
   return { name, description, parameters: schema };
 }
 
-/** Such as `shell(command, timeout?)`. */
 export function signatureOf(tool: Tool): string {
-  const { properties = {}, required = [] } = specOf(tool).parameters as { properties?: object; required?: string[] };
-  return `${tool.name}(${
-    Object.keys(properties).map((name) => required.includes(name) ? name : `${name}?`).join(", ")
-  })`;
+  return signature(specOf(tool));
 }
 
 /** The arguments as the tool takes them, or what is wrong with them. */

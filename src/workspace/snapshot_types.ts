@@ -1,4 +1,5 @@
 import { InputError } from "../protocol/errors.ts";
+import type { FileChange } from "../protocol/events.ts";
 
 /** A path, relative to the workspace, that is not covered, and why. */
 export interface Omission {
@@ -14,9 +15,7 @@ export interface Span {
   untilMs?: number;
 }
 
-export interface Change {
-  path: string;
-  change: "added" | "modified" | "deleted";
+export interface Change extends FileChange {
   kind: "file" | "link" | "folder";
   /** Set for a folder with nothing in it. */
   empty?: true;

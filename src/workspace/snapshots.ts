@@ -2,7 +2,7 @@ import { join, resolve, sep } from "node:path";
 import type { SnapshotSettings } from "../config/settings.ts";
 import { followLinks } from "./paths.ts";
 import type { Snapshots } from "./snapshot_types.ts";
-import { historyOf, netChanges } from "./snapshots/history.ts";
+import { historyOf, withMoves } from "./snapshots/history.ts";
 import { prune } from "./snapshots/prune.ts";
 import { revert } from "./snapshots/revert.ts";
 import { Store } from "./snapshots/store.ts";
@@ -19,7 +19,7 @@ export function openSnapshots(options: { root: string; home: string; settings: S
   return {
     take: (signal) => store.use(() => take(scope, store, signal)).then(({ id, omitted }) => ({ id, omitted })),
     survey: () => survey(scope, store),
-    changes: (spans) => store.use(() => netChanges(historyOf(store, spans))),
+    changes: (spans) => store.use(() => withMoves(historyOf(store, spans))),
     async patch(spans) {
       const { formatPatch } = await import("./snapshots/patch.ts");
       return store.use(() => formatPatch(store, historyOf(store, spans)));

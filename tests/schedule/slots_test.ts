@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
+import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../src/protocol/time.ts";
 import { catchUp } from "../../src/schedule/catch_up.ts";
-import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../src/schedule/duration.ts";
 import { mostSlotsInAMonth, nextSlots, stretchOf } from "../../src/schedule/slots.ts";
 import { readWhen } from "../../src/schedule/when.ts";
 import { at, clockChanges, slotsAtTimes, slotsInRhythm, YEAR, ZONES } from "./oracle.ts";

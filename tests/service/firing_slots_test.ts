@@ -1,7 +1,7 @@
 /** Every slot is accounted for once. */
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { HOUR_MS, MINUTE_MS } from "../../src/schedule/duration.ts";
+import { HOUR_MS, MINUTE_MS } from "../../src/protocol/time.ts";
 import { advanceJobs } from "../../src/service/firing/firing.ts";
 import { tick } from "../../src/service/firing/tick.ts";
 import { listJobs, pauseJob, resumeJob, runJobNow, viewJob } from "../../src/service/jobs/jobs.ts";

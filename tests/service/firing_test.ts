@@ -1,7 +1,15 @@
 /** What a firing of a pinned plan does, and what comes of it. */
 import assert from "node:assert/strict";
 import { answerApproval } from "../../src/service/control.ts";
-import { acceptJob, declineJob, proposalFor, removeJob, resumeJob, viewJob } from "../../src/service/jobs/jobs.ts";
+import {
+  acceptJob,
+  declineJob,
+  describeNotice,
+  proposalFor,
+  removeJob,
+  resumeJob,
+  viewJob,
+} from "../../src/service/jobs/jobs.ts";
 import { replayRun } from "../../src/service/replay.ts";
 import { call, PASS, shell, testWithShell, write } from "../support/agentcore.ts";
 import { fakeAnthropic } from "../support/fake_models.ts";
@@ -61,6 +69,21 @@ Deno.test("change is judged on tools' outputs, and an unchanged firing calls no 
   await site.fire();
   assert.match(lastText(requestsFor(claude, "work")[1]), /Before: [^]*Wording 1[^]*Now: sun/);
   assert.deepEqual(site.notices(), ["**job**\n\nWording 1", "**job**\n\nWording 2"]);
+});
+
+Deno.test("of a tool's output, a job that notifies on change tells only the lines that differ", async () => {
+  using site = await withJobs();
+  await site.add([read("stock", "stock.txt")], { notify: "change" });
+  for (const text of ["apples 3\nplums 9\n", "apples 3\nplums 9\n", "apples 3\nplums 2\n```\n", ""]) {
+    site.workspace.write("stock.txt", text);
+    await site.fire();
+  }
+  assert.deepEqual(site.notices().map((text) => text.replace("**job**\n\n", "")), [
+    "apples 3\nplums 9",
+    "```diff\n- plums 9\n+ plums 2\n+ ```\n```",
+    "```diff\n- apples 3\n- plums 2\n- ```\n```",
+  ]);
+  assert.equal(describeNotice(site.history()[0].notices[0]).text, "printed by a tick");
 });
 
 Deno.test("a change that a failed firing saw is still news to the next", async () => {

@@ -79,6 +79,8 @@ Deno.test("rewinding a prompt pays only for that node", async () => {
   });
   const fork = await rewind(site, run, "b", { prompt: "three {{a}}" });
   assert.deepEqual([fork.answer, fork.model_calls, ollama.requests.length], ["(three (one))", 1, 3]);
+  const bare = await rewind(site, run, "b", { prompt: "four" });
+  assert.equal(bare.answer, "(four\n\n(one))", "a prompt that names no input keeps those of the old one");
 });
 
 Deno.test("a direct task can be rewound with another prompt", async () => {

@@ -44,7 +44,16 @@ Deno.test("the user's edit between spans is not shown as the run's", async () =>
 
 testNeeding("git", works("git", "--version"))("git applies a patch, even one too slow to make short", async () => {
   const lines = (step) => Array.from({ length: 40_000 }, (_, n) => n * step % 40_009).join("\n");
-  const files = { "a b": "x\n", 'q"\né': "\ufeffa\r\nb\r\n", gone: "g\n", turns: "t", emptied: "e\n", huge: lines(7) };
+  const files = {
+    'm" v': "moved",
+    nest: "nested",
+    "a b": "x\n",
+    'q"\né': "\ufeffa\r\nb\r\n",
+    gone: "g\n",
+    turns: "t",
+    emptied: "e\n",
+    huge: lines(7),
+  };
   using bench = workbench(files);
   const span = await bench.span(() => {
     const changed = {
@@ -56,10 +65,20 @@ testNeeding("git", works("git", "--version"))("git applies a patch, even one too
       huge: lines(11),
     };
     for (const [name, content] of Object.entries(changed)) bench.root.write(name, content);
-    shell(bench.root.path, "rm gone turns; ln -s blank turns");
+    shell(bench.root.path, "rm gone turns; ln -s blank turns; mv 'm\" v' d/; mv nest n; mkdir nest; mv n nest/nest");
   });
   bench.home.write("run.patch", await bench.snapshots.patch([span]));
   using copy = workbench(files);
   shell(copy.root.path, `git apply ${bench.home.join("run.patch")}`);
   assert.deepEqual(picture(copy.root.path), picture(bench.root.path));
+});
+
+Deno.test("a file that was only moved is a move, told from its twins by its name", async () => {
+  using bench = workbench({ a: "twin", b: "twin", old: "renamed", edited: "1", blank: "", gone: "" });
+  const span = await bench.span(() =>
+    shell(bench.root.path, "mkdir d; mv a b blank edited d; echo 2 > d/edited; mv old new; rm gone; touch come")
+  );
+  const moves = (await bench.snapshots.changes([span])).flatMap(({ from, path }) => from ? `${from} ${path}` : []);
+  assert.deepEqual(moves, ["a d/a", "b d/b", "blank d/blank", "old new"]);
+  assert.match(await bench.snapshots.patch([span]), /^diff --git a\/old b\/new\nrename from old\nrename to new\ndiff/m);
 });

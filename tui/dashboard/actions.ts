@@ -1,5 +1,5 @@
 /** What can be done to a run from the dashboard. Whatever stops work or changes files asks first. */
-import { describeChange } from "../../src/protocol/describe_entry.ts";
+import { describeChanges, withoutMovedAway } from "../../src/protocol/describe_entry.ts";
 import { InputError, messageOf } from "../../src/protocol/errors.ts";
 import { isToolNode, type PlanNode } from "../../src/protocol/plan.ts";
 import { type RunView, titleOf } from "../../src/protocol/run_view.ts";
@@ -126,13 +126,15 @@ function undo(desk: Desk, view: RunView): void {
   const work = async (force: boolean): Promise<void> => {
     const result = await undoRun(desk.service, id, { force });
     const lost = result.unrestorable.map(({ path, reason }) => `${path} (${reason})`).join(", ");
-    const done = result.undone ? `Undone: ${count(result.files.length, "file")} restored.` : "The changes are back.";
+    const done = result.undone
+      ? `Undone: ${count(withoutMovedAway(result.files).length, "file")} restored.`
+      : "The changes are back.";
     desk.say(lost ? { tone: "warning", text: `${done} Not restored: ${lost}` } : { tone: "good", text: done });
   };
   desk.ask(
     new Confirmation({
       title: undone ? `Bring back the changes of run ${id}?` : `Undo the changes of run ${id}?`,
-      details: [titleRow(view), ...files.map(describeChange).flatMap(rowsOfLine)],
+      details: [titleRow(view), ...describeChanges(files).flatMap(rowsOfLine)],
       action: undone ? "bring them back" : "undo them",
       confirm: () => attempt(desk, unlessConflict(desk, work)),
     }),

@@ -6,6 +6,7 @@ import { isToolNode, type PlanNode } from "../../src/protocol/plan.ts";
 import type { NodeView, RunView } from "../../src/protocol/run_view.ts";
 import { visible } from "../../src/protocol/terminal_text.ts";
 import { formatUsd, withoutLastNewline } from "../../src/protocol/text.ts";
+import { timeOfDay } from "../../src/protocol/time.ts";
 import { timeOf } from "../run/graph.ts";
 import { markOf } from "../run/status.ts";
 import { type Row, rowsOf, span } from "../text/rows.ts";
@@ -44,7 +45,7 @@ export function inspectorRows({ view, entries }: Feed, inspected: NodeView): Row
 export function logRows(entries: Entry[], view: RunView, { flat = false } = {}): Row[] {
   return entries.flatMap((entry) => {
     const line = describeEntry(entry, view);
-    const time = new Date(entry.at).toTimeString().slice(0, 8);
+    const time = timeOfDay(entry.at);
     return line ? [[span(`${time} `, "quiet"), span(flat ? line.text.trimStart() : line.text, line.tone)]] : [];
   });
 }

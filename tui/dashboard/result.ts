@@ -1,5 +1,5 @@
 import { describeCard } from "../../src/protocol/describe_card.ts";
-import { describeAudit, describeChange, describeCost } from "../../src/protocol/describe_entry.ts";
+import { describeAudit, describeChanges, describeCost } from "../../src/protocol/describe_entry.ts";
 import { type RunView, titleOf } from "../../src/protocol/run_view.ts";
 import { excerpt } from "../../src/protocol/text.ts";
 import { answerRows } from "../run/answer.ts";
@@ -29,6 +29,6 @@ export function resultRows(view: RunView, width: number): Row[] {
     ...section("Why it stopped", stop?.error ? rowsOf(stop.error, status === "failed" ? "bad" : "warning") : []),
     ...section("Findings", audit?.findings.flatMap((finding) => rowsOf(`- ${finding}`)) ?? []),
     ...section("Answer", answerRows(view, width - 2)),
-    ...section("Files", files.map(describeChange).flatMap(rowsOfLine)),
+    ...section("Files", describeChanges(files).flatMap(rowsOfLine)),
   ];
 }

@@ -1,4 +1,5 @@
 import { count, formatUsd } from "../../src/protocol/text.ts";
+import { dayOf } from "../../src/protocol/time.ts";
 import { spendingOf, type SpendingRow } from "../../src/service/queries.ts";
 import { fit, type Row, type Size, type Span, span, spread, type Style } from "../text/rows.ts";
 import type { Binding } from "../widgets/keys.ts";
@@ -29,7 +30,7 @@ export class Spending implements Pane {
 
   draw(size: Size): Row[] {
     const { runs, service } = this.desk;
-    const figures = this.#figures.get([runs.all, this.#period, dayOf(0)], () => this.#read());
+    const figures = this.#figures.get([runs.all, this.#period, daysAgo(0)], () => this.#read());
     const { width } = inside(size);
     const { per_day, per_month } = service.settings.budget;
     const caps = [capRow("Today", figures.todayUsd, per_day), capRow("This month", figures.monthUsd, per_month)];
@@ -59,7 +60,7 @@ export class Spending implements Pane {
   #read(): Figures {
     const { service } = this.desk;
     const length = PERIODS_DAYS[this.#period]!;
-    const days = Array.from({ length }, (_, index) => dayOf(length - 1 - index));
+    const days = Array.from({ length }, (_, index) => daysAgo(length - 1 - index));
     const since = (day: string): SpendingRow[] =>
       spendingOf(service, { by: "model", sinceMs: new Date(`${day}T00:00`).getTime() });
     // A day's spending is what was spent since it began, less what was spent since the next one did.
@@ -68,7 +69,7 @@ export class Spending implements Pane {
       const sums = fromEachDay.map((rows) => rows.find(({ key }) => key === row.key)?.usd ?? 0);
       return { ...row, dailyUsd: sums.map((usd, day) => usd - (sums[day + 1] ?? 0)) };
     });
-    const month = since(`${dayOf(0).slice(0, 7)}-01`);
+    const month = since(`${daysAgo(0).slice(0, 7)}-01`);
     return { days, models, todayUsd: totalOf(fromEachDay.at(-1)!), monthUsd: totalOf(month) };
   }
 }
@@ -77,10 +78,9 @@ function totalOf(rows: SpendingRow[]): number {
   return rows.reduce((sum, { usd }) => sum + usd, 0);
 }
 
-/** On the user's clock. */
-function dayOf(daysAgo: number): string {
-  const now = new Date();
-  return new Date(Date.UTC(now.getFullYear(), now.getMonth(), now.getDate() - daysAgo)).toISOString().slice(0, 10);
+function daysAgo(days: number): string {
+  const day = new Date();
+  return dayOf(day.setDate(day.getDate() - days));
 }
 
 function inkOf(model: number, cells: number): Span {

@@ -1,12 +1,13 @@
 import { InputError } from "../../protocol/errors.ts";
 import { roundUsd } from "../../protocol/run_result.ts";
 import { bar, formatUsd } from "../../protocol/text.ts";
+import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../protocol/time.ts";
 import { type Grouping, spendingOf, type SpendingRow } from "../../service/queries.ts";
 import type { Invocation } from "../invocation.ts";
 import { type Output, toned } from "../output.ts";
 
 const BAR_WIDTH = 20;
-const UNIT_MS: Record<string, number> = { m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
+const UNIT_MS: Record<string, number> = { m: MINUTE_MS, h: HOUR_MS, d: DAY_MS, w: 7 * DAY_MS };
 
 export default async function cost(
   { terminal, flags, service }: Invocation<{ json?: boolean; csv?: boolean; since?: string; by: Grouping }>,
@@ -58,6 +59,7 @@ function csvText(text: string): string {
 
 function printTable(out: Output, by: Grouping, rows: SpendingRow[], totalUsd: number): void {
   const most = rows.reduce((max, row) => Math.max(max, row.usd), 0);
+  const estimated = rows.some((row) => row.estimated);
   const number = (value: number): string => value.toLocaleString("en-US");
   out.table([
     [by.toUpperCase(), "COST", "CALLS", "INPUT", "CACHED", "OUTPUT", ""].map((title) => toned("heading", title)),
@@ -67,9 +69,9 @@ function printTable(out: Output, by: Grouping, rows: SpendingRow[], totalUsd: nu
       ...[row.calls, row.input_tokens, row.cached_tokens, row.output_tokens].map(number),
       toned("good", bar(row.usd / most, BAR_WIDTH)),
     ]),
-    ["Total", formatUsd(totalUsd)].map((text) => toned("heading", text)),
+    ["Total", (estimated ? "~" : "") + formatUsd(totalUsd)].map((text) => toned("heading", text)),
   ], { rightAligned: [1, 2, 3, 4, 5] });
-  if (rows.some((row) => row.estimated)) {
+  if (estimated) {
     out.line(toned("quiet", "~ includes a high estimate, where a price or a token count was unknown"));
   }
 }

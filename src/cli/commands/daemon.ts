@@ -4,6 +4,7 @@ import { createRedactor } from "../../config/redact.ts";
 import { runDaemon } from "../../daemon/daemon.ts";
 import { appendToLog, type LogRecord } from "../../daemon/log.ts";
 import { InputError, messageOf } from "../../protocol/errors.ts";
+import { timeOfDay } from "../../protocol/time.ts";
 import type { Invocation } from "../invocation.ts";
 import { type Output, toned } from "../output.ts";
 import { interruption } from "../terminal.ts";
@@ -34,6 +35,6 @@ function show(err: Output, record: LogRecord): void {
   const { time, level, message, ...fields } = record;
   const details = Object.entries(fields).filter(([, value]) => value !== undefined)
     .map(([name, value]) => ` ${name}=${typeof value === "string" ? value : JSON.stringify(value)}`);
-  const clock = new Date(time).toTimeString().slice(0, 8);
+  const clock = timeOfDay(Date.parse(time));
   err.line(toned("quiet", `${clock} `), toned(TONES[level], message), toned("quiet", details.join("")));
 }

@@ -2,6 +2,7 @@ import { describeCall, describePlan } from "../../protocol/describe_card.ts";
 import { describeEntry } from "../../protocol/describe_entry.ts";
 import type { Entry } from "../../protocol/events.ts";
 import { applyEntry, foldRun, type RunView } from "../../protocol/run_view.ts";
+import { timeOfDay } from "../../protocol/time.ts";
 import { followRun, readEntries, resolveRun } from "../../service/queries.ts";
 import type { Invocation } from "../invocation.ts";
 import { toned } from "../output.ts";
@@ -22,7 +23,7 @@ export default async function logs(
     }
     if (view) applyEntry(view, entry);
     view ??= foldRun([entry]);
-    const time = toned("quiet", `${new Date(entry.at).toTimeString().slice(0, 8)} `);
+    const time = toned("quiet", `${timeOfDay(entry.at)} `);
     const line = describeEntry(entry, view);
     if (line) out.line(time, line);
     const details = entry.type === "plan.made" ? describePlan(view) : flags.full ? wholeText(entry) : [];

@@ -1,10 +1,8 @@
 import { resolve } from "node:path";
 import { serveOnStdio } from "../../daemon/mcp/stdio.ts";
-import { NotFoundError } from "../../protocol/errors.ts";
 import { hasRole, scratchWorkspace, withinRole } from "../../service/roles.ts";
-import type { Service } from "../../service/service.ts";
 import { checkConsent } from "../../service/start.ts";
-import { actingAs } from "../../service/users.ts";
+import { asUser } from "../../service/users.ts";
 import { openWorkspace } from "../../workspace/workspace.ts";
 import type { Invocation } from "../invocation.ts";
 import { interruption } from "../terminal.ts";
@@ -26,10 +24,4 @@ export default async function serve(invocation: Invocation<RunFlags & { user?: s
     signal: stop.signal,
     onError: (message) => terminal.err.line(service.redactor.text(message)),
   });
-}
-
-function asUser(service: Service, id: string | undefined): Service {
-  const user = service.userOf(id ?? service.user.id);
-  if (!user) throw new NotFoundError(`There is no user "${id}". \`agentcore users\` lists them.`);
-  return actingAs(service, user);
 }

@@ -1,7 +1,6 @@
-import { NotFoundError } from "../../protocol/errors.ts";
 import type { Service } from "../../service/service.ts";
 import { findTool, removeTool } from "../../service/tools.ts";
-import { actingAs } from "../../service/users.ts";
+import { asUser } from "../../service/users.ts";
 import { isCreated } from "../../tools/created/definition.ts";
 import { signatureOf, specOf } from "../../tools/registry.ts";
 import type { Tool } from "../../tools/tool.ts";
@@ -43,11 +42,7 @@ export async function remove(invocation: ToolsInvocation): Promise<void> {
 }
 
 async function serviceOf({ service, flags }: ToolsInvocation): Promise<Service> {
-  const opened = await service();
-  if (flags.user === undefined) return opened;
-  const user = opened.userOf(flags.user);
-  if (!user) throw new NotFoundError(`There is no user "${flags.user}".`);
-  return actingAs(opened, user);
+  return asUser(await service(), flags.user);
 }
 
 function headingOf(tool: Tool): string {

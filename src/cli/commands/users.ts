@@ -55,7 +55,10 @@ export async function revoke({ terminal: { out }, args: [id = ""], service }: In
 export async function pair({ terminal: { out }, args: [id = OWNER.id], flags, service }: Invocation): Promise<void> {
   const { code, expiresAtMs } = await createPairingCode(await service(), id);
   if (flags.json) out.json({ user: id, code, expires_at: new Date(expiresAtMs).toISOString() });
-  else out.lines([`Within ten minutes, have ${id} send this to the Telegram bot:`, `/pair ${code}`]);
+  else {out.lines([
+      `Within ten minutes, ${id === OWNER.id ? "" : `have ${id} `}send this to the Telegram bot:`,
+      `/pair ${code}`,
+    ]);}
 }
 
 export async function token(

@@ -20,7 +20,9 @@ export const HistoryRow = z.object({
   status: RunSummary.shape.status.nullable(),
   changed: z.boolean().nullable(),
   cost_usd: z.number(),
-  notices: z.array(z.object({ text: z.string(), state: z.string(), error: z.string().optional() })),
+  notices: z.array(
+    z.object({ text: z.string(), state: z.string(), error: z.string().optional(), printed: z.boolean() }),
+  ),
 });
 
 export const Job = z.object({

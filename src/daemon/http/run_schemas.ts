@@ -1,6 +1,7 @@
 /** A run as the API gives it. The compiler holds these schemas to what the handlers return. */
 import * as z from "zod";
 import { Card } from "../../protocol/approval.ts";
+import { Audit, FileChange, RunStatus } from "../../protocol/events.ts";
 import { Grant } from "../../protocol/grant.ts";
 import { Plan } from "../../protocol/plan.ts";
 import { resultOf } from "../../protocol/run_result.ts";
@@ -8,15 +9,15 @@ import { openApprovals } from "../../service/control.ts";
 import { familyOf, isActive, viewRun } from "../../service/queries.ts";
 import type { Service } from "../../service/service.ts";
 
-export const Files = z.array(z.object({ path: z.string(), change: z.enum(["added", "modified", "deleted"]) }));
+export const Files = z.array(FileChange);
 
 export const RunSummary = z.object({
   id: z.string(),
-  status: z.enum(["planned", "running", "waiting", "done", "failed", "budget", "cancelled", "interrupted"]),
+  status: RunStatus,
   task: z.string(),
   answer: z.string().nullable(),
   error: z.string().nullable(),
-  audit: z.object({ verdict: z.enum(["pass", "fail", "skipped"]), by: z.string(), findings: z.array(z.string()) }),
+  audit: Audit,
   cost_usd: z.number(),
   model_calls: z.number(),
   files: Files,

@@ -1,6 +1,5 @@
 /** Runs as a client reads them. */
 import type { CallToolResult } from "@modelcontextprotocol/server";
-import { isPrivateHost } from "../../../sandbox/egress/hosts.ts";
 import { describeCard } from "../../protocol/describe_card.ts";
 import { nextStep } from "../../protocol/describe_entry.ts";
 import type { EventOf } from "../../protocol/events.ts";
@@ -32,12 +31,10 @@ function describeNext(view: RunView): string | undefined {
   if (view.status === "running") return "It is still running. Call follow_run.";
   if (view.status !== "waiting") return nextStep(view) && `For a person, in a terminal. ${nextStep(view)}`;
   const cards = [...view.approvals.values()].map((approval) => describeCard(approval, view));
-  // Approving a plan never admits a private address.
-  const flags = view.planned?.grant.hosts.filter(isPrivateHost).map((host) => ` --allow-host ${host}`) ?? [];
   return [
     `Run ${view.id} waits for a person. An MCP client cannot approve this:`,
     ...cards.flatMap(({ title, lines }) => [title, ...lines]).map((line) => `  ${line}`),
-    `Ask them to use the dashboard or a terminal. ${nextStep(view)}${flags.join("")}`,
+    `Ask them to use the dashboard or a terminal. ${nextStep(view)}`,
     "Afterwards, get_result has the outcome.",
   ].join("\n");
 }

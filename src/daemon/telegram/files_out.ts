@@ -21,7 +21,9 @@ const BY_PRODUCT = /(^|\/)(\.|(node_modules|__pycache__)\/)/;
 /** Sends what the run added or changed, and says what was held back. */
 export async function sendMadeFiles(bot: Bot, to: Address, view: RunView): Promise<void> {
   if (view.status !== "done" || view.undone) return;
-  const paths = view.files.filter(({ path, change }) => change !== "deleted" && !BY_PRODUCT.test(path))
+  // A file that was only moved is no result, unless it may be the one that the user sent.
+  const paths = view.files.filter(({ change, from }) => change !== "deleted" && (!from || view.request.files))
+    .filter(({ path }) => !BY_PRODUCT.test(path))
     .map(({ path }) => path);
   const notes: string[] = [];
   for (const [index, path] of paths.slice(0, MAX_FILES).entries()) {

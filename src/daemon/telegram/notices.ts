@@ -1,5 +1,6 @@
 /** Delivers the outbox, which schedules write. A notice stays pending for as long as Telegram cannot be reached. */
 import { NotFoundError } from "../../protocol/errors.ts";
+import { DAY_MS } from "../../protocol/time.ts";
 import { viewRun } from "../../service/queries.ts";
 import { platformIdOf } from "../../service/users.ts";
 import type { Notice } from "../../store/outbox.ts";
@@ -14,7 +15,7 @@ const NOTICE_LIFE_DAYS = 3;
 export function noticesByChat({ daemon }: Bot): Map<number, Notice[]> {
   const service = daemon.service();
   const { outbox } = service.store;
-  outbox.expire(NOTICE_LIFE_DAYS * 86_400_000, `It could not be sent within ${NOTICE_LIFE_DAYS} days.`);
+  outbox.expire(NOTICE_LIFE_DAYS * DAY_MS, `It could not be sent within ${NOTICE_LIFE_DAYS} days.`);
   const chats = new Map<number, Notice[]>();
   for (const [user, notices] of Map.groupBy(outbox.pending(), ({ user }) => user)) {
     const chat = Number(platformIdOf(service, user, PLATFORM));

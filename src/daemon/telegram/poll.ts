@@ -1,6 +1,7 @@
 /** Fetches updates and stores them. Only the next poll acknowledges them, so a crash loses none. */
 import { GrammyError } from "grammy/web";
 import type { Update } from "grammy/types";
+import { DAY_MS } from "../../protocol/time.ts";
 import { pairUser } from "../../service/users.ts";
 import { backOffMs, pause } from "../pause.ts";
 import { type Bot, explain, ignoreRefusal, PLATFORM, serviceFor } from "./bot.ts";
@@ -9,7 +10,7 @@ import { MENU, parseCommand } from "./commands.ts";
 const POLL_SECONDS = 25;
 /** For a server that answers at once with nothing. */
 const MIN_EMPTY_POLL_MS = 250;
-const PRUNE_EVERY_MS = 86_400_000;
+const PRUNE_EVERY_MS = DAY_MS;
 const ADVICE: Record<number, string> = {
   401: " Check TELEGRAM_BOT_TOKEN.",
   404: " Check TELEGRAM_BOT_TOKEN and TELEGRAM_API_ROOT.",

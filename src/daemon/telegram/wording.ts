@@ -1,8 +1,8 @@
 /** Runs in words, for a phone. A command with an underscore before its argument can be tapped. */
-import { describeAudit, describeChange, describeCost, STATUS_LOOKS } from "../../protocol/describe_entry.ts";
+import { describeChanges, describeEnding, otherFindings, STATUS_LOOKS } from "../../protocol/describe_entry.ts";
 import type { FileChange } from "../../protocol/events.ts";
 import type { RunView } from "../../protocol/run_view.ts";
-import { clip, count } from "../../protocol/text.ts";
+import { clip } from "../../protocol/text.ts";
 
 const SHOWN_FILES = 15;
 const SHOWN_NODES = 5;
@@ -24,23 +24,20 @@ export function statusText(view: RunView, queued = false): string {
 }
 
 export function fileLines(files: FileChange[]): string[] {
-  const lines = files.slice(0, SHOWN_FILES).map((file) => describeChange(file).text);
-  return files.length > SHOWN_FILES ? [...lines, `… and ${count(files.length - SHOWN_FILES, "more file")}`] : lines;
+  return describeChanges(files, SHOWN_FILES).map(({ text }) => text);
 }
 
 /** What follows the answer. */
 export function outcomeText(view: RunView): string {
-  const { id, status, stop, audit, files } = view;
-  const problems = [stop?.error ?? [], audit?.findings.filter((finding) => !stop?.error?.includes(finding)) ?? []];
-  const facts = [status, audit && `audit ${describeAudit(audit, view)}`, describeCost(view), `run ${id}`];
+  const { id, status, stop, files } = view;
   const next = [
     status !== "done" && !stop?.badInput && `/resume_${id}${status === "budget" ? " USD (the new total)" : ""}`,
     files.length > 0 && `/undo_${id}`,
   ];
   return [
     ...fileLines(files),
-    ...problems.flat().map((problem) => clip(problem, LINE_CHARS)),
-    `${STATUS_LOOKS[status].mark} ${facts.filter(Boolean).join(" · ")}`,
+    ...[stop?.error ?? [], otherFindings(view)].flat().map((problem) => clip(problem, LINE_CHARS)),
+    describeEnding(view).text,
     ...next.filter(Boolean),
   ].join("\n");
 }

@@ -129,7 +129,7 @@ async function runTask(
 
 /** A task that uses up its own budget has failed. One that meets the day's or the month's cap was never tried. */
 function checkCap({ status, stop }: RunView): void {
-  if (status === "budget" && !stop?.error?.includes("--budget")) throw new BudgetError(stop?.error ?? "");
+  if (status === "budget" && !stop?.budgetOf) throw new BudgetError(stop?.error ?? "");
 }
 
 function requestFor({ request, baseline }: Evaluation, { task }: EvalTask): RunRequest {

@@ -11,6 +11,7 @@ import { type HistoryEntry, type Job, keyOf } from "../../store/jobs.ts";
 import { jobsOf } from "../jobs/access.ts";
 import { commandFor } from "../jobs/words.ts";
 import type { Service } from "../service.ts";
+import { changedLines } from "./news.ts";
 
 export function noticeDone(
   service: Service,
@@ -23,7 +24,8 @@ export function noticeDone(
   if (job.notify !== "always" && !firing.changed && !offersPlan && !wasTold) return;
   const offer = offersPlan &&
     `It had to be repaired. To see the repaired plan and pin it: \`${commandFor("accept", job)}\``;
-  add(service, job, firing, "done", paragraphs(`**${job.name}**`, view.stop?.answer || "Done, with no output.", offer));
+  const news = changedLines(view) || view.stop?.answer || "Done, with no output.";
+  add(service, job, firing, "done", paragraphs(`**${job.name}**`, news, offer));
 }
 
 /** Every rule tells of a failure, which would otherwise look just like no news. */

@@ -1,7 +1,7 @@
 /** Firing jobs in this process, for users who have no daemon. */
 import { messageOf } from "../../protocol/errors.ts";
 import type { RunView } from "../../protocol/run_view.ts";
-import { HOUR_MS } from "../../schedule/duration.ts";
+import { HOUR_MS } from "../../protocol/time.ts";
 import type { HistoryEntry } from "../../store/jobs.ts";
 import { drive, type Watch } from "../drive.ts";
 import { advanceJobs, followFiring } from "./firing.ts";
@@ -49,12 +49,13 @@ export async function tick(service: Service, signal?: AbortSignal): Promise<Tick
     }
   }));
 
+  const notices = jobs.takeNotices();
   const touched = [...new Set([...entries, ...firings].map(({ n }) => n))].sort((a, b) => a - b);
   const rows = touched.flatMap((n) => jobs.entry(n) ?? []).flatMap((entry) => {
     const job = jobs.get(entry.job);
     return job ? [historyRowOf(service, job, entry)] : [];
   });
-  return { rows, notices: jobs.takeNotices(), problems };
+  return { rows, notices, problems };
 }
 
 /** Whether something seems to call `tick`. */

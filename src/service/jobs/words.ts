@@ -47,9 +47,10 @@ export function describeOutcome({ outcome, status, slots, reason, changed }: His
 }
 
 /** How far a notice has got. */
-export function describeNotice({ state, error }: SentNotice): Line {
+export function describeNotice({ state, error, printed }: SentNotice): Line {
   if (state === "failed") return { tone: "bad", text: `not delivered${error ? `: ${error}` : ""}` };
-  return state === "sent" ? { tone: "good", text: "delivered" } : { tone: "quiet", text: "not delivered yet" };
+  if (state === "sent") return { tone: "good", text: "delivered" };
+  return { tone: "quiet", text: printed ? "printed by a tick" : "not delivered yet" };
 }
 
 /** A command line that can be pasted. */

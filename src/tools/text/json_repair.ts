@@ -1,4 +1,5 @@
 import { jsonrepair, JSONRepairError } from "jsonrepair";
+import { parseJson } from "../../models/json.ts";
 import { ToolError } from "../../protocol/errors.ts";
 import { withTimeLimit } from "./time_limit.ts";
 
@@ -42,10 +43,5 @@ function isBalanced(text: string): boolean {
 }
 
 function isJson(text: string): boolean {
-  try {
-    JSON.parse(text);
-    return true;
-  } catch {
-    return false;
-  }
+  return parseJson(text) !== undefined;
 }

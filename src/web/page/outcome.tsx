@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from "react";
-import { describeAudit, describeChange, describeCost, toneOfPatchLine } from "../../protocol/describe_entry.ts";
+import { describeAudit, describeChanges, describeCost, toneOfPatchLine } from "../../protocol/describe_entry.ts";
 import type { RunView } from "../../protocol/run_view.ts";
 import { printable, visible } from "../../protocol/terminal_text.ts";
 import { count } from "../../protocol/text.ts";
@@ -32,7 +32,7 @@ export function Outcome({ view }: { view: RunView }): ReactNode {
         <dt>Cost</dt>
         <dd>{describeCost(view)}</dd>
         <dt>{undone ? "Files, undone" : "Files"}</dt>
-        <dd>{files.length > 0 ? <Lines lines={files.map(describeChange)} /> : "none changed"}</dd>
+        <dd>{files.length > 0 ? <Lines lines={describeChanges(files)} /> : "none changed"}</dd>
       </dl>
       {files.length > 0 && <Changes run={view.id} />}
     </div>

@@ -1,8 +1,10 @@
 /** What several spans did to each path. */
 
+import type { FileChange } from "../../protocol/events.ts";
 import type { Change, Span } from "../snapshot_types.ts";
 import { type Edit, editsIn } from "./compare.ts";
 import { byPath, type Entry, sameState } from "./entry.ts";
+import { movesIn } from "./moves.ts";
 import type { Store } from "./store.ts";
 
 /** From the first state of a path to its last. */
@@ -42,7 +44,15 @@ export function netChanges(history: Edit[]): Change[] {
   });
 }
 
+export function withMoves(history: NetEdit[]): Change[] {
+  const moves = movesIn(history);
+  return netChanges(history).map((change) =>
+    moves.has(change.path) ? { ...change, from: moves.get(change.path) } : change
+  );
+}
+
 /** The list that users see. A folder is implied by its files, so only empty ones are named. */
-export function fileChanges(changes: Change[]): Pick<Change, "path" | "change">[] {
-  return changes.filter(({ kind, empty }) => kind !== "folder" || empty).map(({ path, change }) => ({ path, change }));
+export function fileChanges(changes: Change[]): FileChange[] {
+  return changes.filter(({ kind, empty }) => kind !== "folder" || empty)
+    .map(({ path, change, from }) => ({ path, change, ...from && { from } }));
 }

@@ -4,6 +4,7 @@ import type { Edit } from "./compare.ts";
 import { type Entry, type FileEntry, type LinkEntry, sameContent, sameState } from "./entry.ts";
 import { netChanges, type NetEdit } from "./history.ts";
 import { pacer } from "./io.ts";
+import { movesIn } from "./moves.ts";
 import type { Store } from "./store.ts";
 
 const MAX_FILE_BYTES = 5 * 2 ** 20;
@@ -23,8 +24,10 @@ interface Allowance {
 export async function formatPatch(store: Store, history: NetEdit[]): Promise<string> {
   const pause = pacer();
   const deadlineMs = Date.now() + TOTAL_TIME_MS;
-  let patch = history.map(folderNote).join("");
-  for (const edit of history.flatMap(({ stretches }) => stretches)) {
+  const moves = [...movesIn(history)];
+  const moved = new Set(moves.flat());
+  let patch = history.map(folderNote).join("") + moves.map(([to, from]) => renaming(from, to)).join("");
+  for (const edit of history.flatMap(({ path, stretches }) => moved.has(path) ? [] : stretches)) {
     await pause();
     const [from, to] = [sideOf(edit.from), sideOf(edit.to)];
     if (sameState(from, to) || edit.from?.kind === "other") continue;
@@ -50,6 +53,10 @@ function folderNote(edit: Edit): string {
   }
   const change = netChanges([edit]).find(({ empty }) => empty)?.change;
   return change ? `Empty folder ${quote(path)} ${change}\n` : "";
+}
+
+function renaming(from: string, to: string): string {
+  return `diff --git ${quote(`a/${from}`)} ${quote(`b/${to}`)}\nrename from ${quote(from)}\nrename to ${quote(to)}\n`;
 }
 
 function fileDiff(store: Store, path: string, from: Side, to: Side, allowance: Allowance): string[] {

@@ -1,12 +1,11 @@
 import { join } from "node:path";
 import { closing } from "../../protocol/closing.ts";
+import { DAY_MS } from "../../protocol/time.ts";
 import { ROOT } from "./entry.ts";
 import { namesIn, pacer, parseJson, type Pause, unlessMissing } from "./io.ts";
 import { INTENT_PREFIX } from "./revert.ts";
 import { readTakes, type Store, takeLine } from "./store.ts";
 import type { Cache } from "./take.ts";
-
-const DAY_MS = 86_400_000;
 
 /** Records go before the objects that they refer to, so a kill in between leaves only spare objects. */
 export async function prune(store: Store, keepDays: number, nowMs: number): Promise<void> {
