@@ -9,7 +9,7 @@ import { InputError } from "../protocol/errors.ts";
 import type { EventOf, Stage } from "../protocol/events.ts";
 import { isToolNode } from "../protocol/plan.ts";
 import { formatDuration } from "../protocol/text.ts";
-import { fitMessages } from "./context.ts";
+import { fitMessages } from "./conversation/context.ts";
 import type { ModelWish, Run } from "./run.ts";
 
 export type ModelResult = EventOf<"model.finished">;

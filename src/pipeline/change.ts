@@ -1,7 +1,7 @@
 /** Tells whether a repeated job has anything new. Only tools' outputs count: a model words the same facts anew each time. */
 import type { EventOf } from "../protocol/events.ts";
 import { isToolNode, type PlanNode } from "../protocol/plan.ts";
-import { runChecks } from "./checks.ts";
+import { runChecks } from "./audit/checks.ts";
 import { execute, nodeEndKey, type Results } from "./execute.ts";
 import type { Execution } from "./execution.ts";
 import { dependantsIn } from "./graph.ts";

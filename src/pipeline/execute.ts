@@ -5,7 +5,7 @@ import { Waiting } from "../store/approvals.ts";
 import { Divergence } from "../store/steps.ts";
 import type { Execution, NodeResult } from "./execution.ts";
 import { dependantsIn } from "./graph.ts";
-import { runPromptNode } from "./prompt_node.ts";
+import { runPromptNode } from "./conversation/prompt_node.ts";
 import type { Failure } from "./run.ts";
 import { runToolNode } from "./tool_node.ts";
 

@@ -38,8 +38,8 @@ export function openExecution(run: Run, planned: Planned, hard: boolean): Execut
     steps,
     host: (call) => ({
       user: view.user,
-      memory: async () => (await import("./memory.ts")).memoryFor(run, call),
-      media: async () => (await import("./media.ts")).mediaFor(run, call),
+      memory: async () => (await import("./surroundings/memory.ts")).memoryFor(run, call),
+      media: async () => (await import("./surroundings/media.ts")).mediaFor(run, call),
       agents: async () => (await import("./agent_host.ts")).agentHostFor(run, call),
       delegate: (assignment) =>
         run.control.delegate?.(run, call, assignment) ?? Promise.reject(new Error("This run cannot delegate.")),

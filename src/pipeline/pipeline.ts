@@ -1,11 +1,11 @@
 import type { EventOf, Stage } from "../protocol/events.ts";
-import { audit } from "./audit.ts";
+import { audit } from "./audit/audit.ts";
 import { endIfUnchanged } from "./change.ts";
-import { classify } from "./classify.ts";
+import { classify } from "./classify/classify.ts";
 import { execute } from "./execute.ts";
 import { type Execution, openExecution } from "./execution.ts";
-import { approvePlan, makePlan } from "./plan.ts";
-import { repair } from "./repair.ts";
+import { approvePlan, makePlan } from "./plan/plan.ts";
+import { repair } from "./audit/repair.ts";
 import type { Run } from "./run.ts";
 
 export type Ending = Omit<EventOf<"run.stopped">, "type">;

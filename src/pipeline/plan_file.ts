@@ -10,7 +10,7 @@ import { InputError } from "../protocol/errors.ts";
 import { type Check, isToolNode, NODE_ID, type Plan, type PlanNode } from "../protocol/plan.ts";
 import { didYouMean } from "../protocol/suggest.ts";
 import { findCycle, referencesIn, stringsIn } from "./graph.ts";
-import { dropEmptyFields, extractPlan } from "./plan_answer.ts";
+import { dropEmptyFields, extractPlan } from "./plan/plan_answer.ts";
 
 export interface PlanOptions {
   /** The file's name in errors. */

@@ -22,8 +22,3 @@ export function markUntrusted(text: string): string {
 export function markIfTainted({ nodes }: RunView, text: string): string {
   return [...nodes.values()].some((node) => node.untrusted) ? markUntrusted(text) : text;
 }
-
-/** Joins the parts that are there, with blank lines between them. */
-export function paragraphs(...parts: (string | false | undefined)[]): string {
-  return parts.filter(Boolean).join("\n\n");
-}

@@ -9,7 +9,7 @@ import type { NodeResult } from "./execution.ts";
 import { referencesIn } from "./graph.ts";
 import { markUntrusted } from "./prompts.ts";
 import type { Run } from "./run.ts";
-import { bindShellData } from "./shell_data.ts";
+import { bindShellData } from "./shell/shell_data.ts";
 
 export type Referent = Pick<NodeResult, "output" | "file" | "untrusted"> & { node?: string };
 

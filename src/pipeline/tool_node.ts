@@ -27,12 +27,12 @@ export async function runToolNode(execution: Execution, node: ToolNode, results:
     const { output, file, untrusted, incomplete } = result;
     if (result.outcome === "skipped") return { status: "skipped", output, error: "Skipped by the user." };
     if (result.outcome === "done") {
-      if (first) await (await import("./heal.ts")).learn(execution, node, first, next);
+      if (first) await (await import("./heal/heal.ts")).learn(execution, node, first, next);
       return { status: "done", output, file, untrusted, incomplete };
     }
 
     first ??= { attempt, result };
-    const { heal, isFinal } = await import("./heal.ts");
+    const { heal, isFinal } = await import("./heal/heal.ts");
     const fix = heals < HEALS_PER_NODE && await heal(execution, node, { attempt, result, heals, results });
     if (fix) {
       next = fix;

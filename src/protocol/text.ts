@@ -17,6 +17,11 @@ export function excerpt(text: string, max: number, file?: string): string {
   return `${text.slice(0, head)}\n${gap}\n${text.slice(text.length - (max - head))}`.toWellFormed();
 }
 
+/** Joins the parts that are there, with blank lines between them. */
+export function paragraphs(...parts: (string | false | undefined)[]): string {
+  return parts.filter(Boolean).join("\n\n");
+}
+
 export function withoutLastNewline(text: string): string {
   return text.replace(/\r?\n$/, "");
 }

@@ -1,10 +1,9 @@
 /** Turns the repairs of a firing into a plan that would not have needed them. */
-import { paragraphs } from "../pipeline/prompts.ts";
 import { editArgs } from "../protocol/approval.ts";
 import type { Entry } from "../protocol/events.ts";
 import { type Check, isToolNode, type Plan, type PlanNode, type PromptNode } from "../protocol/plan.ts";
 import { foldRun, type RunView, titleOf } from "../protocol/run_view.ts";
-import { oneLine } from "../protocol/text.ts";
+import { oneLine, paragraphs } from "../protocol/text.ts";
 
 const FINDING_CHARS = 300;
 

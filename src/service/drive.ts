@@ -9,7 +9,7 @@ import { formatDuration } from "../protocol/text.ts";
 import { answered, Waiting } from "../store/approvals.ts";
 import { Steps } from "../store/steps.ts";
 import type { Need } from "../tools/mcp/tools.ts";
-import { learnFromRun } from "./memory.ts";
+import { learnFromRun } from "./learn.ts";
 import { tidyUp } from "./retention.ts";
 import type { Service } from "./service.ts";
 import { withToolsOf } from "./tools.ts";

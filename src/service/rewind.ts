@@ -1,10 +1,10 @@
 /** Forks a run at a node. The fork is a new run whose journal begins with a copy of what it keeps. */
-import { filesAskedFor } from "../pipeline/claims.ts";
+import { filesAskedFor } from "../pipeline/audit/claims.ts";
 import { nodeEndKey } from "../pipeline/execute.ts";
 import type { Planned } from "../pipeline/execution.ts";
 import { referencesIn } from "../pipeline/graph.ts";
 import { stageKey } from "../pipeline/pipeline.ts";
-import { completePlan } from "../pipeline/plan.ts";
+import { completePlan } from "../pipeline/plan/plan.ts";
 import { Run } from "../pipeline/run.ts";
 import { type RecordedSpan, spansIn } from "../pipeline/spans.ts";
 import { answerKey, editArgs, planApprovalId, writeApprovalId } from "../protocol/approval.ts";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { countTokens } from "../../src/models/tokens.ts";
-import { addMemory, forgetMemories, listMemories } from "../../src/service/memory_commands.ts";
+import { addMemory, forgetMemories, listMemories } from "../../src/service/memory.ts";
 import { replayRun } from "../../src/service/replay.ts";
 import { startRun } from "../../src/service/start.ts";
 import { undoRun } from "../../src/service/undo.ts";

@@ -7,7 +7,7 @@ import {
   forgetMemories,
   listMemories,
   searchMemories,
-} from "../../src/service/memory_commands.ts";
+} from "../../src/service/memory.ts";
 import { installation } from "../support/agentcore.ts";
 import { fakeEmbedder } from "../support/fake_embedder.ts";
 import { fakeOllama } from "../support/fake_models.ts";

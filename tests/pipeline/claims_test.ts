@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { filesAskedFor, filesClaimed } from "../../src/pipeline/claims.ts";
+import { filesAskedFor, filesClaimed } from "../../src/pipeline/audit/claims.ts";
 
 Deno.test("the files that a task asks for are found, and those that it only reads are not", () => {
   const cases = {

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { judgeByRules } from "../../src/pipeline/classify.ts";
+import { judgeByRules } from "../../src/pipeline/classify/classify.ts";
 import { PASS, statuses, write } from "../support/agentcore.ts";
 import { fakeAnthropic, fakeOllama } from "../support/fake_models.ts";
 import { byPurpose, inProcess, lastText, requestsFor } from "../support/service.ts";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { bindShellData, PARAMETER, shellPlaceholders } from "../../src/pipeline/shell_data.ts";
+import { bindShellData, PARAMETER, shellPlaceholders } from "../../src/pipeline/shell/shell_data.ts";
 import { ToolError } from "../../src/protocol/errors.ts";
 import { REFERENCE } from "../../src/protocol/plan.ts";
 import { testNeeding, works } from "../support/needs.ts";

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { mediaProviders } from "../../src/pipeline/media_offer.ts";
+import { mediaProviders } from "../../src/pipeline/surroundings/media_offer.ts";
 import { checkHealth } from "../../src/service/health.ts";
 import { call, PASS } from "../support/agentcore.ts";
 import { fakeAnthropic, fakeOllama, fakeOpenAi } from "../support/fake_models.ts";

@@ -8,7 +8,7 @@ import {
   listMemories,
   type Remembered,
   searchMemories,
-} from "../../service/memory_commands.ts";
+} from "../../service/memory.ts";
 import type { Invocation } from "../invocation.ts";
 import { toned } from "../output.ts";
 import type { Terminal } from "../terminal.ts";

@@ -5,7 +5,7 @@ import { findProject } from "../../config/find_project.ts";
 import { isMap } from "../../config/input.ts";
 import { checkSize } from "../../config/text_file.ts";
 import type { Project } from "../../config/settings.ts";
-import { parametersOf } from "../../pipeline/project_command.ts";
+import { parametersOf } from "../../pipeline/plan/project_command.ts";
 import type { RunRequest } from "../../protocol/request.ts";
 import { requireRole, scratchWorkspace } from "../../service/roles.ts";
 import type { Service } from "../../service/service.ts";

@@ -1,7 +1,7 @@
 /** What --strict-json and --code-check demand of an answer. */
 import { isObject, parseJson } from "../../models/json.ts";
 import type { Aids } from "../../protocol/aids.ts";
-import type { Brief } from "../attempt.ts";
+import type { Brief } from "../conversation/attempt.ts";
 import type { Execution } from "../execution.ts";
 import { codeBlocksIn } from "./code_blocks.ts";
 

@@ -3,12 +3,12 @@ import { join } from "node:path";
 import type { Aids } from "../../protocol/aids.ts";
 import { inspect } from "../../workspace/paths.ts";
 import { modelIfUp } from "../ask_model.ts";
-import { attemptKey, type Brief } from "../attempt.ts";
-import { fileNamesIn } from "../claims.ts";
+import { attemptKey, type Brief } from "../conversation/attempt.ts";
+import { fileNamesIn } from "../audit/claims.ts";
 import type { Execution } from "../execution.ts";
 import { staysInWorkspace } from "../grant.ts";
 import type { Run } from "../run.ts";
-import { SOURCE_CHARS, type Survey } from "../survey.ts";
+import { SOURCE_CHARS, type Survey } from "../surroundings/survey.ts";
 
 const ABOUT_FILES = /\b(files?|(sub)?folders?|director(y|ies)|here|repo(sitory)?|attach\w+|the (tests?|logs?|code))\b/i;
 /** Work that takes reading, or a tool that a program has not. */

@@ -4,13 +4,12 @@
  */
 import type { Aids } from "../../protocol/aids.ts";
 import type { Message } from "../../protocol/conversation.ts";
-import { count, oneLine, withoutLastNewline } from "../../protocol/text.ts";
+import { count, oneLine, paragraphs, withoutLastNewline } from "../../protocol/text.ts";
 import { passGate } from "../../tools/gate.ts";
 import { type ModelResult, userMessage } from "../ask_model.ts";
-import { type Attempt, type Brief, type Ending, turnKey } from "../attempt.ts";
+import { type Attempt, type Brief, type Ending, turnKey } from "../conversation/attempt.ts";
 import type { Execution } from "../execution.ts";
-import { paragraphs } from "../prompts.ts";
-import { Steering } from "../steering.ts";
+import { Steering } from "../conversation/steering.ts";
 import { errorOf } from "../tool_node.ts";
 import { recordVote, sampler } from "./ask_and_vote.ts";
 import { codeBlocksIn } from "./code_blocks.ts";

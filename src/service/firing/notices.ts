@@ -1,9 +1,8 @@
 /** What a job's user is told. A notice is added in the transaction that records its cause, so neither is had alone. */
-import { paragraphs } from "../../pipeline/prompts.ts";
 import { describeCard } from "../../protocol/describe_card.ts";
 import { nextStep } from "../../protocol/describe_entry.ts";
 import type { RunView } from "../../protocol/run_view.ts";
-import { count } from "../../protocol/text.ts";
+import { count, paragraphs } from "../../protocol/text.ts";
 import { OWNER } from "../../protocol/user.ts";
 import type { Stretch } from "../../schedule/slots.ts";
 import { describeSlot } from "../../schedule/words.ts";
