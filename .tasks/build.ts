@@ -17,16 +17,6 @@ const [chunk, another] = [...Deno.readDirSync(out)].filter(({ name }) => /^asset
 if (!chunk || another) throw new Error("src/web/assets.ts must be the only lazily imported module of that name.");
 await Deno.writeTextFile(join(out, chunk.name), `export const loadAssets = async () => (${JSON.stringify(assets)});\n`);
 
-const launcher = `#!/bin/sh
-# Runs the bundle beside this file on the Deno that built it or, if that is gone, the one on PATH.
-self=$0
-while [ -L "$self" ]; do
-  target=$(readlink "$self")
-  case $target in /*) self=$target ;; *) self=$(dirname "$self")/$target ;; esac
-done
-case $self in */*) here=\${self%/*} ;; *) here=. ;; esac
-deno='${Deno.execPath().replaceAll("'", `'\\''`)}'
-[ -x "$deno" ] || deno=deno
-DENO_NO_UPDATE_CHECK=1 DENO_NO_PACKAGE_JSON=1 exec "$deno" run -A --no-config --no-lock "$here/main.js" "$@"
-`;
-await Deno.writeTextFile(join(out, "agentcore"), launcher, { mode: 0o755 });
+await Deno.copyFile(join(import.meta.dirname!, "launcher.sh"), join(out, "agentcore"));
+// npm packs no links, so a package holds no path of the machine that built it.
+await Deno.symlink(Deno.execPath(), join(out, "deno"));

@@ -8,7 +8,7 @@ import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
 import { openService } from "../../src/service/service.ts";
 import { newId } from "../../src/store/runs.ts";
-import { eventually, installation, LAUNCHER, shell } from "../support/agentcore.ts";
+import { DIST, eventually, installation, shell } from "../support/agentcore.ts";
 import { openTerminal } from "../support/tmux.ts";
 
 const [RUNS, NODES, BATCH_LINES] = [10_000, 200, 500];
@@ -39,7 +39,7 @@ it.user.write(
     const [heapMb, residentMb] = [Deno.memoryUsage().heapUsed, rss].map((bytes) => Math.round(bytes / 2 ** 20));
     Deno.writeTextFileSync("${it.user.join("memory")}", heapMb + "/" + residentMb);
   });
-  await import("${join(LAUNCHER, "../main.js")}");`,
+  await import("${join(DIST, "main.js")}");`,
 );
 const launch = (args) =>
   terminal.run(`${Deno.execPath()} run -A --no-config --v8-flags=--expose-gc ${it.user.join("main.js")} ${args}`);

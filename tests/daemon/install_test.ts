@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { parseDotenv } from "../../src/config/dotenv.ts";
 import { launchdPlist, launchOf, ownCommand, systemdUnit } from "../../src/daemon/service_files.ts";
-import { installation, LAUNCHER } from "../support/agentcore.ts";
+import { DIST, installation, LAUNCHER } from "../support/agentcore.ts";
 import { testNeeding, works } from "../support/needs.ts";
 import { tempFolder } from "../support/temp.ts";
 
@@ -57,7 +57,7 @@ Deno.test("the service is started as this process was: compiled, bundled or from
   const commandOf = (main, standalone = false) =>
     ownCommand({ standalone, execPath: Deno.execPath(), mainModule: pathToFileURL(main).href });
   assert.deepEqual(commandOf("/gone/main.js", true), [Deno.execPath()]);
-  assert.deepEqual(commandOf(join(LAUNCHER, "../main.js")), [LAUNCHER]);
+  assert.deepEqual(commandOf(join(DIST, "main.js")), [join(DIST, "agentcore")]);
   const [program, ...args] = commandOf(join(import.meta.dirname, "../../main.ts"));
   assert.match(
     new TextDecoder().decode(new Deno.Command(program, { args: [...args, "--version"], cwd: "/" }).outputSync().stdout),

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { dirname, join } from "node:path";
-import { LAUNCHER } from "../support/agentcore.ts";
+import { join } from "node:path";
+import { DIST } from "../support/agentcore.ts";
 import { tempFolder } from "../support/temp.ts";
 
 function disposalsIn(folder) {
@@ -16,5 +16,5 @@ Deno.test("minifying loses no `using`; where it would, use closing()", async () 
   const args = ["bundle", "--quiet", "--code-splitting", "--outdir", plain.path, "main.ts"];
   await new Deno.Command(Deno.execPath(), { args, cwd: join(import.meta.dirname, "../..") }).output();
   assert.ok(disposalsIn(plain.path) > 10);
-  assert.equal(disposalsIn(dirname(LAUNCHER)), disposalsIn(plain.path));
+  assert.equal(disposalsIn(DIST), disposalsIn(plain.path));
 });

@@ -8,8 +8,10 @@ const TOTALS = "region,total\nAMER,3126.00\nAPAC,2140.00\nEMEA,2250.00\n";
 
 Deno.test("the shipped example runs with no model and no program but Deno", async () => {
   using site = installation({ files: { "sales.csv": example("sales.csv"), "totals.yaml": example("totals.yaml") } });
+  // A compiled binary looks for it there.
+  Deno.symlinkSync(Deno.execPath(), site.user.join("deno"));
   const { code, out, err } = await site.start(["run", "--plan", "totals.yaml", "--yes"], {
-    env: { PATH: "/nonexistent" },
+    env: { PATH: site.user.path },
   }).finished;
   assert.deepEqual([code, out, site.workspace.read("totals.csv")], [0, TOTALS, TOTALS], err);
   assert.match(err, /classify[^]*plan[^]*execute[^]*audit[^]*deliver[^]*\+ totals\.csv\n✓ done · audit pass/);

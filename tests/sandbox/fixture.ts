@@ -1,5 +1,5 @@
 import { openSandbox } from "../../sandbox/open.ts";
-import { hasBubblewrap, testNeeding, works } from "../support/needs.ts";
+import { hasBubblewrap, hasSeatbelt, testNeeding, works } from "../support/needs.ts";
 import { tempFolder } from "../support/temp.ts";
 
 /** tests/support/docker/start.sh prints these. No other engine is ever used. */
@@ -11,6 +11,7 @@ const hasPrograms = ["git", "curl", "perl", "python3"].every((name) => works("sh
 /** `Deno.test`, for each backend that can run here. */
 export const testOn = {
   bubblewrap: testNeeding("bubblewrap, git, curl, Perl and Python", hasBubblewrap() && hasPrograms),
+  ...hasSeatbelt && { seatbelt: testNeeding("git, curl, Perl and Python", hasPrograms) },
   docker: testNeeding("the tests' Docker engine", Boolean(dockerHost && dockerBase) && hasPrograms),
   deno: Deno.test,
 };

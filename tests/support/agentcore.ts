@@ -1,23 +1,27 @@
-/** Runs the built bundle as a user would, in a fresh home and workspace, with a clean environment. */
+/** Runs the built product as a user would, in a fresh home and workspace, with a clean environment. */
 import assert from "node:assert/strict";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
+import { sleep } from "../../src/protocol/wait.ts";
 import { deadUrl } from "./fake_models.ts";
-import { hasBubblewrap, testNeeding } from "./needs.ts";
+import { hasBubblewrap, hasSeatbelt, testNeeding } from "./needs.ts";
 import { tempFolder } from "./temp.ts";
 
-/** `deno task test` builds it first. */
-export const LAUNCHER = join(
-  Deno.env.get("AGENTCORE_TEST_DIST") ?? join(import.meta.dirname, "../../dist"),
-  "agentcore",
-);
+/** The bundle's folder. `deno task test` builds it first. */
+export const DIST = resolve(Deno.env.get("AGENTCORE_TEST_DIST") ?? join(import.meta.dirname, "../../dist"));
+
+/** What the tests run as `agentcore`. */
+export const LAUNCHER = resolve(Deno.env.get("AGENTCORE_TEST_BINARY") ?? join(DIST, "agentcore"));
 
 /** Deno keeps its compiled code here. Sharing it saves every start a recompilation, and it holds no settings. */
-const DENO_DIR = join(LAUNCHER, "../.deno");
+const DENO_DIR = join(DIST, ".deno");
 
-export const testWithShell = testNeeding("bubblewrap", hasBubblewrap());
+/** A line of a stack trace, unless it is of code that a run ran. */
+const OWN_FRAME = /^\s+at (?!.*\/commands\/).*file:\S+\.js:\d+/m;
+
+export const testWithShell = testNeeding("bubblewrap", hasSeatbelt || hasBubblewrap());
 
 /** `files` fill the workspace and `home` the home folder. `servers` are fakes, whose variables are set. */
-export function installation({ files = {}, home = {}, env = {}, servers = [] } = {}) {
+export function installation({ files = {}, home = {}, env = {}, servers = [], program = LAUNCHER } = {}) {
   const folders = { workspace: tempFolder(files), home: tempFolder(home), user: tempFolder() };
   const environment = {
     PATH: Deno.env.get("PATH"),
@@ -32,7 +36,7 @@ export function installation({ files = {}, home = {}, env = {}, servers = [] } =
   };
 
   function start(args, { stdin, env, cwd = folders.workspace.path } = {}) {
-    const child = new Deno.Command(LAUNCHER, {
+    const child = new Deno.Command(program, {
       args,
       cwd,
       clearEnv: true,
@@ -44,7 +48,7 @@ export function installation({ files = {}, home = {}, env = {}, servers = [] } =
     if (stdin !== undefined) new Blob([stdin]).stream().pipeTo(child.stdin).catch(() => {});
     const finished = child.output().then(({ code, stdout, stderr }) => {
       const [out, err] = [stdout, stderr].map((bytes) => new TextDecoder().decode(bytes));
-      assert.doesNotMatch(err, /^\s+at .*\.js:\d+/m, "a stack trace was printed");
+      assert.doesNotMatch(err, OWN_FRAME, "a stack trace was printed");
       return { code, out, err };
     });
     return { child, finished };
@@ -90,7 +94,7 @@ export async function eventually(check, what = String(check)) {
   for (const deadline = Date.now() + 30_000; Date.now() < deadline;) {
     const result = await check();
     if (result) return result;
-    await new Promise((resolve) => setTimeout(resolve, 20));
+    await sleep(20);
   }
   assert.fail(`This never came about: ${what}`);
 }

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { cpSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { eventually, installation, LAUNCHER, PASS, shell, write } from "../support/agentcore.ts";
+import { join } from "node:path";
+import { DIST, eventually, installation, PASS, shell, write } from "../support/agentcore.ts";
 import { fakeAnthropic, fakeOllama } from "../support/fake_models.ts";
 import { tempFolder } from "../support/temp.ts";
 import { openTerminal, testInTerminal, testInTerminalWithShell } from "../support/tmux.ts";
@@ -118,7 +118,7 @@ testInTerminal("with no model, the live view gives way to the offer of one", asy
 
 testInTerminal("plain output does not load Ink", async () => {
   using copy = tempFolder();
-  cpSync(dirname(LAUNCHER), copy.path, { recursive: true, filter: (path) => !path.endsWith(".deno") });
+  cpSync(DIST, copy.path, { recursive: true, filter: (path) => !path.endsWith(".deno") });
   for (const { name } of Deno.readDirSync(copy.path)) {
     if (name.endsWith(".js") && copy.read(name).includes('"ink-root"')) {
       copy.write(name, `throw new Error("Ink was loaded");${copy.read(name)}`);
@@ -144,7 +144,7 @@ testInTerminal("the terminal is restored when the process exits or crashes with 
       `
       Deno.writeTextFileSync("pid", String(Deno.pid));
       process.on("SIGUSR2", () => void ${ending});
-      await import(${JSON.stringify(join(dirname(LAUNCHER), "main.js"))});`,
+      await import(${JSON.stringify(join(DIST, "main.js"))});`,
     );
     await terminal.run(`'${Deno.execPath()}' run -A --no-config ${it.user.join("main.js")}`);
     await terminal.sees("No runs yet");

@@ -1,0 +1,23 @@
+#!/bin/sh
+# Runs the bundle beside this file. A shell does it, since Node would take longer to start than agentcore does.
+case $0 in */*) self=$0 ;; *) self=./$0 ;; esac
+while [ -L "$self" ]; do
+  target=$(readlink "$self")
+  case $target in /*) self=$target ;; *) self=${self%/*}/$target ;; esac
+done
+here=${self%/*}
+
+launch() {
+  DENO_NO_UPDATE_CHECK=1 DENO_NO_PACKAGE_JSON=1 exec "$deno" run -A --no-config --no-lock "$here/main.js" "$@"
+}
+
+# The Deno that built it, else the one that npm installed inside the package or beside it, else any.
+deno=$here/deno
+[ -x "$deno" ] && launch "$@"
+for deno in "$here"/../node_modules/@deno/*/deno "$here"/../../@deno/*/deno; do
+  [ -x "$deno" ] && launch "$@"
+done
+deno=$(command -v deno) && launch "$@"
+
+echo "error: Cannot find Deno. Install agentcore again, without --omit=optional, or put deno on your PATH." >&2
+exit 1
