@@ -15,26 +15,23 @@ function filesIn(folder) {
 /** The longest stretch that reads the same in a string literal. */
 const markOf = (text) => text.match(/[\w .,:;()=/-]+/g).reduce((a, b) => b.length > a.length ? b : a);
 
-slow()(
-  "the payload of the binary holds all that agentcore needs, and no path of the source",
-  async () => {
-    using source = copyOfSource();
-    const root = source.join("agentcore");
-    // Any small program can carry the payload in place of Deno's runtime, which then need not be downloaded.
-    const env = { DENORT_BIN: "/usr/bin/true", PATH: `${dirname(Deno.execPath())}:${Deno.env.get("PATH")}` };
-    await sh("deno task compile", root, env);
-    const payload = source.read("agentcore/dist/bin/agentcore");
+slow()("the binary's payload holds all that agentcore needs, and no path of the source", async () => {
+  using source = copyOfSource();
+  const root = source.join("agentcore");
+  // Any small program can carry the payload in place of Deno's runtime, which then need not be downloaded.
+  const env = { DENORT_BIN: "/usr/bin/true", PATH: `${dirname(Deno.execPath())}:${Deno.env.get("PATH")}` };
+  await sh("deno task compile", root, env);
+  const payload = source.read("agentcore/dist/bin/agentcore");
 
-    // The bundler leaves a chunk that nothing imports.
-    const chunks = filesIn(`${root}/dist`).filter((path) => path.endsWith(".js") && payload.includes(basename(path)));
-    const texts = [
-      ...FOLDERS.flatMap((folder) => filesIn(`${root}/${folder}`)),
-      ...PAGE.map((path) => `${root}/${path}`),
-    ];
-    assert.ok(chunks.length > 50 && texts.length > 15);
-    assert.deepEqual(chunks.filter((path) => !payload.includes(Deno.readTextFileSync(path))), []);
-    assert.deepEqual(texts.filter((path) => !payload.includes(markOf(Deno.readTextFileSync(path)))), []);
-    assert.ok(!payload.includes(source.path));
-    assert.ok(payload.length < 10e6, "packages were embedded beside the bundle");
-  },
-);
+  // The bundler leaves a chunk that nothing imports.
+  const chunks = filesIn(`${root}/dist`).filter((path) => path.endsWith(".js") && payload.includes(basename(path)));
+  const texts = [
+    ...FOLDERS.flatMap((folder) => filesIn(`${root}/${folder}`)),
+    ...PAGE.map((path) => `${root}/${path}`),
+  ];
+  assert.ok(chunks.length > 50 && texts.length > 15);
+  assert.deepEqual(chunks.filter((path) => !payload.includes(Deno.readTextFileSync(path))), []);
+  assert.deepEqual(texts.filter((path) => !payload.includes(markOf(Deno.readTextFileSync(path)))), []);
+  assert.ok(!payload.includes(source.path));
+  assert.ok(payload.length < 10e6, "packages were embedded beside the bundle");
+});
