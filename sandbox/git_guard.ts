@@ -42,7 +42,7 @@ export function guardGit(policy: Policy): () => Watch {
   function isPlanted(path: string, identity: string): boolean {
     if (before.guarded.get(path) === identity) return false;
     // In a very large workspace, one of the user's repositories may only now have come into view.
-    if (!before.complete && (entryAt(path)?.ctimeMs ?? 0) < before.atMs - 1000) return false;
+    if (!before.complete && (entryAt(path)?.ctime?.getTime() ?? 0) < before.atMs - 1000) return false;
     return [".git", ...CONTROLS].includes(basename(path)) && !isHarmless(path);
   }
 
@@ -73,7 +73,7 @@ function guardedPaths(dotGit: string, policy: Policy): string[] {
   const folders = inside(pointer ? resolve(dirname(dotGit), pointer) : dotGit);
   const controls = folders.flatMap(withInnerFolders).flatMap((folder) => CONTROLS.map((name) => join(folder, name)))
     .filter((path) => entryAt(path));
-  const whole = policy.git ? (entryAt(dotGit)?.isDirectory() ? [] : [dotGit]) : [dotGit, ...folders];
+  const whole = policy.git ? (entryAt(dotGit)?.isDirectory ? [] : [dotGit]) : [dotGit, ...folders];
   // Hooks are often a link to a folder of scripts.
   return [...whole, ...controls, ...controls.flatMap(inside)];
 }
@@ -81,7 +81,7 @@ function guardedPaths(dotGit: string, policy: Policy): string[] {
 /** A git folder, and those of its submodules and work trees. */
 function withInnerFolders(folder: string): string[] {
   const below = (parent: string): string[] =>
-    (entryAt(parent)?.isDirectory() ? entriesOf(parent) : []).filter((entry) => entry.isDirectory).flatMap((entry) => {
+    (entryAt(parent)?.isDirectory ? entriesOf(parent) : []).filter((entry) => entry.isDirectory).flatMap((entry) => {
       const path = join(parent, entry.name);
       return entryAt(join(path, "HEAD")) ? withInnerFolders(path) : below(path);
     });
@@ -91,15 +91,15 @@ function withInnerFolders(folder: string): string[] {
 /** A link cannot be made read-only, and its successor may get the same inode. */
 function identify(path: string): string {
   const entry = entryAt(path);
-  return entry?.isSymbolicLink() ? `link ${Deno.readLinkSync(path)}` : entry?.isDirectory() ? "folder" : "file";
+  return entry?.isSymlink ? `link ${Deno.readLinkSync(path)}` : entry?.isDirectory ? "folder" : "file";
 }
 
 function isHarmless(path: string): boolean {
   const entry = entryAt(path);
-  if (basename(path) === "hooks" && entry?.isDirectory()) {
-    return (entry.mode & 0o400) !== 0 && entriesOf(path).every(({ name }) => name.endsWith(".sample"));
+  if (basename(path) === "hooks" && entry?.isDirectory) {
+    return (entry.mode! & 0o400) !== 0 && entriesOf(path).every(({ name }) => name.endsWith(".sample"));
   }
-  const text = basename(path) === "config" && entry?.isFile() ? smallText(path) : "";
+  const text = basename(path) === "config" && entry?.isFile ? smallText(path) : "";
   return text !== "" && text.split("\n").every((line) => PLAIN_CONFIG_LINE.test(line));
 }
 
@@ -107,7 +107,7 @@ function setAside(path: string, policy: Policy): string {
   let target = `${path}.blocked`;
   for (let count = 2; entryAt(target); count++) target = `${path}.blocked-${count}`;
   // The command may have made the folder read-only to keep its work in place.
-  Deno.chmodSync(dirname(path), entryAt(dirname(path))!.mode | 0o700);
+  Deno.chmodSync(dirname(path), entryAt(dirname(path))!.mode! | 0o700);
   Deno.renameSync(path, target);
   const reason = policy.git || basename(path) !== ".git"
     ? "commands may not give git anything to run"

@@ -1,4 +1,3 @@
-import { lstatSync, realpathSync, type Stats, statSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
 
 /** Whether `path` is `folder` or lies under it. Both are absolute and normalised. */
@@ -15,15 +14,15 @@ function attempt<T>(look: () => T): T | undefined {
 }
 
 // Each of these treats what cannot be reached as absent.
-export const realPath = (path: string): string | undefined => attempt(() => realpathSync(path));
-export const entryAt = (path: string): Stats | undefined => attempt(() => lstatSync(path, { throwIfNoEntry: false }));
-export const targetAt = (path: string): Stats | undefined => attempt(() => statSync(path, { throwIfNoEntry: false }));
+export const realPath = (path: string): string | undefined => attempt(() => Deno.realPathSync(path));
+export const entryAt = (path: string): Deno.FileInfo | undefined => attempt(() => Deno.lstatSync(path));
+export const targetAt = (path: string): Deno.FileInfo | undefined => attempt(() => Deno.statSync(path));
 export const entriesOf = (folder: string): Deno.DirEntry[] => attempt(() => [...Deno.readDirSync(folder)]) ?? [];
 
 /** The text of a small regular file. Anything else, such as a pipe that would block, counts as empty. */
 export function smallText(path: string): string {
   const file = targetAt(path);
-  return (file?.isFile() && file.size < 1_000_000 && attempt(() => Deno.readTextFileSync(path))) || "";
+  return (file?.isFile && file.size < 1_000_000 && attempt(() => Deno.readTextFileSync(path))) || "";
 }
 
 /** The absolute folders on PATH. */
@@ -35,6 +34,6 @@ export function searchPath(hostEnv: Record<string, string>): string[] {
 export function findProgram(name: string, folders: string[]): string | undefined {
   return folders.map((folder) => join(folder, name)).find((path) => {
     const file = targetAt(path);
-    return file?.isFile() && (file.mode & 0o111) !== 0;
+    return file?.isFile && (file.mode! & 0o111) !== 0;
   });
 }

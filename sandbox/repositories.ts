@@ -22,14 +22,15 @@ export function repositoryFinder(policy: Policy): () => { dotGits: string[]; com
   function subfolders(folder: string): string[] {
     const entry = entryAt(folder);
     if (!entry) return [];
-    const stamp = `${entry.ino} ${entry.ctimeMs}`;
+    const changedMs = entry.ctime!.getTime();
+    const stamp = `${entry.ino} ${changedMs}`;
     const known = listings.get(folder);
     if (known?.stamp === stamp) return known.folders;
 
     if (entryAt(join(folder, ".git"))) found.add(join(folder, ".git"));
     const folders = entriesOf(folder).filter((child) => child.isDirectory && !SKIPPED.has(child.name))
       .map((child) => join(folder, child.name)).filter((path) => path !== policy.home);
-    if (Date.now() - entry.ctimeMs > SETTLED_MS) listings.set(folder, { stamp, folders });
+    if (Date.now() - changedMs > SETTLED_MS) listings.set(folder, { stamp, folders });
     return folders;
   }
 

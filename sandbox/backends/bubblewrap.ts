@@ -106,7 +106,7 @@ function mountFlags({ path, access, source }: Rule): string[] {
 }
 
 function systemLinks(): [link: string, target: string][] {
-  return SYSTEM_FOLDERS.filter((path) => entryAt(path)?.isSymbolicLink() && realPath(path)?.startsWith("/usr/"))
+  return SYSTEM_FOLDERS.filter((path) => entryAt(path)?.isSymlink && realPath(path)?.startsWith("/usr/"))
     .map((path) => [path, Deno.readLinkSync(path)]);
 }
 
@@ -121,8 +121,8 @@ function onlyForRoot(folder: string, depth: number): string[] {
 
 function mask(path: string): Rule[] {
   const entry = entryAt(path);
-  if (entry?.isDirectory()) return [{ path, access: "hidden" }];
-  return entry?.isFile() && entry.size > 0 ? [{ path, access: "read", source: "/dev/null" }] : [];
+  if (entry?.isDirectory) return [{ path, access: "hidden" }];
+  return entry?.isFile && entry.size > 0 ? [{ path, access: "read", source: "/dev/null" }] : [];
 }
 
 /**

@@ -10,58 +10,58 @@ $| = 1;
 # Commands run as the same user, and could otherwise open the keeper's pipes and memory through /proc.
 syscall($PRCTL, $PR_SET_DUMPABLE, 0) == 0 or die "sandbox: cannot shield the keeper\n";
 
-my $as_new = condition();
+# A mount is lost when the user replaces the file under it, as git does with its config.
+my ($mounts, $traces) = (proc("self/mountinfo"), traces());
 my @request = request();
 do {
-  answer("x", watch(start(@request)));
-  exit if condition() ne $as_new;
+  answer("x", run(@request));
+  exit if traces() ne $traces;
   @request = request();
-} while condition() eq $as_new;
+} while proc("self/mountinfo") eq $mounts;
 
-# What would tell this cell from a new one.
-sub condition {
+# What a command can leave for the next to find.
+sub traces {
   join "\0",
-    # A mount is lost when the user replaces the file under it, as git does with its config.
-    proc("self/mountinfo"),
-    # What outlives a process: traces of connections, shared memory, semaphores, queues and keys.
+    # What outlives a process: connections, shared memory, semaphores, queues and keys.
     (map { proc($_) } qw(net/dev sysvipc/shm sysvipc/sem sysvipc/msg)), names_in("/dev/mqueue"), proc("keys") =~ tr/\n//,
-    # What a command can change about the keeper, and the next would inherit: limits, priorities and processors.
+    # What commands inherit from the keeper: limits, priorities and processors.
     (map { proc("self/$_") } qw(limits oom_score_adj autogroup)), (split " ", proc("self/stat"))[18, 40],
     proc("self/status") =~ /^Cpus_allowed:(.*)/m, syscall($IOPRIO_GET, 1, 0);
 }
 
-# Returns the command's process and its pipes. `$socket` leads to its proxy, if it has one.
-sub start {
+# `$socket` leads to the command's proxy, if it has one. Returns the exit status.
+sub run {
   my ($socket, $count, @words) = @_;
-  pipe(my $out, my $its_out) && pipe(my $err, my $its_err) or die "sandbox: cannot make a pipe: $!\n";
-  my $process = fork() // die "sandbox: cannot start the command: $!\n";
-  return ($process, o => $out, e => $err) if $process;
-
-  open(STDIN, "<", "/dev/null") && open(STDOUT, ">&", $its_out) && open(STDERR, ">&", $its_err) or exit 127;
-  close $_ for $out, $err, $its_out, $its_err;
-  my @command = splice @words, 0, $count;
-  %ENV = (%ENV, @words);
-  length $socket ? relay($socket, @command) : become(@command);
-}
-
-# Passes on the command's output, and kills all that it leaves behind. Returns its exit status.
-sub watch {
-  my ($process, %pipes) = @_;
-  my $status;
+  my ($listener, %proxy) = length $socket ? open_port() : ();
+  my ($process, %open) = start([splice @words, 0, $count], @words, %proxy);
+  my ($status, $patience) = (undef, 0.001);
   while (1) {
-    my $ended = waitpid -1, %pipes ? $NO_HANG : 0;
+    my $ended = waitpid -1, $NO_HANG;
     $status = exit_status() if $ended == $process;
     # Anywhere but in a cell, this would reach all of the user's processes.
     kill "KILL", -1 if defined $status && $$ == 1;
     next if $ended > 0;
 
-    my @ready = readable($ended < 0 ? 0 : 0.05, %pipes);
-    return $status if $ended < 0 && !@ready;
-    for my $kind (@ready) {
-      my $bytes;
-      sysread($pipes{$kind}, $bytes, 65536) ? answer($kind, $bytes) : delete $pipes{$kind};
+    my $none_left = $ended < 0;
+    my @ready = readable($none_left ? 0 : $patience, %open, $listener && !defined $status ? (port => $listener) : ());
+    return $status if $none_left && !@ready;
+    # A process ends just after its pipes do, which is when its signal is likeliest to be missed.
+    $patience = @ready ? 0.001 : $patience < 0.05 ? 2 * $patience : $patience;
+    for my $name (@ready) {
+      if ($name eq "port") { admit($listener, $socket) }
+      elsif (sysread $open{$name}, my $bytes, 65536) { answer($name, $bytes) }
+      else { delete $open{$name} }
     }
   }
+}
+
+# Returns the command's process, and its pipes by the letters of their frames.
+sub start {
+  pipe(my $out, my $its_out) && pipe(my $err, my $its_err) or die "sandbox: cannot make a pipe: $!\n";
+  my $process = fork() // die "sandbox: cannot start the command: $!\n";
+  return ($process, o => $out, e => $err) if $process;
+  open(STDIN, "<", "/dev/null") && open(STDOUT, ">&", $its_out) && open(STDERR, ">&", $its_err) or exit 127;
+  become(@_);
 }
 
 sub request { split /\0/, take(unpack "N", take(4)), -1 }

@@ -2,35 +2,45 @@
 #
 # Runs COMMAND with an HTTP proxy on a loopback port that passes its connections on to the unix SOCKET, which is
 # the only way out of the sandbox. This runs before every command, which is why it is Perl with no modules: nothing
-# else that nearly every Linux has can open a port as quickly. The numbers are Linux's.
+# else that nearly every Linux has can open a port as quickly. The numbers are Linux's. keeper.pl uses its parts.
 my ($UNIX, $INET, $STREAM, $NO_HANG) = (1, 2, 1, 1);
 
 sub relay {
   my ($socket, @command) = @_;
-  my $listener;
-  socket($listener, $INET, $STREAM, 0) && bind($listener, loopback(0)) && listen($listener, 128)
-    or die "sandbox: cannot open the proxy's port: $!\n";
-  my $own_port = unpack "x2 n", getsockname $listener;
-
-  $ENV{$_} = $ENV{+lc} = "http://127.0.0.1:$own_port" for "HTTP_PROXY", "HTTPS_PROXY";
+  my ($listener, %variables) = open_port();
   my $process = fork() // die "sandbox: cannot start the command: $!\n";
-  become(@command) if !$process;
-
+  become(\@command, %variables) if !$process;
   while (1) {
     while ((my $ended = waitpid -1, $NO_HANG) > 0) {
       exit exit_status() if $ended == $process;
     }
-    next unless readable(0.05, listener => $listener);
-    accept my $client, $listener or next;
-    next if fork() // 1;
-    $SIG{CHLD} = $SIG{PIPE} = "IGNORE";
-    serve($client, $own_port, $socket);
-    exit;
+    admit($listener, $socket) if readable(0.05, port => $listener);
   }
 }
 
+# Returns a listener, and the variables that name it as the proxy.
+sub open_port {
+  my $listener;
+  socket($listener, $INET, $STREAM, 0) && bind($listener, loopback(0)) && listen($listener, 128)
+    or die "sandbox: cannot open the proxy's port: $!\n";
+  my $url = "http://127.0.0.1:" . port_of($listener);
+  $listener, map { $_ => $url } qw(HTTP_PROXY HTTPS_PROXY http_proxy https_proxy);
+}
+
+# Hands a waiting connection to a process of its own.
+sub admit {
+  my ($listener, $socket) = @_;
+  accept my $client, $listener or return;
+  return if fork() // 1;
+  $SIG{CHLD} = $SIG{PIPE} = "IGNORE";
+  serve($client, port_of($listener), $socket);
+  exit;
+}
+
 sub become {
-  exec { $_[0] } @_ or print STDERR "$_[0]: $!\n";
+  my ($command, %variables) = @_;
+  @ENV{keys %variables} = values %variables;
+  exec { $command->[0] } @$command or print STDERR "$command->[0]: $!\n";
   exit 127;
 }
 
@@ -47,6 +57,7 @@ sub readable {
 }
 
 sub loopback { pack "S n C4 x8", $INET, shift, 127, 0, 0, 1 }
+sub port_of { unpack "x2 n", getsockname shift }
 
 sub serve {
   my ($client, $own_port, $socket) = @_;
