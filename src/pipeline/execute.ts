@@ -1,6 +1,7 @@
 /** The third stage: runs each node once those that it needs are done, several at a time. */
 import { isToolNode, type PlanNode } from "../protocol/plan.ts";
 import { withoutLastNewline } from "../protocol/text.ts";
+import { pacer } from "../protocol/wait.ts";
 import { Waiting } from "../store/approvals.ts";
 import { Divergence } from "../store/steps.ts";
 import type { Execution, NodeResult } from "./execution.ts";
@@ -44,6 +45,8 @@ async function runGraph(execution: Execution, nodes: PlanNode[]): Promise<Result
   const dependants = dependantsIn(nodes);
   const ready = nodes.filter((node) => node.needs.length === 0);
   const held = new Map<PlanNode, unknown>();
+  // Nodes that wait for nothing would otherwise keep Ctrl-C, time-outs and other runs from being heard.
+  const pause = pacer();
   let running = 0;
   let wake = (): void => {};
 
@@ -64,6 +67,7 @@ async function runGraph(execution: Execution, nodes: PlanNode[]): Promise<Result
 
   const stopListening = steps.listen((entry) => entry.type === "approval.answered" && wake());
   for (let started = 0;;) {
+    await pause();
     for (const [node, reason] of held) {
       if (!(reason instanceof Waiting) || !reason.isOver(steps)) continue;
       held.delete(node);

@@ -14,6 +14,20 @@ export function sleep(ms: number, signal?: AbortSignal): Promise<void> {
   });
 }
 
+const SLICE_MS = 25;
+
+export type Pause = () => Promise<void> | void;
+
+/** A function to await in a long loop, which now and then lets other work run. It throws once `signal` is aborted. */
+export function pacer(signal?: AbortSignal): Pause {
+  let dueMs = Date.now() + SLICE_MS;
+  return () => {
+    signal?.throwIfAborted();
+    if (Date.now() < dueMs) return;
+    return new Promise((resolve) => setImmediate(resolve)).then(() => void (dueMs = Date.now() + SLICE_MS));
+  };
+}
+
 /** Time, passed in so that tests can move it. */
 export interface Clock {
   now(): number;

@@ -54,7 +54,7 @@ export class SqliteJournal implements Journal {
   insert(run: string, { event, sealed, key, fingerprint, at = this.options.clock.now() }: Draft): Entry | undefined {
     const row = this.database.get<{ seq: number }>(
       `INSERT INTO events (run_id, seq, at, key, fingerprint, event, sealed)
-       SELECT ?, coalesce(max(seq), 0) + 1, ?, ?, ?, ?, ? FROM events WHERE run_id = ?
+       VALUES (?1, (SELECT coalesce(max(seq), 0) + 1 FROM events WHERE run_id = ?1), ?2, ?3, ?4, ?5, ?6)
        ON CONFLICT (run_id, key) DO NOTHING RETURNING seq`,
       run,
       at,
@@ -62,7 +62,6 @@ export class SqliteJournal implements Journal {
       fingerprint ?? null,
       JSON.stringify(event),
       sealed ?? null,
-      run,
     );
     return row && { run, seq: row.seq, at, key, fingerprint, ...event };
   }

@@ -1,4 +1,4 @@
-import { Buffer } from "node:buffer";
+import { Buffer, isUtf8 } from "node:buffer";
 import { dirname } from "node:path";
 
 const INLINE_BYTES = 200_000;
@@ -27,10 +27,11 @@ export class Capture {
   }
 
   finish(): { text: string; file?: string; overflow?: boolean } {
+    if (this.#size === 0) return { text: "" };
     const head = Buffer.concat(this.#head);
     if (!this.#file) {
       const text = head.toString();
-      if (head.equals(Buffer.from(text))) return { text };
+      if (isUtf8(head)) return { text };
       this.#store(new Uint8Array()).close();
       return { text, file: this.path };
     }

@@ -64,8 +64,9 @@ export async function passGate(gate: Gate, call: Call): Promise<ToolResult> {
       );
     }
     const args = call.fill?.(call.args) ?? call.args;
-    const highRisk = isHighRisk(tool, call, args) || needsLeaveToLast(gate.steps, tool);
-    const sideEffect = hasSideEffect(tool, validArgs(tool, args));
+    const valid = validArgs(tool, args);
+    const highRisk = isHighRisk(tool, call, valid) || needsLeaveToLast(gate.steps, tool);
+    const sideEffect = hasSideEffect(tool, valid);
 
     let clearance: Clearance = call.cleared
       ? { args }
@@ -94,7 +95,8 @@ export async function passGate(gate: Gate, call: Call): Promise<ToolResult> {
       } as const;
       await gate.steps.append(intent, { key: intentKey });
     };
-    return { ...result, edits, ...await invoke(gate, { call, tool, args: validArgs(tool, cleared), notes, begin }) };
+    const final = cleared === args ? valid : validArgs(tool, cleared);
+    return { ...result, edits, ...await invoke(gate, { call, tool, args: final, notes, begin }) };
   } catch (error) {
     if (!(error instanceof ToolError)) throw error;
     return { ...result, outcome: error instanceof DeniedError ? "denied" : "failed", error: error.message };
@@ -155,8 +157,7 @@ function validArgs(tool: Tool, args: Args): unknown {
   return checked.args;
 }
 
-function isHighRisk(tool: Tool, call: Call, args: Args): boolean {
-  const valid = validArgs(tool, args);
+function isHighRisk(tool: Tool, call: Call, valid: unknown): boolean {
   // A package's name reaches the index and its code gets run, so a person must have seen it.
   if (tool.name === "install_packages" && !call.planned) return true;
   return call.highRisk === true || tool.highRisk?.(valid) === true;

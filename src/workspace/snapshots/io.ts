@@ -1,23 +1,10 @@
 /** Snapshots use synchronous calls, which are several times quicker, and pause now and then to let other work run. */
 
 import { createHash } from "node:crypto";
-import { setImmediate } from "node:timers/promises";
+import type { Pause } from "../../protocol/wait.ts";
 import { isMissing } from "../paths.ts";
 
 export const CHUNK_BYTES = 2 ** 20;
-const SLICE_MS = 25;
-
-export type Pause = () => Promise<void> | void;
-
-/** A function to await in long loops. It throws once `signal` is aborted. */
-export function pacer(signal?: AbortSignal): Pause {
-  let dueMs = Date.now() + SLICE_MS;
-  return () => {
-    signal?.throwIfAborted();
-    if (Date.now() < dueMs) return;
-    return setImmediate().then(() => void (dueMs = Date.now() + SLICE_MS));
-  };
-}
 
 export function hashOf(...parts: (string | Uint8Array)[]): string {
   const hash = createHash("sha256");

@@ -1,9 +1,9 @@
 import { structuredPatch, type StructuredPatchHunk } from "diff";
 import { InputError } from "../../protocol/errors.ts";
+import { pacer } from "../../protocol/wait.ts";
 import type { Edit } from "./compare.ts";
 import { type Entry, type FileEntry, type LinkEntry, sameContent, sameState } from "./entry.ts";
 import { netChanges, type NetEdit } from "./history.ts";
-import { pacer } from "./io.ts";
 import { movesIn } from "./moves.ts";
 import type { Store } from "./store.ts";
 

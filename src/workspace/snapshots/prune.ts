@@ -1,8 +1,9 @@
 import { join } from "node:path";
 import { closing } from "../../protocol/closing.ts";
 import { DAY_MS } from "../../protocol/time.ts";
+import { pacer, type Pause } from "../../protocol/wait.ts";
 import { ROOT } from "./entry.ts";
-import { namesIn, pacer, parseJson, type Pause, unlessMissing } from "./io.ts";
+import { namesIn, parseJson, unlessMissing } from "./io.ts";
 import { INTENT_PREFIX } from "./revert.ts";
 import { readTakes, type Store, takeLine } from "./store.ts";
 import type { Cache } from "./take.ts";

@@ -1,9 +1,10 @@
 /** The second half of a snapshot: storing what the scan found, and reading only the files that may have changed. */
 
 import { setTimeout } from "node:timers/promises";
+import type { Pause } from "../../protocol/wait.ts";
 import { isMissing } from "../paths.ts";
 import { type Entry, type FileEntry, identity } from "./entry.ts";
-import { chunksOf, drain, hashOf, type Pause } from "./io.ts";
+import { chunksOf, drain, hashOf } from "./io.ts";
 import { type Scope, unreadable } from "./scan.ts";
 import type { CachedNames, Found, ScannedFolder } from "./scanned_folder.ts";
 import { CLOCK_TICK_MS, isSettled, stampOf, type Stat, statOf, timesOf } from "./stat.ts";

@@ -13,10 +13,11 @@
 import { dirname, join } from "node:path";
 import { closing } from "../../protocol/closing.ts";
 import { InputError } from "../../protocol/errors.ts";
+import type { Pause } from "../../protocol/wait.ts";
 import { inspect, isSystemError, systemReason } from "../paths.ts";
 import type { Span } from "../snapshot_types.ts";
 import type { Entry, FolderEntry } from "./entry.ts";
-import { CHUNK_BYTES, chunksOf, drain, hashOf, parseJson, type Pause, unlessMissing } from "./io.ts";
+import { CHUNK_BYTES, chunksOf, drain, hashOf, parseJson, unlessMissing } from "./io.ts";
 
 export interface Snapshot {
   takenMs: number;
