@@ -44,14 +44,13 @@ export class Output {
       row.map((cell): Line => typeof cell === "string" ? { tone: "plain", text: cell } : cell)
     );
     const widths = cells[0]?.map((_, column) => Math.max(...cells.map((row) => row[column]?.text.length ?? 0))) ?? [];
-    for (const row of cells) {
-      this.line(...row.map(({ tone, text }, column) => {
-        const width = widths[column] ?? 0;
-        const last = column === row.length - 1;
-        const padded = rightAligned.includes(column) ? text.padStart(width) : last ? text : text.padEnd(width);
-        return { tone, text: last ? padded : `${padded}  ` };
-      }));
-    }
+    const aligned = ({ tone, text }: Line, column: number, row: Line[]): string => {
+      const width = widths[column] ?? 0;
+      const last = column === row.length - 1;
+      const padded = rightAligned.includes(column) ? text.padStart(width) : last ? text : text.padEnd(width);
+      return this.#paint({ tone, text: last ? padded : `${padded}  ` });
+    };
+    this.#write(cells.map((row) => `${row.map(aligned).join("")}\n`).join(""));
   }
 
   #paint(piece: string | Line): string {

@@ -42,7 +42,12 @@ export function canonical(text: string): string {
 }
 
 export function count(n: number, noun: string): string {
-  return `${n.toLocaleString("en-US")} ${noun}${n === 1 ? "" : "s"}`;
+  return `${formatNumber(n)} ${noun}${n === 1 ? "" : "s"}`;
+}
+
+/** With commas between the thousands. `toLocaleString` would first load the system's locale data, which is slow. */
+export function formatNumber(n: number): string {
+  return String(n).replace(/\d+/, (whole) => whole.replace(/\B(?=(\d{3})+$)/g, ","));
 }
 
 /** Small amounts keep four decimals, so that a cheap call does not read as free. */

@@ -1,3 +1,4 @@
+import { formatNumber } from "../../src/protocol/text.ts";
 import { cardsOf } from "../run/cards.ts";
 import { stagesOf } from "../run/status.ts";
 import { type Row, type Size, span } from "../text/rows.ts";
@@ -40,7 +41,7 @@ export class Board implements Pane {
     const previewed = width >= WIDE && this.#list.selected;
     const size = { width: previewed ? Math.ceil(width * 0.58) : width, height: height - search.length };
     const rows = runs.length > 0 ? this.#list.draw(inside(size), runRow) : this.#nothing();
-    const names = FILTERS.map((name) => `${name} ${this.#inState(name).length.toLocaleString("en-US")}`);
+    const names = FILTERS.map((name) => `${name} ${formatNumber(this.#inState(name).length)}`);
     const board = panel({ title: tabs(names, this.#filter), note: this.#list.note() }, rows, size);
     const preview = previewed
       ? this.#preview(this.desk.runs.feed(previewed.id), { ...size, width: width - size.width })

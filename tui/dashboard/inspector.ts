@@ -5,7 +5,7 @@ import type { Entry } from "../../src/protocol/events.ts";
 import { isToolNode, type PlanNode } from "../../src/protocol/plan.ts";
 import type { NodeView, RunView } from "../../src/protocol/run_view.ts";
 import { visible } from "../../src/protocol/terminal_text.ts";
-import { formatUsd, withoutLastNewline } from "../../src/protocol/text.ts";
+import { formatNumber, formatUsd, withoutLastNewline } from "../../src/protocol/text.ts";
 import { timeOfDay } from "../../src/protocol/time.ts";
 import { timeOf } from "../run/graph.ts";
 import { markOf } from "../run/status.ts";
@@ -53,7 +53,7 @@ export function logRows(entries: Entry[], view: RunView, { flat = false } = {}):
 function tokensOf(entries: Entry[]): string | undefined {
   const usages = entries.filter((entry) => entry.type === "model.charged").map(({ usage }) => usage);
   const total = (of: (usage: typeof usages[number]) => number): string =>
-    usages.reduce((sum, usage) => sum + of(usage), 0).toLocaleString("en-US");
+    formatNumber(usages.reduce((sum, usage) => sum + of(usage), 0));
   if (usages.length === 0) return undefined;
   return `${total(({ input, cacheWrite }) => input + cacheWrite)} in, ${total(({ cacheRead }) => cacheRead)} cached, ${
     total(({ output }) => output)

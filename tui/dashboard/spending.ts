@@ -1,4 +1,4 @@
-import { count, formatUsd } from "../../src/protocol/text.ts";
+import { count, formatNumber, formatUsd } from "../../src/protocol/text.ts";
 import { dayOf } from "../../src/protocol/time.ts";
 import { spendingOf, type SpendingRow } from "../../src/service/queries.ts";
 import { fit, type Row, type Size, type Span, span, spread, type Style } from "../text/rows.ts";
@@ -139,7 +139,7 @@ function tableOf({ models }: Figures, width: number): Row[] {
       const numbers = [row.calls, row.input_tokens + row.cached_tokens, row.output_tokens];
       const cost = (row.estimated ? "~" : "") + formatUsd(row.usd);
       const name = [row.usd > 0 ? inkOf(index, 2) : span("  "), span(` ${row.key}`)];
-      return line(name, [cost, ...numbers.map((number) => number.toLocaleString("en-US"))], "plain");
+      return line(name, [cost, ...numbers.map(formatNumber)], "plain");
     }),
     ...more > 0 ? [[span(`   … and ${count(more, "more model")}: agentcore cost --by model`, "quiet")]] : [],
   ];

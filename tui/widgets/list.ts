@@ -1,3 +1,4 @@
+import { formatNumber } from "../../src/protocol/text.ts";
 import { highlighted, type Row, type Size, span } from "../text/rows.ts";
 import type { Binding } from "./keys.ts";
 
@@ -35,7 +36,7 @@ export class List<Item extends { id: string }> {
   }
 
   note(): Row {
-    const [at, all] = [this.#index + 1, this.#items.length].map((n) => n.toLocaleString("en-US"));
+    const [at, all] = [this.#index + 1, this.#items.length].map(formatNumber);
     return this.#items.length > 1 ? [span(`${at} of ${all}`, "quiet")] : [];
   }
 

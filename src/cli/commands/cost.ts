@@ -1,6 +1,6 @@
 import { InputError } from "../../protocol/errors.ts";
 import { roundUsd } from "../../protocol/run_result.ts";
-import { bar, formatUsd } from "../../protocol/text.ts";
+import { bar, formatNumber, formatUsd } from "../../protocol/text.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../protocol/time.ts";
 import { type Grouping, spendingOf, type SpendingRow } from "../../service/queries.ts";
 import type { Invocation } from "../invocation.ts";
@@ -60,13 +60,12 @@ function csvText(text: string): string {
 function printTable(out: Output, by: Grouping, rows: SpendingRow[], totalUsd: number): void {
   const most = rows.reduce((max, row) => Math.max(max, row.usd), 0);
   const estimated = rows.some((row) => row.estimated);
-  const number = (value: number): string => value.toLocaleString("en-US");
   out.table([
     [by.toUpperCase(), "COST", "CALLS", "INPUT", "CACHED", "OUTPUT", ""].map((title) => toned("heading", title)),
     ...rows.map((row) => [
       row.key || "(none)",
       (row.estimated ? "~" : "") + formatUsd(row.usd),
-      ...[row.calls, row.input_tokens, row.cached_tokens, row.output_tokens].map(number),
+      ...[row.calls, row.input_tokens, row.cached_tokens, row.output_tokens].map(formatNumber),
       toned("good", bar(row.usd / most, BAR_WIDTH)),
     ]),
     ["Total", (estimated ? "~" : "") + formatUsd(totalUsd)].map((text) => toned("heading", text)),

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import type { RunView } from "../../protocol/run_view.ts";
-import { formatUsd } from "../../protocol/text.ts";
+import { formatNumber, formatUsd } from "../../protocol/text.ts";
 import type { Feed } from "./feed.ts";
 
 /** Where the tokens went, most first. */
@@ -32,7 +32,7 @@ export function TokenUse(props: { view: RunView; feed: Feed; onSelect(node: stri
             <td className="share">
               <div style={{ width: `${100 * tokens / most}%` }} />
             </td>
-            <td>{tokens.toLocaleString("en-US")}</td>
+            <td>{formatNumber(tokens)}</td>
             <td>{formatUsd(costUsd)}</td>
           </tr>
         ))}
