@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { DIST } from "../support/agentcore.ts";
+import { slow } from "../support/needs.ts";
 import { tempFolder } from "../support/temp.ts";
 
 function disposalsIn(folder) {
@@ -11,7 +12,7 @@ function disposalsIn(folder) {
     .length;
 }
 
-Deno.test("minifying loses no `using`; where it would, use closing()", async () => {
+slow()("minifying loses no `using`; where it would, use closing()", async () => {
   using plain = tempFolder();
   const args = ["bundle", "--quiet", "--code-splitting", "--outdir", plain.path, "main.ts"];
   await new Deno.Command(Deno.execPath(), { args, cwd: join(import.meta.dirname, "../..") }).output();

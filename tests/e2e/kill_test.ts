@@ -2,8 +2,9 @@ import assert from "node:assert/strict";
 import { sleep } from "../../src/protocol/wait.ts";
 import { listRuns, viewRun } from "../../src/service/queries.ts";
 import { undoRun } from "../../src/service/undo.ts";
-import { LAUNCHER, testWithShell } from "../support/agentcore.ts";
+import { eventually, LAUNCHER, testWithShell } from "../support/agentcore.ts";
 import { fakeAnthropic } from "../support/fake_models.ts";
+import { SLOW } from "../support/needs.ts";
 import { inProcess } from "../support/service.ts";
 import { answerCards, assertStoryEnded, seeded, story } from "../support/story.ts";
 
@@ -27,18 +28,22 @@ async function runAndKill(site, args, random) {
   return (await child.status).signal === "SIGKILL";
 }
 
-testWithShell("runs that are killed at 50 random moments end as the unbroken one does, and can be undone", async () => {
+const KILLS = SLOW ? 50 : 5;
+
+testWithShell("runs that are killed at random moments end as the unbroken one does, and can be undone", async () => {
   const { script, files } = story((name) => ({ name: "shell", args: { command: `echo x >> ${name}` } }));
   await using claude = fakeAnthropic(script);
   const random = seeded(50);
-  for (let kills = 0; kills < 50;) {
+  for (let kills = 0; kills < KILLS;) {
     using site = await inProcess({ files, servers: [claude], env: { AGENTCORE_BUDGET_PER_RUN: "9" } });
     let args = ["run", "go", "--mode", "deep", "--yes"];
     let view;
     do {
       kills += Number(await runAndKill(site, args, random));
-      view = viewRun(site.service, listRuns(site.service, { limit: 1 })[0].id);
-      assert.ok(["interrupted", "waiting", "done"].includes(view.status), view.stop?.error);
+      const { id } = listRuns(site.service, { limit: 1 })[0];
+      // A child that was being started holds the dead owner's lock for a moment.
+      await eventually(() => (view = viewRun(site.service, id)).status !== "running");
+      assert.ok(["interrupted", "waiting", "done"].includes(view.status), `${view.status}: ${view.stop?.error}`);
       await answerCards(site, view);
       args = ["resume", "last"];
     } while (view.status !== "done");

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { createEgress } from "../../sandbox/egress/allowlist.ts";
+import { slow } from "../support/needs.ts";
 import { tempFolder } from "../support/temp.ts";
 import { shellAttempts, typescriptAttempts } from "./attempts.ts";
 import { files, setCanaries, WORD } from "./canaries.ts";
@@ -52,5 +53,7 @@ async function assertAllWorkUnconfined(language) {
   }
 }
 
-testOn.bubblewrap("unconfined, every attempt in TypeScript gets through", () => assertAllWorkUnconfined("typescript"));
-testOn.bubblewrap("unconfined, every attempt in the shell gets through", () => assertAllWorkUnconfined("shell"));
+for (const language of ["typescript", "shell"]) {
+  const test = slow(testOn.bubblewrap);
+  test(`unconfined, every attempt in ${language} gets through`, () => assertAllWorkUnconfined(language));
+}

@@ -5,6 +5,7 @@ import { judge } from "../../src/service/eval/judge.ts";
 import { compare, scoreOf } from "../../src/service/eval/statistics.ts";
 import { parseTasks } from "../../src/service/eval/tasks.ts";
 import { shell, testWithShell } from "../support/agentcore.ts";
+import { slow } from "../support/needs.ts";
 import { inProcess } from "../support/service.ts";
 import { tempFolder } from "../support/temp.ts";
 
@@ -91,7 +92,7 @@ Deno.test("the interval is Wilson's, and the comparison is McNemar's exact test"
   assert.deepEqual([(p_value * 512).toFixed(6), second.total], ["20.000000", 10]);
 });
 
-testWithShell("each chore is failed by a false claim, and passed by its solution", async () => {
+slow(testWithShell)("each chore is failed by a false claim, and passed by its solution", async () => {
   const [tuned, setAside] = ["chores.jsonl", "chores-set-aside.jsonl"].map((name) => parseTasks(read(name), name));
   const chores = [...tuned, ...setAside];
   assert.deepEqual([tuned.length, setAside.length, chores.filter(({ expect }) => expect.cannot).length], [30, 10, 5]);

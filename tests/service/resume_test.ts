@@ -6,6 +6,7 @@ import { openService } from "../../src/service/service.ts";
 import { startRun } from "../../src/service/start.ts";
 import { call, statuses, write } from "../support/agentcore.ts";
 import { fakeAnthropic, fakeOllama } from "../support/fake_models.ts";
+import { SLOW } from "../support/needs.ts";
 import { inProcess, lastText, UNATTENDED } from "../support/service.ts";
 import { answerCards, assertStoryEnded, seeded, story } from "../support/story.ts";
 
@@ -36,7 +37,7 @@ Deno.test("a run that dies after any of its events ends as the unbroken one does
   const random = seeded(3);
   await using claude = fakeAnthropic(script);
   let [events, died] = [0, true];
-  for (; died; events++) {
+  for (; died; events += SLOW ? 1 : 7) {
     claude.requests.length = 0;
     // The seed varies how the branches interleave.
     using site = await inProcess({ files, servers: [claude], env: { AGENTCORE_PARALLEL: random() < 0.3 ? "1" : "8" } });

@@ -24,10 +24,10 @@ export function testNeeding(what, present) {
   };
 }
 
-/** `test`, for what takes too long for every run. `.ci/run` asks for these too. */
-export function slow(test = Deno.test) {
-  return Deno.env.get("AGENTCORE_TEST_SLOW") ? test : testNeeding("AGENTCORE_TEST_SLOW=1", false);
-}
+/** Whether to do what takes too long for every run. `.ci/run` does. */
+export const SLOW = Deno.env.get("AGENTCORE_TEST_SLOW") === "1";
+
+export const slow = (test = Deno.test) => SLOW ? test : testNeeding("AGENTCORE_TEST_SLOW=1", false);
 
 export const hasSeatbelt = Deno.build.os === "darwin";
 export const hasBubblewrap = () => works("bwrap", "--unshare-all", "--ro-bind", "/", "/", "true");

@@ -3,6 +3,7 @@ import { call, eventually, write } from "../support/agentcore.ts";
 import { openBrowser, testInBrowser } from "../support/browser.ts";
 import { startDaemon } from "../support/daemon.ts";
 import { fakeAnthropic } from "../support/fake_models.ts";
+import { slow } from "../support/needs.ts";
 import { byPurpose, inProcess, lastText } from "../support/service.ts";
 import { tempFolder } from "../support/temp.ts";
 import { serve } from "../support/web.ts";
@@ -12,7 +13,7 @@ const MARKUP = `<img src="/planted" onerror="alert(1)"><a href="/planted">link</
 
 const sum = (id, needs = []) => ({ id, tool: "calculate", args: { expression: "1 + 1" }, needs });
 
-testInBrowser("the dashboard", async (t) => {
+slow(testInBrowser)("the dashboard", async (t) => {
   let work = () => MARKUP;
   const audit = JSON.stringify({ verdict: "pass", findings: [MARKUP] });
   const heal = JSON.stringify({ args: { path: "data.txt" } });

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
+import { SLOW } from "../support/needs.ts";
 import { DEFAULTS, picture, shell, workbench } from "./support.ts";
 
 /** Undefined if the child was killed. */
@@ -27,7 +28,7 @@ Deno.test("an undo killed at any step can be run again, and then undone", async 
   );
   const damaged = picture(root.path);
   let partial = 0;
-  for (let killAt = 1;; killAt++) {
+  for (let killAt = 1;; killAt += SLOW ? 1 : 4) {
     const finished = await inChild(bench, "revert", [[span]], killAt);
     const now = JSON.stringify(picture(root.path));
     if (now !== JSON.stringify(original) && now !== JSON.stringify(damaged)) partial++;
@@ -40,7 +41,7 @@ Deno.test("an undo killed at any step can be run again, and then undone", async 
     assert.deepEqual(picture(root.path), damaged, `killed at ${killAt}`);
     if (finished) break;
   }
-  assert.ok(partial >= 5);
+  assert.ok(partial >= (SLOW ? 5 : 2));
 });
 
 Deno.test("a take killed at any step leaves a store that works", async () => {

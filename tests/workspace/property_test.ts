@@ -1,6 +1,7 @@
 import * as fc from "fast-check";
 import assert from "node:assert/strict";
 import { dirname, join } from "node:path";
+import { SLOW } from "../support/needs.ts";
 import { picture, workbench } from "./support.ts";
 
 const name = fc.constantFrom("a", "b", "a b", 'é\n"', "-x\\", "__proto__");
@@ -70,7 +71,7 @@ Deno.test("undo restores every byte and mode, and so does undoing the undo", asy
       await snapshots.revert([undo.span]);
       assert.deepEqual(picture(root.path), damaged);
     }),
-    { seed: 1, numRuns: 60 },
+    { seed: 1, numRuns: SLOW ? 60 : 15 },
   );
 });
 
@@ -94,6 +95,6 @@ Deno.test("whatever the user did meanwhile, an undo refuses cleanly or can be ta
       await snapshots.revert([undo.span]);
       assert.deepEqual(picture(root.path), latest);
     }),
-    { seed: 2, numRuns: 50 },
+    { seed: 2, numRuns: SLOW ? 50 : 15 },
   );
 });
