@@ -12,5 +12,12 @@ export const runCode = defineTool({
     timeout: timeoutSeconds,
   }),
   effect: "execute",
-  run: ({ timeout, ...program }, context) => runProgram(program, timeout, context),
+  async run({ timeout, ...program }, context): Promise<void> {
+    // Among the arguments, the helpers would bury the program on its card.
+    if (program.language === "python" && program.code.includes("agentcore_helpers")) {
+      const { default: text } = await import("./agentcore_helpers.py", { with: { type: "text" } });
+      program.files = { "agentcore_helpers.py": text, ...program.files };
+    }
+    await runProgram(program, timeout, context);
+  },
 });

@@ -30,6 +30,7 @@ testWithShell(
     assert.deepEqual([run.status, run.answer, run.audit.by], ["done", "Done.", "checks"]);
     assert.deepEqual([site.workspace.read("out.csv"), namesIn(site.workspace)], ["total\n3\n", ["in.csv", "out.csv"]]);
     assert.deepEqual(person.cards.map(({ args }) => args.code.includes(right)), [true]);
+    assert.deepEqual(Object.keys(person.cards[0].args), ["language", "code"], "the helpers are not on the card");
     assert.deepEqual([ollama.requests[0].tools, ollama.requests[0].body.options.repeat_penalty], [[], 1]);
     assert.equal((await replayRun(site.service, await site.entries(run))).divergence, undefined);
   },

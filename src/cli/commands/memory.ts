@@ -15,6 +15,8 @@ import type { Terminal } from "../terminal.ts";
 
 type Flags = Filter & { json?: boolean; limit?: number; all?: boolean; replaces?: string; localOnly?: boolean };
 
+const NO_MATCH = "No memory matches.";
+
 export async function add({ terminal: { out }, args, flags, service }: Invocation<Flags>): Promise<void> {
   const memory = addMemory(await service(), args.join(" "), flags);
   if (flags.json) return out.json(memory);
@@ -28,12 +30,13 @@ export async function search({ terminal, args, flags, service }: Invocation<Flag
     signal: new AbortController().signal,
     onNotice: (text) => terminal.err.line(toned("quiet", text)),
   });
-  print(terminal, found, flags, "No memory matches.");
+  print(terminal, found, flags, NO_MATCH);
 }
 
 export async function list({ terminal, flags, service }: Invocation<Flags>): Promise<void> {
   const found = listMemories(await service(), { ...flags, limit: flags.limit ?? (flags.json ? 1000 : 20) });
-  print(terminal, found, flags, 'Nothing is remembered. Try: agentcore memory add "fact"');
+  const none = flags.kind || flags.project ? NO_MATCH : 'Nothing is remembered. Try: agentcore memory add "fact"';
+  print(terminal, found, flags, none);
 }
 
 export async function forget({ terminal: { out }, args, flags, service }: Invocation<Flags>): Promise<void> {

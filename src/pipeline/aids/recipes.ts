@@ -6,7 +6,6 @@ import { PROMPTS } from "../prompts.ts";
 import fixExamples from "../prompts/fix_examples.txt" with { type: "text" };
 import programExamples from "../prompts/program_examples.txt" with { type: "text" };
 import { gistOf } from "./ask_and_vote.ts";
-import helpers from "./helpers.py" with { type: "text" };
 import tester from "./tester.py" with { type: "text" };
 import type { Program, Trial } from "./trial.ts";
 
@@ -33,9 +32,7 @@ const MOVES_FILES =
 
 /** One program that does the whole task. */
 export function programRecipe(node: PromptNode): Recipe {
-  const trialOf = (code: string): Program => (
-    { language: "python", code: PRELUDE + code, files: { "agentcore_helpers.py": helpers } }
-  );
+  const trialOf = (code: string): Program => ({ language: "python", code: PRELUDE + code });
   return {
     system: PROMPTS.program,
     examples: asTurns(programExamples),
