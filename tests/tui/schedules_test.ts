@@ -26,7 +26,7 @@ testInTerminal("jobs are listed with their history, and paused, resumed, fired a
   await terminal.looksLike("dashboard_schedules");
 
   await terminal.press("Enter", "G");
-  await terminal.sees("3 of 3", "Notice, not delivered yet");
+  await terminal.sees("3 of 3", "Notice, printed by a tick");
   await terminal.press("End");
   await terminal.sees("Sun all week", lacks("**news**"));
   await terminal.press("Enter", "Right");
