@@ -1,14 +1,14 @@
 import { join } from "node:path";
 import { InputError } from "../protocol/errors.ts";
-import { Config } from "./config_schema.ts";
+import type { Config } from "./config_schema.ts";
 import { defaultSettings } from "./defaults.ts";
 import { parseDotenv, type Variable } from "./dotenv.ts";
 import { findHome, resolvePath } from "./home.ts";
+import { readLayers } from "./layers.ts";
 import { readProviders, refuseMisspeltProviders } from "./providers.ts";
 import type { SearchSettings, Settings } from "./settings.ts";
-import { hasContent, readTextIfPresent } from "./text_file.ts";
-import { validate } from "./validate.ts";
-import { applyVariables, checkLayer, type Layer } from "./variables.ts";
+import { readTextIfPresent } from "./text_file.ts";
+import type { Layer } from "./variables.ts";
 
 export { ensureHome } from "./home.ts";
 export { CONFIG_TEMPLATE, ENV_TEMPLATE, PROJECTS_TEMPLATE } from "./templates.ts";
@@ -22,8 +22,8 @@ export async function loadSettings(env: Record<string, string>): Promise<Setting
   const fromFile = readDotenv(join(home, ".env"));
   const fromProcess = listVariables(env);
   const variables = new Map([...fromFile, ...fromProcess]);
-  const layer = [fromFile, fromProcess].reduce(applyVariables, await readConfig(join(home, "config.yaml")));
-  const { budget, sandbox, snapshots, search, workspace, daemon, ...rest } = checkLayer(layer);
+  const layer = await readLayers(home, [fromFile, fromProcess]);
+  const { budget, sandbox, snapshots, search, workspace, daemon, ...rest } = layer.config;
   const { providers, braveKey } = readProviders(variables);
 
   // A relative path starts from where it was written: the current folder for a variable, the home folder for a file.
@@ -60,14 +60,6 @@ function readDotenv(path: string): Map<string, Variable> {
     throw new InputError(`${home.where}: AGENTCORE_HOME says where this file is, so set it in the environment.`);
   }
   return variables;
-}
-
-async function readConfig(path: string): Promise<Layer> {
-  const text = readTextIfPresent(path, "the settings in") ?? "";
-  if (!hasContent(text)) return { config: {}, where: () => path };
-  const { parseYaml } = await import("./yaml.ts");
-  const input = parseYaml(text, path);
-  return { config: validate(Config, input), where: input.where };
 }
 
 function chooseSearch(

@@ -5,8 +5,9 @@ import { InputError } from "../protocol/errors.ts";
 import { findMisspelt } from "../protocol/suggest.ts";
 import { Config } from "./config_schema.ts";
 import type { Variable } from "./dotenv.ts";
-import { type Path, valueAt } from "./input.ts";
+import { type Input, type Path, valueAt } from "./input.ts";
 import { validate } from "./validate.ts";
+import { BARE, PREFIX } from "./variable_names.ts";
 
 interface Key {
   path: string[];
@@ -19,11 +20,6 @@ export interface Layer {
   where(path: Path): string;
 }
 
-const PREFIX = "AGENTCORE_";
-
-/** These are also read without the prefix. */
-const BARE = ["ALLOW_TOOL_CREATION"];
-
 const ALIASES: Record<string, string> = {
   AGENT_MODE: "MODE",
   WORKSPACE_DIR: "WORKSPACE",
@@ -35,6 +31,10 @@ const ALIASES: Record<string, string> = {
   MODELS_TRANSCRIBE: "MODELS_TRANSCRIBE_MODEL",
   MODELS_IMAGE: "MODELS_IMAGE_MODEL",
 };
+
+export function fileLayer(input: Input): Layer {
+  return { config: validate(Config, input), where: input.where };
+}
 
 /** The result is not validated until `checkLayer`, since one layer may complete another. */
 export function applyVariables(below: Layer, variables: Map<string, Variable>): Layer {
