@@ -1,19 +1,24 @@
 /** `deno task build [FOLDER]`: bundles the product into dist/, beside a launcher that works from any folder. */
 import { join } from "node:path";
 import { loadAssets } from "../src/web/assets.ts";
+import { regroup } from "./regroup.ts";
 
 const out = Deno.args[0] ?? "dist";
 await Deno.remove(out, { recursive: true }).catch(() => {});
 
+const bundled = await Deno.makeTempDir();
+
 // Split, so that a command loads only its own code. Minified, which also selects React's production build.
-const args = ["bundle", "--quiet", "--minify", "--code-splitting", "--outdir", out, "main.ts"];
+const args = ["bundle", "--quiet", "--minify", "--code-splitting", "--outdir", bundled, "main.ts"];
 const bundling = new Deno.Command(Deno.execPath(), { args, stdout: "inherit", stderr: "inherit" }).output();
 const [{ code }, assets] = await Promise.all([bundling, loadAssets()]);
+if (code === 0) await regroup(bundled, out);
+await Deno.remove(bundled, { recursive: true });
 if (code !== 0) Deno.exit(code);
 
 // The dashboard's files go in afterwards, in place of the module that builds them, since the bundler would rewrite
 // parts of a script that it was given as text.
-const [chunk, another] = [...Deno.readDirSync(out)].filter(({ name }) => /^assets-\w+\.js$/.test(name));
+const [chunk, another] = [...Deno.readDirSync(out)].filter(({ name }) => /^assets-[\w-]+\.js$/.test(name));
 if (!chunk || another) throw new Error("src/web/assets.ts must be the only lazily imported module of that name.");
 await Deno.writeTextFile(join(out, chunk.name), `export const loadAssets = async () => (${JSON.stringify(assets)});\n`);
 

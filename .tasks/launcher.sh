@@ -8,7 +8,7 @@ done
 here=${self%/*}
 
 launch() {
-  DENO_NO_UPDATE_CHECK=1 DENO_NO_PACKAGE_JSON=1 exec "$deno" run -A --no-config --no-lock "$here/main.js" "$@"
+  DENO_NO_UPDATE_CHECK=1 DENO_NO_PACKAGE_JSON=1 exec "$deno" run -A --no-config --no-lock "$here/start.js" "$@"
 }
 
 # The Deno that built it, else the one that npm installed inside the package or beside it, else any.

@@ -7,6 +7,7 @@ import { lazy } from "../protocol/lazy.ts";
 import type { Gate } from "../tools/gate.ts";
 import { openWorkspace } from "../workspace/workspace.ts";
 import { type Run, scratchFolder } from "./run.ts";
+import { noteProbe } from "./surroundings/known_shell.ts";
 
 export type Planned = EventOf<"plan.made">;
 export type NodeResult = EventOf<"node.finished">;
@@ -90,7 +91,11 @@ export async function openSandbox(
     hostEnv: run.core.settings.env,
     settings: run.sandboxSettings(),
     onProgress: (line) => void run.notice(line),
-  }, run.signal);
+  }, run.signal).catch((error) => {
+    if (!run.signal.aborted) noteProbe(run);
+    throw error;
+  });
+  noteProbe(run, sandbox);
   return Object.assign(sandbox, { [Symbol.asyncDispose]: () => sandbox.close() });
 }
 

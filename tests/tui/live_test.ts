@@ -120,7 +120,7 @@ testInTerminal("plain output does not load Ink", async () => {
   using copy = tempFolder();
   cpSync(DIST, copy.path, { recursive: true, filter: (path) => !path.endsWith(".deno") });
   for (const { name } of Deno.readDirSync(copy.path)) {
-    if (name.endsWith(".js") && copy.read(name).includes('"ink-root"')) {
+    if (name.endsWith(".js") && copy.read(name).includes("ink-root")) {
       copy.write(name, `throw new Error("Ink was loaded");${copy.read(name)}`);
     }
   }

@@ -10,6 +10,7 @@ import { catalogueFor, isAdded } from "../conversation/offer.ts";
 import { markUntrusted } from "../prompts.ts";
 import { storeText } from "../references.ts";
 import type { Run } from "../run.ts";
+import { hadShell, noteProbe } from "./known_shell.ts";
 import { withheldMedia } from "./media_offer.ts";
 import { peekFile } from "./peek.ts";
 
@@ -83,12 +84,14 @@ export async function attachmentPaths(run: Run): Promise<string[]> {
 
 /** Leaves out what the request rules out, and what this machine's sandbox cannot run. */
 async function usableTools(run: Run): Promise<{ tools: string[]; limitation?: string }> {
+  const all = [...run.core.tools.values()].filter(({ name }) => isAllowed(run, name));
+  if (hadShell(run)) return { tools: all.map((tool) => tool.name) };
   const { chooseBackend } = await import("../../../sandbox/open.ts");
   const settings = run.sandboxSettings();
-  const all = [...run.core.tools.values()].filter(({ name }) => isAllowed(run, name));
   try {
-    const { languages } = await chooseBackend(settings, run.core.settings.env);
-    if (languages.includes("shell")) return { tools: all.map((tool) => tool.name) };
+    const found = await chooseBackend(settings, run.core.settings.env);
+    noteProbe(run, found);
+    if (found.languages.includes("shell")) return { tools: all.map((tool) => tool.name) };
     const tools = all.map((tool) => tool.name).filter((name) => name !== "shell" && name !== "install_packages");
     return { tools, limitation: "Only TypeScript (Deno) can run here." };
   } catch (error) {

@@ -1,0 +1,97 @@
+/**
+ * Regroups what `deno bundle` made, so that it starts quickly. As it comes, Deno reads every chunk before it runs any,
+ * loads a hundred small ones for a run, and compiles several of Node's modules that the run never calls.
+ */
+import { join } from "node:path";
+import { type OutputChunk, type Plugin, rolldown } from "rolldown";
+
+/** What a run imports lazily on its way to the first model request, by the name of its file. */
+const PATH_OF_A_RUN = ["run", "router", "equip", "openai_chat"];
+
+/** Each costs 10 to 25 ms to load, and is imported by something that every command loads. */
+const SLOW_BUILT_INS = [
+  "node:child_process",
+  "node:crypto",
+  "node:fs",
+  "node:module",
+  "node:net",
+  "node:os",
+  "node:process",
+];
+
+/** `start.js` runs the product. So does `main.js`, which also names every chunk, for `deno compile` to find. */
+export async function regroup(from: string, to: string): Promise<void> {
+  const entry = join(from, "main.js");
+  const lazyEntries = PATH_OF_A_RUN.flatMap((name) => chunksNamed(from, name));
+  const ofEveryCommand = withImports([entry]);
+  const ofARun = withImports(lazyEntries);
+
+  await using build = await rolldown({
+    input: { start: entry },
+    platform: "neutral",
+    external: (id) => id.startsWith("node:") && !SLOW_BUILT_INS.includes(id),
+    plugins: [deferBuiltIns(ofEveryCommand.union(ofARun))],
+    preserveEntrySignatures: false,
+  });
+  const groups = [
+    { name: "base", test: (id: string) => id !== entry && ofEveryCommand.has(id) },
+    { name: "pipeline", test: (id: string) => ofARun.has(id) },
+  ];
+  const { output } = await build.generate({
+    minify: { compress: false, codegen: { asciiOnly: true } },
+    codeSplitting: { groups },
+  });
+  const chunks = output.filter((file): file is OutputChunk => file.type === "chunk");
+
+  await Deno.mkdir(to, { recursive: true });
+  for (const chunk of chunks) await Deno.writeTextFile(join(to, chunk.fileName), withHiddenImports(chunk));
+  const imports = chunks.map(({ fileName }) => `  () => import("./${fileName}"),\n`).join("");
+  await Deno.writeTextFile(join(to, "main.js"), `import "./start.js";\n\nexport const chunks = [\n${imports}];\n`);
+}
+
+function chunksNamed(folder: string, name: string): string[] {
+  const files = [...Deno.readDirSync(folder)].filter((file) => file.name.startsWith(`${name}-`));
+  if (files.length === 0) throw new Error(`No module named ${name} is imported lazily. Mend PATH_OF_A_RUN.`);
+  return files.map((file) => join(folder, file.name));
+}
+
+/** The files, and all that they import eagerly. */
+function withImports(files: string[]): Set<string> {
+  const found = new Set(files);
+  for (const file of found) {
+    const imports = Deno.readTextFileSync(file).matchAll(/(?:from|import) ?"\.\/(chunk-\w+\.js)"/g);
+    for (const [, name = ""] of imports) found.add(join(file, "..", name));
+  }
+  return found;
+}
+
+/** Deno looks ahead only through imports whose argument is a literal. */
+function withHiddenImports({ code, dynamicImports }: OutputChunk): string {
+  return code.replace(
+    /import\((["`]\.\/([\w.-]+)["`])\)/g,
+    (call, path, name) => dynamicImports.includes(name) ? `import(import.meta.resolve(${path}))` : call,
+  );
+}
+
+/** Gives the `importers` stand-ins for the slow modules, which load the real one when it is first used. */
+function deferBuiltIns(importers: Set<string>): Plugin {
+  const PREFIX = "\0deferred:";
+  return {
+    name: "defer-built-ins",
+    resolveId(id, importer = "", { kind }): string | false | undefined {
+      if (SLOW_BUILT_INS.includes(id)) return kind === "import-statement" && importers.has(importer) && PREFIX + id;
+    },
+    load: (id) => id.startsWith(PREFIX) ? standIn(id.slice(PREFIX.length)) : undefined,
+  };
+}
+
+/** It has no classes or constants, so importing one of those by name fails the build. */
+function standIn(id: string): string {
+  const real = `process.getBuiltinModule("${id}")`;
+  // The bundle's `require` is made at the start, and seldom called.
+  if (id === "node:module") return `export const createRequire = (url) => (id) => ${real}.createRequire(url)(id);`;
+  const functions = Object.entries(process.getBuiltinModule(id)!)
+    .filter(([name, value]) => typeof value === "function" && /^[a-z]/.test(name))
+    .map(([name]) => `export const ${name} = (...args) => ${real}.${name}(...args);`);
+  return [`export default new Proxy({}, { get: (_, name) => ${real}[name] });`, ...functions].join("\n");
+}

@@ -1,0 +1,39 @@
+import assert from "node:assert/strict";
+import { dirname, join } from "node:path";
+import { call, installation, LAUNCHER, testWithShell } from "../support/agentcore.ts";
+import { fakeOpenAi } from "../support/fake_models.ts";
+import { byPurpose } from "../support/service.ts";
+
+const DIST = dirname(LAUNCHER);
+const scripts = () => [...Deno.readDirSync(DIST)].map(({ name }) => name).filter((name) => name.endsWith(".js"));
+const read = (name) => Deno.readTextFileSync(join(DIST, name));
+const found = (text, pattern) => [...text.matchAll(pattern)].map(([, name]) => name);
+
+Deno.test("the launcher shows Deno no lazy chunk, and main.js shows `deno compile` all of them", () => {
+  const chunks = scripts().filter((name) => name !== "main.js");
+  const lazyImports = (name) => found(read(name), /import\(["`]\.\/([^"`]+)["`]\)/g).filter((n) => chunks.includes(n));
+  assert.match(read("agentcore"), /\/start\.js/);
+  assert.deepEqual(chunks.flatMap(lazyImports), []);
+  assert.deepEqual(lazyImports("main.js").sort(), chunks.sort());
+});
+
+Deno.test("a run starts with only the quick ones of Node's modules", () => {
+  const first = scripts().filter((name) => /^(start\.js|base-|pipeline-)/.test(name));
+  const builtIns = first.flatMap((name) => found(read(name), /(?:from|import) ?"node:([\w/]+)"/g));
+  assert.deepEqual([...new Set(builtIns)].sort(), ["buffer", "events", "path", "sqlite", "util"]);
+});
+
+testWithShell("an earlier probe decides which tools are offered, but never lets code run", async () => {
+  await using server = fakeOpenAi(byPurpose({ work: ["One.", call("shell", { command: "touch made" }), "Three."] }));
+  using site = installation({ servers: [server] });
+  const env = { PATH: `${site.user.path}:${site.environment.PATH}` };
+  const run = () => site.start(["run", "Look around", "--yes", "--no-audit", "--sandbox", "bubblewrap"], { env });
+  assert.equal((await run().finished).out, "One.\n");
+
+  Deno.writeTextFileSync(site.user.join("bwrap"), "#!/bin/sh\nexit 1\n", { mode: 0o755 });
+  for (const when of ["at the model's call", "before the model is asked"]) {
+    const { code, err } = await run().finished;
+    assert.deepEqual([code, server.requests.length, site.workspace.has("made")], [2, 2, false], `${when}: ${err}`);
+    assert.match(err, /No sandbox works/);
+  }
+});
