@@ -1,5 +1,5 @@
 import { openSandbox } from "../../sandbox/open.ts";
-import { hasBubblewrap, hasSeatbelt, testNeeding, works } from "../support/needs.ts";
+import { hasBubblewrap, hasSeatbelt, PATH, testNeeding, works } from "../support/needs.ts";
 import { tempFolder } from "../support/temp.ts";
 
 /** tests/support/docker/start.sh prints these. No other engine is ever used. */
@@ -34,7 +34,7 @@ export function policyIn(root, backend, { settings, hostEnv, ...changes } = {}) 
     write: true,
     git: false,
     hostEnv: {
-      PATH: `/usr/local/bin:/usr/bin:/bin:${Deno.env.get("PATH")}`,
+      PATH,
       HOME: root.join("user"),
       DOCKER_HOST: dockerHost ?? `unix://${root.join("no-engine.sock")}`,
       ...hostEnv,

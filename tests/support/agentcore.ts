@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { join, resolve } from "node:path";
 import { sleep } from "../../src/protocol/wait.ts";
 import { deadUrl } from "./fake_models.ts";
-import { hasBubblewrap, hasSeatbelt, testNeeding } from "./needs.ts";
+import { hasBubblewrap, hasSeatbelt, PATH, testNeeding } from "./needs.ts";
 import { tempFolder } from "./temp.ts";
 
 /** The bundle's folder. `deno task test` builds it first. */
@@ -24,7 +24,7 @@ export const testWithShell = testNeeding("bubblewrap", hasSeatbelt || hasBubblew
 export function installation({ files = {}, home = {}, env = {}, servers = [], program = LAUNCHER } = {}) {
   const folders = { workspace: tempFolder(files), home: tempFolder(home), user: tempFolder() };
   const environment = {
-    PATH: Deno.env.get("PATH"),
+    PATH,
     HOME: folders.user.path,
     AGENTCORE_HOME: folders.home.path,
     OLLAMA_HOST: deadUrl(),

@@ -1,10 +1,13 @@
 /** `.ci/run` sets this, so that a missing program fails its tests there instead of skipping them. */
 const required = Deno.env.get("AGENTCORE_TEST_REQUIRE") === "all";
 
+/** The system's own programs come first, since a version manager's shim can take longer than the program. */
+export const PATH = `/usr/local/bin:/usr/bin:/bin:${Deno.env.get("PATH")}`;
+
 /** Whether a command exists and exits with 0. */
 export function works(command, ...args) {
   try {
-    return new Deno.Command(command, { args, stdout: "null", stderr: "null" }).outputSync().success;
+    return new Deno.Command(command, { args, env: { PATH }, stdout: "null", stderr: "null" }).outputSync().success;
   } catch {
     return false;
   }
