@@ -2,11 +2,11 @@
 import { describeEntry, isKeptWork, sinceLastStart } from "../src/protocol/describe_entry.ts";
 import { messageOf } from "../src/protocol/errors.ts";
 import type { Entry } from "../src/protocol/events.ts";
-import type { RunView } from "../src/protocol/run_view.ts";
+import { cardsOf, type RunView } from "../src/protocol/run_view.ts";
 import { answerApproval, cancelRun, sendMessage } from "../src/service/control.ts";
 import type { Watch } from "../src/service/drive.ts";
 import type { Service } from "../src/service/service.ts";
-import { Cards, cardsOf } from "./run/cards.ts";
+import { Cards } from "./run/cards.ts";
 import { Graph } from "./run/graph.ts";
 import { headerOf, markOf } from "./run/status.ts";
 import { Tail } from "./run/tail.ts";

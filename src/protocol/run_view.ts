@@ -1,5 +1,5 @@
 /** A run as front ends show it: a fold over its journal. */
-import type { Approval } from "./approval.ts";
+import { type Approval, planApprovalId } from "./approval.ts";
 import type { Audit, Entry, EventOf, FileChange, RunStatus, Stage } from "./events.ts";
 import type { PlanNode } from "./plan.ts";
 import { type Limits, type RunRequest, withOptions } from "./request.ts";
@@ -195,6 +195,16 @@ function stop(view: RunView, entry: EventOf<"run.stopped">): void {
     if (node.status !== "running") continue;
     Object.assign(node, entry.status === "failed" ? { status: "failed", error: entry.error } : { status: "pending" });
   }
+}
+
+/** What can be answered. A run that was only planned waits for the approval of its plan. */
+export function openApprovals(view: RunView): Approval[] {
+  return view.status === "planned" ? [{ id: planApprovalId(), card: { kind: "plan" } }] : [...view.approvals.values()];
+}
+
+/** The cards to put before a person: only while the run works, or has stopped to wait. */
+export function cardsOf(view: RunView): Approval[] {
+  return ["running", "waiting", "planned"].includes(view.status) && !view.undone ? openApprovals(view) : [];
 }
 
 /** One line that says what the run is for. */

@@ -1,9 +1,9 @@
 /** Commands on a run that exists. Any process may give them. */
 import { hasMask } from "../config/redact.ts";
-import { type Answer, answerKey, type Approval, editArgs, planApprovalId } from "../protocol/approval.ts";
+import { type Answer, answerKey, type Approval, editArgs } from "../protocol/approval.ts";
 import { InputError } from "../protocol/errors.ts";
 import { ResumeOptions } from "../protocol/request.ts";
-import type { RunView } from "../protocol/run_view.ts";
+import { openApprovals, type RunView } from "../protocol/run_view.ts";
 import { checkArgs } from "../tools/registry.ts";
 import { drive, type Watch } from "./drive.ts";
 import { familyOf, viewRun } from "./queries.ts";
@@ -66,11 +66,6 @@ function obstacleTo(service: Service, view: RunView): string | undefined {
   );
   return fork &&
     `The fork ${fork.id} has changed the files of run ${id}. Go on with that, or first \`agentcore undo ${fork.id}\`.`;
-}
-
-/** What can be answered. A run that was only planned waits for the approval of its plan. */
-export function openApprovals(view: RunView): Approval[] {
-  return view.status === "planned" ? [{ id: planApprovalId(), card: { kind: "plan" } }] : [...view.approvals.values()];
 }
 
 /** Records the answer. The run's owner takes it up; if there is none, `continueRun` does. */

@@ -3,6 +3,7 @@ import * as fc from "fast-check";
 import { editArgs } from "../../src/protocol/approval.ts";
 import { changedArgs, fieldsOf } from "../../src/web/page/arg_fields.ts";
 import { Feed } from "../../src/web/page/feed.ts";
+import { grantFacts } from "../../src/web/page/grant_facts.ts";
 import { placeNodes } from "../../src/web/page/layers.ts";
 
 const SEEDED = { seed: 7, numRuns: 100 };
@@ -67,4 +68,14 @@ Deno.test("only the end of a flood of output is kept", () => {
   assert.deepEqual(feed.output, [{ node: "b", source: "stdout", text: `${"x".repeat(99_997)}end` }]);
   for (let n = 0; n < 5000; n++) say(`n${n}`, "!");
   assert.deepEqual([feed.output.length, feed.output.at(-1).node], [1000, "n4999"]);
+});
+
+Deno.test("the page shows a grant's warnings as well as its named lines", () => {
+  const caution = "The MCP server notes runs outside the sandbox, and can reach all of your files and the network.";
+  const grant = { tools: ["notes__add"], hosts: [], secrets: [] };
+  const planned = { grant, plan: { network: [], nodes: [] }, providers: [], omitted: [], cautions: [caution] };
+  assert.deepEqual(grantFacts({ planned, workspace: "/w", request: { cwd: "/w" } }).slice(-2), [
+    ["Seen by", "no model"],
+    ["Note", caution],
+  ]);
 });

@@ -1,5 +1,5 @@
+import { cardsOf } from "../../src/protocol/run_view.ts";
 import { formatNumber } from "../../src/protocol/text.ts";
-import { cardsOf } from "../run/cards.ts";
 import { stagesOf } from "../run/status.ts";
 import { type Row, type Size, span } from "../text/rows.ts";
 import { wrapAll } from "../text/wrap.ts";

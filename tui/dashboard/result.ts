@@ -1,9 +1,8 @@
 import { describeCard } from "../../src/protocol/describe_card.ts";
 import { describeAudit, describeChanges, describeCost } from "../../src/protocol/describe_entry.ts";
-import { type RunView, titleOf } from "../../src/protocol/run_view.ts";
+import { cardsOf, type RunView, titleOf } from "../../src/protocol/run_view.ts";
 import { excerpt } from "../../src/protocol/text.ts";
 import { answerRows } from "../run/answer.ts";
-import { cardsOf } from "../run/cards.ts";
 import { markOf, statusOf } from "../run/status.ts";
 import { type Row, rowsOf, rowsOfLine, span } from "../text/rows.ts";
 import { facts, section } from "./sections.ts";

@@ -1,4 +1,4 @@
-import { cardsOf } from "../run/cards.ts";
+import { cardsOf } from "../../src/protocol/run_view.ts";
 import { headerOf } from "../run/status.ts";
 import { type Row, type Size, span } from "../text/rows.ts";
 import type { Binding, Key } from "../widgets/keys.ts";

@@ -1,8 +1,7 @@
 import type { Answer, Approval } from "../../src/protocol/approval.ts";
 import { type CardText, describeCard } from "../../src/protocol/describe_card.ts";
 import { messageOf } from "../../src/protocol/errors.ts";
-import type { RunView } from "../../src/protocol/run_view.ts";
-import { openApprovals } from "../../src/service/control.ts";
+import { cardsOf, type RunView } from "../../src/protocol/run_view.ts";
 import { cellsOf, type Row, rowsOf, type Size, span } from "../text/rows.ts";
 import { wrapAll } from "../text/wrap.ts";
 import { type Dialog, Form } from "../widgets/dialog.ts";
@@ -31,11 +30,6 @@ interface Shown extends CardText {
 interface Host {
   answer(run: string, approval: string, answer: Answer): Promise<void>;
   ask(dialog: Dialog): void;
-}
-
-/** A run can be answered only while it works, or has parked to wait. */
-export function cardsOf(view: RunView): Approval[] {
-  return ["running", "waiting", "planned"].includes(view.status) && !view.undone ? openApprovals(view) : [];
 }
 
 /** Shows one card at a time, and takes its answer. A key answers only the card that was last drawn. */

@@ -5,7 +5,7 @@ import { Audit, FileChange, RunStatus } from "../../protocol/events.ts";
 import { Grant } from "../../protocol/grant.ts";
 import { Plan } from "../../protocol/plan.ts";
 import { resultOf } from "../../protocol/run_result.ts";
-import { openApprovals } from "../../service/control.ts";
+import { openApprovals } from "../../protocol/run_view.ts";
 import { familyOf, isActive, viewRun } from "../../service/queries.ts";
 import type { Service } from "../../service/service.ts";
 

@@ -3,10 +3,9 @@ import type { CallbackQuery } from "grammy/types";
 import type { Approval } from "../../protocol/approval.ts";
 import { describeCard } from "../../protocol/describe_card.ts";
 import { InputError } from "../../protocol/errors.ts";
-import type { RunView } from "../../protocol/run_view.ts";
+import { cardsOf, openApprovals, type RunView } from "../../protocol/run_view.ts";
 import { visible } from "../../protocol/terminal_text.ts";
 import { clip } from "../../protocol/text.ts";
-import { openApprovals } from "../../service/control.ts";
 import { isActive, viewRun } from "../../service/queries.ts";
 import { submitAnswer, submitResume } from "../../service/queue.ts";
 import type { Service } from "../../service/service.ts";
@@ -21,11 +20,9 @@ const TOAST_CHARS = 200;
 const BUTTONS_A_ROW = 3;
 const CLOSED = "That has been answered already, or its run has stopped.";
 
-/** A run that was cancelled or has failed still lists what it asked, but no answer would move it. */
+/** Buttons outlive the daemon, which takes its interrupted runs up again. */
 function liveApprovals(view: RunView): Approval[] {
-  return ["planned", "running", "waiting", "interrupted"].includes(view.status) && !view.undone
-    ? openApprovals(view)
-    : [];
+  return view.status === "interrupted" && !view.undone ? openApprovals(view) : cardsOf(view);
 }
 
 /** Sends the cards that are open, and takes the buttons off those that no longer are. */

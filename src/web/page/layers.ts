@@ -1,4 +1,5 @@
 /** Lays a plan out from top to bottom, each node below all that it needs. */
+import { dependantsIn } from "../../pipeline/graph.ts";
 import type { PlanNode } from "../../protocol/plan.ts";
 
 type Linked = Pick<PlanNode, "id" | "needs">;
@@ -31,9 +32,8 @@ export function placeNodes(nodes: Linked[]): Map<string, Place> {
 }
 
 function layersOf(nodes: Linked[]): Linked[][] {
-  const followers = new Map(nodes.map(({ id }) => [id, [] as Linked[]]));
+  const followers = dependantsIn(nodes);
   const unmet = new Map(nodes.map((node) => [node, node.needs.length]));
-  for (const node of nodes) for (const need of node.needs) followers.get(need)?.push(node);
 
   const layers: Linked[][] = [];
   for (let layer = nodes.filter(({ needs }) => needs.length === 0); layer.length > 0;) {

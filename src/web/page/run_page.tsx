@@ -2,7 +2,7 @@ import { type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from 
 import { describeCost } from "../../protocol/describe_entry.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import type { RunSummary } from "../../protocol/run_result.ts";
-import { type RunView, titleOf } from "../../protocol/run_view.ts";
+import { cardsOf, type RunView, titleOf } from "../../protocol/run_view.ts";
 import { printable } from "../../protocol/terminal_text.ts";
 import { oneLine } from "../../protocol/text.ts";
 import { addressOfRun } from "./address.ts";
@@ -11,7 +11,7 @@ import { Drawer } from "./drawer.tsx";
 import { Graph } from "./graph.tsx";
 import { Problem, Status } from "./parts.tsx";
 import { RunControls } from "./run_controls.tsx";
-import { approvalsOf, SidePanel } from "./side_panel.tsx";
+import { SidePanel } from "./side_panel.tsx";
 import { useFeed } from "./use_feed.ts";
 
 const TITLE_CHARS = 500;
@@ -24,7 +24,7 @@ export function RunPage({ id, onChange }: { id: string; onChange(): void }): Rea
   const [error, setError] = useState<string>();
   const [chosen, setChosen] = useState<string>();
   const side = useRef<HTMLElement>(null);
-  const approvals = view ? approvalsOf(view) : [];
+  const approvals = view ? cardsOf(view) : [];
 
   // This also gives the reason when a WebSocket is refused, which a browser does not tell.
   useEffect(() => {
@@ -79,7 +79,7 @@ export function RunPage({ id, onChange }: { id: string; onChange(): void }): Rea
 }
 
 function whyNoPlan(view: RunView): string {
-  if (approvalsOf(view).length > 0) return "Planning waits for your answer.";
+  if (cardsOf(view).length > 0) return "Planning waits for your answer.";
   return view.status === "running" ? "Planning…" : "This run has no plan.";
 }
 
