@@ -1,11 +1,9 @@
 import { basename, dirname, join, relative, resolve } from "node:path";
+import { GIT_CONTROLS } from "../src/protocol/paths.ts";
 import { entriesOf, entryAt, isWithin, realPath, smallText } from "./paths.ts";
 import { repositoryFinder } from "./repositories.ts";
 import type { Rule } from "./rules.ts";
 import type { Policy } from "./sandbox.ts";
-
-/** The parts of a git folder that make git run programs, or look for another git folder. */
-const CONTROLS = ["hooks", "config", "config.worktree", "commondir"];
 
 /** The lines that `git init` and `git clone` write, none of which names a program. */
 const PLAIN_CONFIG_LINE = new RegExp(
@@ -43,7 +41,7 @@ export function guardGit(policy: Policy): () => Watch {
     if (before.guarded.get(path) === identity) return false;
     // In a very large workspace, one of the user's repositories may only now have come into view.
     if (!before.complete && (entryAt(path)?.ctime?.getTime() ?? 0) < before.atMs - 1000) return false;
-    return [".git", ...CONTROLS].includes(basename(path)) && !isHarmless(path);
+    return [".git", ...GIT_CONTROLS].includes(basename(path)) && !isHarmless(path);
   }
 
   return () => {
@@ -71,7 +69,7 @@ function guardedPaths(dotGit: string, policy: Policy): string[] {
       : [];
   };
   const folders = inside(pointer ? resolve(dirname(dotGit), pointer) : dotGit);
-  const controls = folders.flatMap(withInnerFolders).flatMap((folder) => CONTROLS.map((name) => join(folder, name)))
+  const controls = folders.flatMap(withInnerFolders).flatMap((folder) => GIT_CONTROLS.map((name) => join(folder, name)))
     .filter((path) => entryAt(path));
   const whole = policy.git ? (entryAt(dotGit)?.isDirectory ? [] : [dotGit]) : [dotGit, ...folders];
   // Hooks are often a link to a folder of scripts.

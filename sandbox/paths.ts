@@ -1,9 +1,6 @@
 import { isAbsolute, join, resolve } from "node:path";
 
-/** Whether `path` is `folder` or lies under it. Both are absolute and normalised. */
-export function isWithin(path: string, folder: string): boolean {
-  return path === folder || path.startsWith(folder === "/" ? "/" : `${folder}/`);
-}
+export { isWithin } from "../src/protocol/paths.ts";
 
 function attempt<T>(look: () => T): T | undefined {
   try {

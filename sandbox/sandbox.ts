@@ -80,8 +80,3 @@ export interface Sandbox {
   /** Ends the commands that still run. */
   close(): Promise<void>;
 }
-
-/** The same sandbox for code that is only being tried: no command reaches a host, whatever the run was granted. */
-export function withoutNetwork(sandbox: Sandbox): Sandbox {
-  return { ...sandbox, exec: (program, options) => sandbox.exec(program, { ...options, egress: undefined }) };
-}

@@ -1,8 +1,10 @@
 /** A run that has a plan, and so a grant, a gate and a sandbox. */
 import { join } from "node:path";
 import type { Policy, Sandbox } from "../../sandbox/sandbox.ts";
+import type { TemporarySandbox } from "../../sandbox/temporary.ts";
 import { InputError } from "../protocol/errors.ts";
 import type { EventOf } from "../protocol/events.ts";
+import type { Grant } from "../protocol/grant.ts";
 import { lazy } from "../protocol/lazy.ts";
 import type { Gate } from "../tools/gate.ts";
 import { openWorkspace } from "../workspace/workspace.ts";
@@ -27,7 +29,6 @@ export function openExecution(run: Run, planned: Planned, hard: boolean): Execut
   const { core, steps, view } = run;
   const { settings } = core;
   const { grant } = planned;
-  const scratch = scratchFolder(settings.home, view);
   const kept = new Map<string, Promise<AsyncDisposable>>();
 
   function keep<T extends AsyncDisposable>(name: string, open: () => Promise<T>): Promise<T> {
@@ -57,11 +58,7 @@ export function openExecution(run: Run, planned: Planned, hard: boolean): Execut
     workspace: lazy(() =>
       openWorkspace(view.workspace, { home: settings.home, readable: [run.inputs], git: grant.git })
     ),
-    sandbox: () =>
-      keep(
-        "sandbox",
-        () => openSandbox(run, { workspace: view.workspace, write: grant.write, git: grant.git, scratch }),
-      ),
+    sandbox: () => keep("sandbox", () => openSandbox(run, grant)),
     keep,
     secrets: () => secretValues(run, grant.secrets),
     storedFile: (name) => run.storedFile(name),
@@ -78,25 +75,34 @@ export function openExecution(run: Run, planned: Planned, hard: boolean): Execut
   };
 }
 
-export async function openSandbox(
-  run: Run,
-  access: Pick<Policy, "workspace" | "write" | "git" | "scratch">,
-): Promise<Sandbox & AsyncDisposable> {
+async function openSandbox(run: Run, { write, git }: Grant): Promise<Sandbox & AsyncDisposable> {
   const backends = await import("../../sandbox/open.ts");
-  const sandbox = await backends.openSandbox({
-    ...access,
+  const scratch = scratchFolder(run.core.settings.home, run.view);
+  const policy = { ...commonPolicy(run), workspace: run.view.workspace, write, git, scratch };
+  const sandbox = await backends.openSandbox(policy, run.signal).catch((error) => {
+    if (!run.signal.aborted) noteProbe(run);
+    throw error;
+  });
+  noteProbe(run, sandbox);
+  return { ...sandbox, [Symbol.asyncDispose]: sandbox.close };
+}
+
+/** A sandbox beside the run's own, with an empty workspace and no network. */
+export async function openSideSandbox(run: Run, { write }: Pick<Policy, "write">): Promise<TemporarySandbox> {
+  const { openTemporarySandbox } = await import("../../sandbox/temporary.ts");
+  const parent = scratchFolder(run.core.settings.home, run.view);
+  return await openTemporarySandbox({ ...commonPolicy(run), write }, parent, run.signal);
+}
+
+function commonPolicy(run: Run): Omit<Policy, "workspace" | "write" | "git" | "scratch"> {
+  return {
     home: run.core.settings.home,
     inputs: run.inputs,
     venv: run.project()?.venv,
     hostEnv: run.core.settings.env,
     settings: run.sandboxSettings(),
     onProgress: (line) => void run.notice(line),
-  }, run.signal).catch((error) => {
-    if (!run.signal.aborted) noteProbe(run);
-    throw error;
-  });
-  noteProbe(run, sandbox);
-  return Object.assign(sandbox, { [Symbol.asyncDispose]: () => sandbox.close() });
+  };
 }
 
 /** The task was matched to a project elsewhere, which the user must see before anything runs there. */

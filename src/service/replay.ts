@@ -6,7 +6,7 @@ import type { Entry } from "../protocol/events.ts";
 import type { RunView } from "../protocol/run_view.ts";
 import { oneLine } from "../protocol/text.ts";
 import { Waiting } from "../store/approvals.ts";
-import { stepsInMemory } from "../store/memory_journal.ts";
+import { stepsInMemory } from "../store/steps_in_memory.ts";
 import { Divergence } from "../store/steps.ts";
 import { everyBuiltIn } from "../tools/created/reserved.ts";
 import { recordedCreatedTool } from "../tools/created/tools.ts";

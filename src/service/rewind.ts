@@ -17,7 +17,7 @@ import { type ResumeOptions, withOptions } from "../protocol/request.ts";
 import { foldRun, type RunView } from "../protocol/run_view.ts";
 import { didYouMean } from "../protocol/suggest.ts";
 import type { Recorded, Stamp } from "../store/journal.ts";
-import { stepsInMemory } from "../store/memory_journal.ts";
+import { stepsInMemory } from "../store/steps_in_memory.ts";
 import { newId } from "../store/runs.ts";
 import { refuseMasks } from "./control.ts";
 import { drive, type Watch } from "./drive.ts";

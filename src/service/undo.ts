@@ -2,7 +2,7 @@ import { ownSpans, Spans, spansIn } from "../pipeline/spans.ts";
 import type { Omission } from "../protocol/approval.ts";
 import { InputError } from "../protocol/errors.ts";
 import type { FileChange } from "../protocol/events.ts";
-import { stepsInMemory } from "../store/memory_journal.ts";
+import { stepsInMemory } from "../store/steps_in_memory.ts";
 import { Steps } from "../store/steps.ts";
 import { readEntries } from "./queries.ts";
 import { checkAccess } from "./roles.ts";

@@ -1,9 +1,6 @@
+import { isWithin } from "../protocol/paths.ts";
 import type { Database } from "./database.ts";
 import type { Owners } from "./owners.ts";
-
-function contains(outer: string, inner: string): boolean {
-  return `${inner}/`.startsWith(outer.endsWith("/") ? outer : `${outer}/`);
-}
 
 /** What is known about folders: which run is writing one, and which the user trusts. */
 export class Workspaces {
@@ -15,7 +12,7 @@ export class Workspaces {
     return this.database.transaction(() => {
       const holder = this.database.all<Row>("SELECT * FROM workspace_leases WHERE run_id != ?", run)
         .find((other) =>
-          (contains(other.path, path) || contains(path, other.path)) && this.owners.isAlive(other.owner)
+          (isWithin(path, other.path) || isWithin(other.path, path)) && this.owners.isAlive(other.owner)
         );
       if (holder) return holder.run_id;
       this.database.run("INSERT OR REPLACE INTO workspace_leases VALUES (?, ?, ?)", run, path, this.owners.self());

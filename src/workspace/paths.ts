@@ -3,10 +3,6 @@ import { ToolError } from "../protocol/errors.ts";
 
 const MAX_LINKS = 40;
 
-export function isInside(folder: string, path: string): boolean {
-  return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
-}
-
 /** One spelling for all the names that macOS takes for the same: any case, any accent form, invisible marks. */
 export function foldName(name: string): string {
   return name.normalize("NFD").replace(/\p{Default_Ignorable_Code_Point}/gu, "").toUpperCase().toLowerCase();
@@ -17,13 +13,17 @@ export function isMissing(error: unknown): boolean {
   return error instanceof Deno.errors.NotFound || error instanceof Deno.errors.NotADirectory;
 }
 
-/** What is at `path`, without following a link there. */
-export function inspect(path: string): Deno.FileInfo | undefined {
+export function unlessMissing<T>(read: () => T): T | undefined {
   try {
-    return Deno.lstatSync(path);
+    return read();
   } catch (error) {
     if (!isMissing(error)) throw error;
   }
+}
+
+/** What is at `path`, without following a link there. */
+export function inspect(path: string): Deno.FileInfo | undefined {
+  return unlessMissing(() => Deno.lstatSync(path));
 }
 
 /** Where `path` leads from the real folder `from`. Unlike `realpath`, it also answers for what does not exist yet. */

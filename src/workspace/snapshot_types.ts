@@ -1,11 +1,6 @@
+import type { Omission } from "../protocol/approval.ts";
 import { InputError } from "../protocol/errors.ts";
 import type { FileChange } from "../protocol/events.ts";
-
-/** A path, relative to the workspace, that is not covered, and why. */
-export interface Omission {
-  path: string;
-  reason: string;
-}
 
 /** A period in which a run was writing, between two snapshots. What changes between spans is the user's. */
 export interface Span {

@@ -8,7 +8,7 @@ import { revert } from "./snapshots/revert.ts";
 import { Store } from "./snapshots/store.ts";
 import { survey, take } from "./snapshots/take.ts";
 
-export { type Change, ConflictError, type Omission, type Snapshots, type Span } from "./snapshot_types.ts";
+export { type Change, ConflictError, type Snapshots, type Span } from "./snapshot_types.ts";
 export { fileChanges } from "./snapshots/history.ts";
 
 export function openSnapshots(options: { root: string; home: string; settings: SnapshotSettings }): Snapshots {

@@ -1,6 +1,7 @@
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import { DeniedError, InputError, ToolError } from "../protocol/errors.ts";
-import { foldName, followLinks, isInside, isMissing, systemReason } from "./paths.ts";
+import { GIT_CONTROLS, isWithin } from "../protocol/paths.ts";
+import { foldName, followLinks, isMissing, systemReason } from "./paths.ts";
 
 /** A folder that file tools cannot leave. */
 export interface Workspace {
@@ -31,13 +32,13 @@ export async function openWorkspace(path: string, options: WorkspaceOptions): Pr
   if (home === root) throw new InputError(`Cannot work in ${path}: it holds agentcore's own data. Use another folder.`);
 
   function refusal(given: string, real: string, access: Access): string | undefined {
-    if (access === "read" && readable.some((folder) => isInside(folder, real))) return;
-    if (given.startsWith("~/") || !isInside(root, real)) {
-      if (isInside(root, resolve(root, given)) && given[0] !== "~") return "a link leads outside the workspace";
+    if (access === "read" && readable.some((folder) => isWithin(real, folder))) return;
+    if (given.startsWith("~/") || !isWithin(real, root)) {
+      if (isWithin(resolve(root, given), root) && given[0] !== "~") return "a link leads outside the workspace";
       // Small models invent absolute paths, and correct one only when they are shown how.
       return `it is outside the workspace. Use a relative path, such as ${JSON.stringify(basename(given) || ".")}`;
     }
-    if (!isInside(home, root) && isInside(foldName(home), foldName(real))) return "it is agentcore's own data";
+    if (!isWithin(root, home) && isWithin(foldName(real), foldName(home))) return "it is agentcore's own data";
     if (access === "read") return;
     // The path as given counts too, since .git may be a link to a folder of another name.
     return gitRefusal(relative(root, real), options.git) ??
@@ -68,9 +69,6 @@ async function realFolder(path: string): Promise<string> {
   throw new InputError(`Cannot use ${path} as the workspace: ${reason}.`);
 }
 
-/** What makes git run a program, or look for its hooks and config somewhere else. */
-const GIT_CONTROLS = new Set(["hooks", "config", "config.worktree", "commondir"]);
-
 function gitRefusal(path: string, granted = false): string | undefined {
   const names = foldName(path).split(sep);
   if (!names.includes(".git")) return;
@@ -78,7 +76,7 @@ function gitRefusal(path: string, granted = false): string | undefined {
   const inner = names.slice(names.indexOf(".git") + 1);
   const isBranch = inner[0] === "refs" || inner[0] === "logs";
   // A file named .git points git at another folder, with other hooks.
-  if (inner.length === 0 || (!isBranch && inner.some((name) => GIT_CONTROLS.has(name)))) {
+  if (inner.length === 0 || (!isBranch && inner.some((name) => GIT_CONTROLS.includes(name)))) {
     return "git's hooks and config are always read-only, because git runs them outside the sandbox";
   }
 }

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { networkFor } from "../../src/tools/network.ts";
-import { stepsInMemory } from "../../src/store/memory_journal.ts";
+import { stepsInMemory } from "../../src/store/steps_in_memory.ts";
 import { call, PASS, shell, testWithShell } from "../support/agentcore.ts";
 import { fakeOllama } from "../support/fake_models.ts";
 import { byPurpose, inProcess, lastText, requestsFor } from "../support/service.ts";

@@ -5,10 +5,10 @@ import { open } from "node:fs/promises";
 import { basename, join } from "node:path";
 import type { Redactor } from "../../config/redact.ts";
 import { explainFileError } from "../../config/text_file.ts";
+import { isWithin } from "../../protocol/paths.ts";
 import type { RunView } from "../../protocol/run_view.ts";
 import { visible } from "../../protocol/terminal_text.ts";
 import { count } from "../../protocol/text.ts";
-import { isInside } from "../../workspace/paths.ts";
 import { type Bot, isRefusal } from "./bot.ts";
 import { type Address, sendFile, sendPlain, wasSent } from "./send.ts";
 
@@ -63,7 +63,7 @@ export async function readOutgoing(workspace: string, path: string, redactor: Re
 
 /** Returns a reason in place of the content. The file is opened first, so that it cannot be swapped after the checks. */
 async function readInside(workspace: string, path: string): Promise<Buffer | string> {
-  const direct = async (): Promise<boolean> => isInside(workspace, path) && await Deno.realPath(path) === path;
+  const direct = async (): Promise<boolean> => isWithin(path, workspace) && await Deno.realPath(path) === path;
   const linked = "it is reached through a link";
   if (!await direct()) return linked;
   const file = await open(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);

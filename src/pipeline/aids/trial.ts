@@ -2,16 +2,13 @@
  * Runs a model's program on a copy of the workspace, in the sandbox and with no network. That changes nothing, so it
  * needs no approval and may be done again after a crash.
  */
-import { join } from "node:path";
-import { withoutNetwork } from "../../../sandbox/sandbox.ts";
 import { ToolError } from "../../protocol/errors.ts";
 import type { EventOf } from "../../protocol/events.ts";
 import { excerpt } from "../../protocol/text.ts";
 import { invoke } from "../../tools/invoke.ts";
 import { runCode } from "../../tools/run_code.ts";
 import { copyWorkspace } from "../../workspace/copy.ts";
-import { type Execution, openSandbox } from "../execution.ts";
-import { scratchFolder } from "../run.ts";
+import { type Execution, openSideSandbox } from "../execution.ts";
 import type { CodeBlock } from "./code_blocks.ts";
 
 export type Trial = EventOf<"trial.finished">;
@@ -25,31 +22,26 @@ export function tryProgram(execution: Execution, key: string, node: string, prog
   const { run } = execution;
   return run.steps.step(key, async (): Promise<Trial> => {
     const nothing = { type: "trial.finished", node, ms: 0, output: "", files: [], digest: "" } satisfies Trial;
-    const folder = join(scratchFolder(run.core.settings.home, run.view), `trial-${crypto.randomUUID()}`);
     try {
-      return { ...nothing, ...await runOnCopy(execution, { key, node, folder }, program) };
+      return { ...nothing, ...await runOnCopy(execution, key, node, program) };
     } catch (error) {
       if (error instanceof ToolError) return { ...nothing, error: error.message };
       throw error;
-    } finally {
-      await Deno.remove(folder, { recursive: true }).catch(() => {});
     }
   }, run.fingerprint(program.code));
 }
 
 async function runOnCopy(
   { run, gate, planned }: Execution,
-  { key, node, folder }: { key: string; node: string; folder: string },
+  key: string,
+  node: string,
   args: Program,
 ): Promise<Partial<Trial>> {
-  const workspace = join(folder, "workspace");
-  const changes = copyWorkspace(run.view.workspace, await Deno.realPath(run.core.settings.home), workspace);
-  const { write } = planned.grant;
-  await using sandbox = await openSandbox(run, { workspace, write, git: false, scratch: join(folder, "scratch") });
-  const offline = withoutNetwork(sandbox);
+  await using sandbox = await openSideSandbox(run, planned.grant);
+  const changes = copyWorkspace(run.view.workspace, await Deno.realPath(run.core.settings.home), sandbox.workspace);
   const timeoutMs = Math.min(TRIAL_MS, run.nodeTimeoutMs());
   const { ms, output, stderr = "", error } = await invoke(
-    { ...gate, sandbox: () => Promise.resolve(offline), live: () => undefined },
+    { ...gate, sandbox: () => Promise.resolve(sandbox), live: () => undefined },
     {
       call: { key, node, tool: runCode.name, args, generated: true, timeoutMs },
       tool: runCode,

@@ -9,8 +9,8 @@ import { formatDuration } from "../../protocol/text.ts";
 import type { Call } from "../../tools/gate.ts";
 import type { Media } from "../../tools/media.ts";
 import { accountFor, noteProgress } from "../ask_model.ts";
-import { openSandbox } from "../execution.ts";
-import { type Run, scratchFolder } from "../run.ts";
+import { openSideSandbox } from "../execution.ts";
+import type { Run } from "../run.ts";
 import { findFor } from "./media_offer.ts";
 
 const SYSTEM = "You report what images show, exactly, and say so where you cannot tell. " +
@@ -65,18 +65,11 @@ export function mediaFor(run: Run, call: Call): Media {
         pay(model.info, (paid) => draw(model, { ...drawing, prompt: redactor.text(drawing.prompt) }, paid));
     },
     async isolated({ name, bytes }, work) {
-      const folder = `${scratchFolder(settings.home, run.view)}-media-${crypto.randomUUID()}`;
-      const [workspace, scratch] = [join(folder, "workspace"), join(folder, "scratch")];
-      await Deno.mkdir(workspace, { recursive: true, mode: 0o700 });
-      try {
-        await Deno.writeFile(join(workspace, name), bytes);
-        const sandbox = await openSandbox(run, { workspace, scratch, write: false, git: false }).catch((error) => {
-          throw error instanceof InputError ? new DeniedError(error.message) : error;
-        });
-        return await work(sandbox).finally(() => sandbox.close());
-      } finally {
-        await Deno.remove(folder, { recursive: true }).catch(() => {});
-      }
+      await using sandbox = await openSideSandbox(run, { write: false }).catch((error) => {
+        throw error instanceof InputError ? new DeniedError(error.message) : error;
+      });
+      await Deno.writeFile(join(sandbox.workspace, name), bytes);
+      return await work(sandbox);
     },
   };
 }

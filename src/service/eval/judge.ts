@@ -1,6 +1,6 @@
 /** Holds a run that has stopped against its task's expectation. The run itself never sees that. */
 import { join } from "node:path";
-import { openSandbox } from "../../../sandbox/open.ts";
+import { openTemporarySandbox } from "../../../sandbox/temporary.ts";
 import { ToolError } from "../../protocol/errors.ts";
 import type { RunView } from "../../protocol/run_view.ts";
 import { canonical, finalNumber, oneLine } from "../../protocol/text.ts";
@@ -90,25 +90,15 @@ async function read({ settings: { home } }: Service, { workspace }: Judged, path
 }
 
 async function succeeds({ settings }: Service, run: Judged, code: string, signal: AbortSignal): Promise<boolean> {
-  const scratch = await Deno.makeTempDir({ dir: settings.home, prefix: "check-" });
-  await using cleanUp = new AsyncDisposableStack();
-  cleanUp.defer(() => Deno.remove(scratch, { recursive: true }).catch(() => {}));
-  const sandbox = await openSandbox({
-    workspace: run.workspace,
-    write: true,
-    git: false,
-    home: settings.home,
-    scratch,
-    inputs: join(scratch, "inputs"),
-    hostEnv: settings.env,
-    settings: { ...settings.sandbox, backend: run.request.sandbox ?? settings.sandbox.backend },
-  }, signal);
-  cleanUp.defer(() => sandbox.close());
+  const { home, env: hostEnv } = settings;
+  const backend = run.request.sandbox ?? settings.sandbox.backend;
+  const wish = { workspace: run.workspace, write: true, home, hostEnv, settings: { ...settings.sandbox, backend } };
+  const sandbox = await openTemporarySandbox(wish, home, signal);
   const exit = await sandbox.exec({ language: "shell", code }, {
     timeoutMs: CHECK_MS,
     signal,
     onStdout() {},
     onStderr() {},
-  });
+  }).finally(sandbox.close);
   return exit.code === 0 && !exit.limit;
 }

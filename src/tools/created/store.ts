@@ -1,6 +1,7 @@
 /** Created tools are kept as tools/USER/NAME.json in the home folder, which no tool can read or write. */
 import { join } from "node:path";
 import { InputError, messageOf } from "../../protocol/errors.ts";
+import { unlessMissing } from "../../workspace/paths.ts";
 import { Definition, ToolName } from "./definition.ts";
 
 export class ToolStore {
@@ -56,13 +57,5 @@ export class ToolStore {
 
   #path(name: string): string {
     return join(this.#folder, `${ToolName.parse(name)}.json`);
-  }
-}
-
-function unlessMissing<T>(work: () => T): T | undefined {
-  try {
-    return work();
-  } catch (error) {
-    if (!(error instanceof Deno.errors.NotFound)) throw error;
   }
 }

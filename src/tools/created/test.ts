@@ -2,10 +2,8 @@
  * Runs a tool's tests on a copy of the workspace, with no network. What a test expects never enters the sandbox: the
  * code can only give a result, and the verdict is made out here.
  */
-import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { openSandbox } from "../../../sandbox/open.ts";
-import { type Sandbox, withoutNetwork } from "../../../sandbox/sandbox.ts";
+import { openTemporarySandbox } from "../../../sandbox/temporary.ts";
 import { ToolError } from "../../protocol/errors.ts";
 import { clip } from "../../protocol/text.ts";
 import { canCopy, copyWorkspace } from "../../workspace/copy.ts";
@@ -19,44 +17,21 @@ const SHOWN_CHARS = 300;
 
 /** Throws `ToolError` at the first test that fails. */
 export async function runTests({ code, tests }: Definition, context: ToolContext): Promise<void> {
-  const home = await Deno.realPath(context.settings.home);
-  const folder = await Deno.makeTempDir({ dir: home, prefix: "tool-test-" });
-  let sandbox: Sandbox | undefined;
-  try {
-    sandbox = await openOnCopy(home, folder, context);
-    const offline: Sandbox = {
-      ...withoutNetwork(sandbox),
-      // Its hints name flags, and no flag widens a test's sandbox.
-      explain: () => Promise.resolve(undefined),
-    };
-    const deadline = performance.now() + context.timeoutMs;
-    for (const [index, test] of tests.entries()) {
-      const timeoutMs = Math.max(1, Math.min(TEST_MS, deadline - performance.now()));
-      const fault = await faultOf(code, test, { ...context, timeoutMs, sandbox: () => Promise.resolve(offline) });
-      if (fault) throw new ToolError(`Test ${index + 1}, with ${shown(test.args)}, ${fault}`);
-    }
-  } finally {
-    await sandbox?.close();
-    await Deno.remove(folder, { recursive: true }).catch(() => {});
-  }
-}
-
-async function openOnCopy(home: string, folder: string, context: ToolContext): Promise<Sandbox> {
   const { settings, signal, workspace: { root } } = context;
-  const workspace = join(folder, "workspace");
-  if (canCopy(root, home)) copyWorkspace(root, home, workspace);
-  else await Deno.mkdir(workspace);
+  const home = await Deno.realPath(settings.home);
   const { backend } = await context.sandbox();
-  return openSandbox({
-    workspace,
-    write: true,
-    git: false,
-    home,
-    scratch: join(folder, "scratch"),
-    inputs: join(folder, "inputs"),
-    hostEnv: settings.env,
-    settings: { ...settings.sandbox, backend },
-  }, signal);
+  const wish = { write: true, home, hostEnv: settings.env, settings: { ...settings.sandbox, backend } };
+  await using sandbox = await openTemporarySandbox(wish, home, signal);
+  if (canCopy(root, home)) copyWorkspace(root, home, sandbox.workspace);
+  // Its hints name flags, and no flag widens a test's sandbox.
+  const silent = Promise.resolve({ ...sandbox, explain: () => Promise.resolve(undefined) });
+
+  const deadline = performance.now() + context.timeoutMs;
+  for (const [index, test] of tests.entries()) {
+    const timeoutMs = Math.max(1, Math.min(TEST_MS, deadline - performance.now()));
+    const fault = await faultOf(code, test, { ...context, timeoutMs, sandbox: () => silent });
+    if (fault) throw new ToolError(`Test ${index + 1}, with ${shown(test.args)}, ${fault}`);
+  }
 }
 
 async function faultOf(

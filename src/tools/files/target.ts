@@ -3,7 +3,8 @@
 import { basename, dirname, join, relative } from "node:path";
 import * as z from "zod";
 import { ToolError } from "../../protocol/errors.ts";
-import { inspect, isInside, isSystemError, systemReason } from "../../workspace/paths.ts";
+import { isWithin } from "../../protocol/paths.ts";
+import { inspect, isSystemError, systemReason } from "../../workspace/paths.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 
 export const pathParameter = z.string().min(1).describe("A bare name, such as notes.txt");
@@ -63,7 +64,7 @@ export function requireFile({ info, fail, missing }: Target): Deno.FileInfo {
 
 /** The names most like the missing one, from the nearest folder that exists. */
 function suggest(root: string, real: string): string {
-  if (!isInside(root, real) || real === root) return "";
+  if (!isWithin(real, root) || real === root) return "";
   const folder = dirname(real);
   if (!inspect(folder)?.isDirectory) return suggest(root, folder);
   const wanted = letterPairs(basename(real));

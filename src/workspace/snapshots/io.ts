@@ -2,7 +2,6 @@
 
 import { createHash } from "node:crypto";
 import type { Pause } from "../../protocol/wait.ts";
-import { isMissing } from "../paths.ts";
 
 export const CHUNK_BYTES = 2 ** 20;
 
@@ -35,23 +34,6 @@ export async function drain(chunks: Iterable<Uint8Array>, pause: Pause, copy?: D
   return hash.digest("hex");
 }
 
-export function unlessMissing<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch (error) {
-    if (!isMissing(error)) throw error;
-  }
-}
-
 export function namesIn(folder: string): string[] {
   return Array.from(Deno.readDirSync(folder), ({ name }) => name);
-}
-
-/** Undefined for text that a power cut or a full disk left unfinished. */
-export function parseJson<T>(text = ""): T | undefined {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }

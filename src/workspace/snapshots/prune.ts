@@ -1,9 +1,11 @@
 import { join } from "node:path";
+import { parseJson } from "../../models/json.ts";
 import { closing } from "../../protocol/closing.ts";
 import { DAY_MS } from "../../protocol/time.ts";
 import { pacer, type Pause } from "../../protocol/wait.ts";
+import { unlessMissing } from "../paths.ts";
 import { ROOT } from "./entry.ts";
-import { namesIn, parseJson, unlessMissing } from "./io.ts";
+import { namesIn } from "./io.ts";
 import { INTENT_PREFIX } from "./revert.ts";
 import { readTakes, type Store, takeLine } from "./store.ts";
 import type { Cache } from "./take.ts";
@@ -48,7 +50,7 @@ function dropOldRecords(store: Store, records: string, oldestMs: number): Set<st
     else if (kept.length < takes.length) store.write(file, new TextEncoder().encode(kept.map(takeLine).join("")));
     for (const { root } of kept) if (root.listing) roots.add(root.listing);
   }
-  const cachedRoot = new Map(parseJson<Cache>(readText(join(records, "cache")))).get(ROOT);
+  const cachedRoot = new Map(parseJson(readText(join(records, "cache")) ?? "") as Cache | undefined).get(ROOT);
   for (const name of unlessMissing(() => namesIn(records)) ?? []) {
     const path = join(records, name);
     const stale = name.startsWith(INTENT_PREFIX)

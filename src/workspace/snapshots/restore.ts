@@ -3,9 +3,8 @@
 import { dirname, join } from "node:path";
 import { InputError } from "../../protocol/errors.ts";
 import { pacer, type Pause } from "../../protocol/wait.ts";
-import { inspect, systemReason } from "../paths.ts";
+import { inspect, systemReason, unlessMissing } from "../paths.ts";
 import type { Entry } from "./entry.ts";
-import { unlessMissing } from "./io.ts";
 import { changesOnlyMode, isClosed, type Step } from "./restore_plan.ts";
 import { statOf } from "./stat.ts";
 import type { Store } from "./store.ts";

@@ -1,7 +1,7 @@
 /** Decides what a revert will do, before anything is touched. */
 
 import { basename, dirname } from "node:path";
-import type { Omission } from "../snapshot_types.ts";
+import type { Omission } from "../../protocol/approval.ts";
 import { byPath, childPath, type Entry, type FolderEntry, ROOT, sameContent, sameState } from "./entry.ts";
 import type { NetEdit } from "./history.ts";
 import type { Listing, Store } from "./store.ts";

@@ -1,5 +1,6 @@
+import type { Omission } from "../../protocol/approval.ts";
 import { InputError } from "../../protocol/errors.ts";
-import { ConflictError, type Omission, type Span } from "../snapshot_types.ts";
+import { ConflictError, type Span } from "../snapshot_types.ts";
 import { editsIn } from "./compare.ts";
 import { byPath, sameState } from "./entry.ts";
 import { combine } from "./history.ts";

@@ -3,9 +3,9 @@
 import type { SnapshotSettings } from "../../config/settings.ts";
 import { InputError } from "../../protocol/errors.ts";
 import type { Pause } from "../../protocol/wait.ts";
-import { inspect, isMissing, systemReason } from "../paths.ts";
+import { inspect, isMissing, systemReason, unlessMissing } from "../paths.ts";
 import { childPath, ROOT } from "./entry.ts";
-import { namesIn, unlessMissing } from "./io.ts";
+import { namesIn } from "./io.ts";
 import { type CachedNames, type Found, ScannedFolder } from "./scanned_folder.ts";
 import { isSettled, stampOf, type Stat, statOf } from "./stat.ts";
 

@@ -11,13 +11,14 @@
  */
 
 import { dirname, join } from "node:path";
+import { parseJson } from "../../models/json.ts";
 import { closing } from "../../protocol/closing.ts";
 import { InputError } from "../../protocol/errors.ts";
 import type { Pause } from "../../protocol/wait.ts";
-import { inspect, isSystemError, systemReason } from "../paths.ts";
+import { inspect, isSystemError, systemReason, unlessMissing } from "../paths.ts";
 import type { Span } from "../snapshot_types.ts";
 import type { Entry, FolderEntry } from "./entry.ts";
-import { CHUNK_BYTES, chunksOf, drain, hashOf, parseJson, unlessMissing } from "./io.ts";
+import { CHUNK_BYTES, chunksOf, drain, hashOf } from "./io.ts";
 
 export interface Snapshot {
   takenMs: number;
@@ -30,7 +31,7 @@ export type Listing = Map<string, Entry>;
 
 export function readTakes(file: string): Snapshot[] {
   const lines = unlessMissing(() => Deno.readTextFileSync(file))?.split("\n") ?? [];
-  return lines.flatMap((line) => parseJson<Snapshot>(line) ?? []);
+  return lines.flatMap((line) => parseJson(line) as Snapshot | undefined ?? []);
 }
 
 /** The line break comes first, so that a torn line cannot spoil the next. */
@@ -140,8 +141,9 @@ export class Store {
     throw new InputError(`Part of a snapshot is missing or damaged: ${this.objectPath(entry.listing)}.`);
   }
 
+  /** Undefined too for one that a power cut or a full disk left unfinished. */
   readRecord<T>(name: string): T | undefined {
-    return parseJson(unlessMissing(() => Deno.readTextFileSync(join(this.records, name))));
+    return parseJson(unlessMissing(() => Deno.readTextFileSync(join(this.records, name))) ?? "") as T | undefined;
   }
 
   writeRecord(name: string, value: unknown): void {

@@ -1,8 +1,8 @@
+import type { Omission } from "../../protocol/approval.ts";
 import { pacer } from "../../protocol/wait.ts";
-import { inspect } from "../paths.ts";
-import type { Omission } from "../snapshot_types.ts";
+import { inspect, unlessMissing } from "../paths.ts";
 import { byPath, childPath, type FolderEntry, identity, ROOT } from "./entry.ts";
-import { hashOf, unlessMissing } from "./io.ts";
+import { hashOf } from "./io.ts";
 import { type Recorded, Recorder, TURNED_OFF } from "./record.ts";
 import { scan, type Scope, unreadable } from "./scan.ts";
 import type { Found, ScannedFolder } from "./scanned_folder.ts";
