@@ -21,10 +21,7 @@ const BY_PRODUCT = /(^|\/)(\.|(node_modules|__pycache__)\/)/;
 /** Sends what the run added or changed, and says what was held back. */
 export async function sendMadeFiles(bot: Bot, to: Address, view: RunView): Promise<void> {
   if (view.status !== "done" || view.undone) return;
-  // A file that was only moved is no result, unless it may be the one that the user sent.
-  const paths = view.files.filter(({ change, from }) => change !== "deleted" && (!from || view.request.files))
-    .filter(({ path }) => !BY_PRODUCT.test(path))
-    .map(({ path }) => path);
+  const paths = pathsToSend(view);
   const notes: string[] = [];
   for (const [index, path] of paths.slice(0, MAX_FILES).entries()) {
     const problem = await sendOne(bot, { ...to, key: `${to.key}/file/${index}` }, view.workspace, path);
@@ -33,6 +30,12 @@ export async function sendMadeFiles(bot: Bot, to: Address, view: RunView): Promi
   if (paths.length > MAX_FILES) notes.push(`Not sent: ${count(paths.length - MAX_FILES, "more file")}.`);
   if (notes.length === 0) return;
   await sendPlain(bot, { ...to, key: `${to.key}/unsent` }, [...notes, `Folder: ${view.workspace}`].join("\n"));
+}
+
+/** A file that was only moved is no result, unless it may be one that the user sent. */
+export function pathsToSend({ files, request }: RunView): string[] {
+  return files.filter(({ change, from }) => change !== "deleted" && (!from || request.files))
+    .map(({ path }) => path).filter((path) => !BY_PRODUCT.test(path));
 }
 
 /** Returns why not, if it was not sent. */

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { defaultSettings } from "../../../src/config/defaults.ts";
 import { createRedactor } from "../../../src/config/redact.ts";
-import { readOutgoing } from "../../../src/daemon/telegram/files_out.ts";
+import { pathsToSend, readOutgoing } from "../../../src/daemon/telegram/files_out.ts";
 import { tempFolder } from "../../support/temp.ts";
 
 const SECRET = "hunter2-Zq81-very-secret";
@@ -41,4 +41,13 @@ Deno.test("only regular files of the workspace go out, and none with a secret in
     "missing.txt": /no such file/i,
   };
   for (const [path, reason] of Object.entries(reasons)) assert.match((await read(path)).heldBack, reason, path);
+});
+
+Deno.test("sorting a folder does not upload it, but a renamed attachment comes back", () => {
+  const files = [{ path: "a", change: "deleted" }, { path: "b", change: "added", from: "a" }, {
+    path: "c",
+    change: "added",
+  }];
+  assert.deepEqual(pathsToSend({ files, request: {} }), ["c"]);
+  assert.deepEqual(pathsToSend({ files, request: { files: ["a"] } }), ["b", "c"]);
 });
