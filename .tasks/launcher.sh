@@ -7,8 +7,10 @@ while [ -L "$self" ]; do
 done
 here=${self%/*}
 
+# With --no-lazy, Deno's code cache holds every function, so that a start compiles none.
 launch() {
-  DENO_NO_UPDATE_CHECK=1 DENO_NO_PACKAGE_JSON=1 exec "$deno" run -A --no-config --no-lock "$here/start.js" "$@"
+  DENO_NO_UPDATE_CHECK=1 DENO_NO_PACKAGE_JSON=1 \
+    exec "$deno" run -A --no-config --no-lock --v8-flags=--no-lazy "$here/start.js" "$@"
 }
 
 # The Deno that built it, else the one that npm installed inside the package or beside it, else any.

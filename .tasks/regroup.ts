@@ -5,9 +5,6 @@
 import { join } from "node:path";
 import { type OutputChunk, type Plugin, rolldown } from "rolldown";
 
-/** What a run imports lazily on its way to the first model request, by the name of its file. */
-const PATH_OF_A_RUN = ["run", "router", "equip", "openai_chat"];
-
 /** Each costs 10 to 25 ms to load, and is imported by something that every command loads. */
 const SLOW_BUILT_INS = [
   "node:child_process",
@@ -19,12 +16,13 @@ const SLOW_BUILT_INS = [
   "node:process",
 ];
 
+const DEFERRED = "\0deferred:";
+
 /** `start.js` runs the product. So does `main.js`, which also names every chunk, for `deno compile` to find. */
 export async function regroup(from: string, to: string): Promise<void> {
   const entry = join(from, "main.js");
-  const lazyEntries = PATH_OF_A_RUN.flatMap((name) => chunksNamed(from, name));
   const ofEveryCommand = withImports([entry]);
-  const ofARun = withImports(lazyEntries);
+  const ofARun = withImports(chunksNamed(from, "run"));
 
   await using build = await rolldown({
     input: { start: entry },
@@ -33,10 +31,12 @@ export async function regroup(from: string, to: string): Promise<void> {
     plugins: [deferBuiltIns(ofEveryCommand.union(ofARun))],
     preserveEntrySignatures: false,
   });
+  // All other chunks stay as they are.
   const groups = [
     { name: "base", test: (id: string) => id !== entry && ofEveryCommand.has(id) },
     { name: "pipeline", test: (id: string) => ofARun.has(id) },
   ];
+  // The code is compressed already. Text that is all ASCII takes V8 half the memory.
   const { output } = await build.generate({
     minify: { compress: false, codegen: { asciiOnly: true } },
     codeSplitting: { groups },
@@ -49,9 +49,10 @@ export async function regroup(from: string, to: string): Promise<void> {
   await Deno.writeTextFile(join(to, "main.js"), `import "./start.js";\n\nexport const chunks = [\n${imports}];\n`);
 }
 
+/** The chunk of a lazily imported module bears the name of its file. */
 function chunksNamed(folder: string, name: string): string[] {
   const files = [...Deno.readDirSync(folder)].filter((file) => file.name.startsWith(`${name}-`));
-  if (files.length === 0) throw new Error(`No module named ${name} is imported lazily. Mend PATH_OF_A_RUN.`);
+  if (files.length === 0) throw new Error(`No module named ${name} is imported lazily.`);
   return files.map((file) => join(folder, file.name));
 }
 
@@ -75,21 +76,22 @@ function withHiddenImports({ code, dynamicImports }: OutputChunk): string {
 
 /** Gives the `importers` stand-ins for the slow modules, which load the real one when it is first used. */
 function deferBuiltIns(importers: Set<string>): Plugin {
-  const PREFIX = "\0deferred:";
   return {
     name: "defer-built-ins",
     resolveId(id, importer = "", { kind }): string | false | undefined {
-      if (SLOW_BUILT_INS.includes(id)) return kind === "import-statement" && importers.has(importer) && PREFIX + id;
+      if (SLOW_BUILT_INS.includes(id)) return kind === "import-statement" && importers.has(importer) && DEFERRED + id;
     },
-    load: (id) => id.startsWith(PREFIX) ? standIn(id.slice(PREFIX.length)) : undefined,
+    load: (id) => id.startsWith(DEFERRED) ? standIn(id.slice(DEFERRED.length)) : undefined,
   };
 }
 
 /** It has no classes or constants, so importing one of those by name fails the build. */
 function standIn(id: string): string {
   const real = `process.getBuiltinModule("${id}")`;
-  // The bundle's `require` is made at the start, and seldom called.
-  if (id === "node:module") return `export const createRequire = (url) => (id) => ${real}.createRequire(url)(id);`;
+  // The bundle makes its `require` at the start, and asks it for hardly anything but built-in modules.
+  if (id === "node:module") {
+    return `export const createRequire = (url) => (id) => process.getBuiltinModule(id) ?? ${real}.createRequire(url)(id);`;
+  }
   const functions = Object.entries(process.getBuiltinModule(id)!)
     .filter(([name, value]) => typeof value === "function" && /^[a-z]/.test(name))
     .map(([name]) => `export const ${name} = (...args) => ${real}.${name}(...args);`);

@@ -18,8 +18,11 @@ const TYPE_NAMES: Record<string, string> = {
   record: "a map of keys and values",
 };
 
+/** Compiling a schema does not pay for one use. */
+const PARSING = { error: explain, jitless: true };
+
 export function validate<T>(schema: z.ZodType<T>, input: Input): T {
-  const result = schema.safeParse(conform(schema, input.data ?? {}, [], input), { error: explain });
+  const result = schema.safeParse(conform(schema, input.data ?? {}, [], input), PARSING);
   return result.success ? result.data : refuseIssue(input, [], result.error.issues[0]!);
 }
 
@@ -34,7 +37,7 @@ export function validatePart(
   isExcused: (value: unknown) => boolean,
 ): unknown {
   const part = conform(schema, valueAt(input.data, path) ?? {}, path, input);
-  const issues = schema.safeParse(part, { error: explain }).error?.issues;
+  const issues = schema.safeParse(part, PARSING).error?.issues;
   const issue = issues?.find((issue) => !isExcused(valueAt(part, issue.path)));
   return issue ? refuseIssue(input, path, issue) : part;
 }

@@ -2,7 +2,9 @@
 import type * as z from "zod";
 import type { Role } from "../config/settings.ts";
 import { parseJson } from "../models/json.ts";
+import { equip } from "../models/equip.ts";
 import { type Model, ModelError, type ModelProgress } from "../models/model.ts";
+import { holdBackUsd, NO_MODEL } from "../models/router.ts";
 import type { Message, ToolSpec } from "../protocol/conversation.ts";
 import type { Account } from "../protocol/cost.ts";
 import { InputError } from "../protocol/errors.ts";
@@ -46,7 +48,7 @@ export function askModel(run: Run, question: Question): Promise<ModelResult> {
 
 export async function requireModel(run: Run, role: Role, wish?: ModelWish): Promise<Model> {
   const model = await run.model(role, wish);
-  if (!model) throw new InputError((await import("../models/router.ts")).NO_MODEL);
+  if (!model) throw new InputError(NO_MODEL);
   return model;
 }
 
@@ -71,7 +73,6 @@ async function complete(run: Run, question: Question): Promise<ModelResult> {
     const model = await requireModel(run, question.role, question);
     spec = model.info.spec;
     const messages = [...examples, ...fitMessages({ system, tools, messages: question.messages }, model.info, run)];
-    const { equip } = await import("../models/equip.ts");
     const equipped = equip(model, await accountFor(run, question, model.info.local), clock, run.view.request);
     await run.steps.append({ type: "model.started", node, model: spec });
     const signal = AbortSignal.any([run.signal, deadline]);
@@ -116,7 +117,6 @@ export async function accountFor(
   for (let parent = run.control.parent; parent; parent = parent.control.parent) payers.push(parent);
   const root = payers.at(-1) ?? run;
   const auditor = stage !== "audit" && !local && wantsAuditor(root) && await root.model("auditor");
-  const holdBackUsd = auditor ? (await import("../models/router.ts")).holdBackUsd(auditor) : 0;
   const { per_day: userDayUsd, per_month: userMonthUsd } = run.core.userOf(user)?.budget ?? {};
   const caps = {
     runs: payers.map((payer) => ({ run: payer.view.id, usd: payer.budgetUsd() })),
@@ -124,7 +124,7 @@ export async function accountFor(
     monthUsd,
     userDayUsd,
     userMonthUsd,
-    holdBackUsd,
+    holdBackUsd: auditor ? holdBackUsd(auditor) : 0,
   };
   return run.core.store.ledger.account({
     run: id,

@@ -5,7 +5,7 @@ import { findProfile } from "../config/profiles.ts";
 import type { Redactor } from "../config/redact.ts";
 import type { Project, Role, SandboxSettings, Settings } from "../config/settings.ts";
 import type { Model } from "../models/model.ts";
-import type { Router } from "../models/router.ts";
+import { createRouter, type Router } from "../models/router.ts";
 import type { LiveOutput } from "../protocol/events.ts";
 import type { RunView } from "../protocol/run_view.ts";
 import type { User } from "../protocol/user.ts";
@@ -68,7 +68,7 @@ export class Run {
   readonly inputs: string;
   readonly retries: Retries;
   readonly spans: Spans;
-  readonly #routers = new Map<string, Promise<Router>>();
+  readonly #routers = new Map<string, Router>();
 
   constructor(readonly core: Core, readonly steps: Steps, readonly control: Control) {
     this.view = steps.view;
@@ -93,11 +93,10 @@ export class Run {
     const key = `${local} ${spec}`;
     const router = this.#routers.get(key) ?? this.#openRouter(local, spec);
     this.#routers.set(key, router);
-    return (await router).model(role);
+    return await router.model(role);
   }
 
-  async #openRouter(localOnly: boolean, spec?: string): Promise<Router> {
-    const { createRouter } = await import("../models/router.ts");
+  #openRouter(localOnly: boolean, spec?: string): Router {
     const { request } = this.steps.started;
     const { auditModel, mock = false } = request;
     const { model, baseUrl } = spec === undefined ? request : { model: spec, baseUrl: undefined };

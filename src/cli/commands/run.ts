@@ -40,7 +40,9 @@ export async function readRequest(invocation: Invocation<RunFlags>, values?: str
 export function requestOf({ terminal, flags }: Invocation<RunFlags>): RunRequest {
   const files = flags.file?.map((file) => resolve(terminal.cwd, file));
   if ("workspace" in flags && flags.workspace === "") throw new InputError("--workspace needs a folder.");
-  return RunRequest.parse({ ...flags, plan: undefined, cwd: terminal.cwd, files, params: flags.param });
+  return RunRequest.parse({ ...flags, plan: undefined, cwd: terminal.cwd, files, params: flags.param }, {
+    jitless: true,
+  });
 }
 
 async function gotFirstModel({ terminal, service }: Invocation, view: RunView): Promise<boolean> {

@@ -4,6 +4,7 @@ import type { Clock } from "../../protocol/wait.ts";
 import type { Model } from "../model.ts";
 import { describeModel } from "../prices.ts";
 import { bearer, checkHeaders, type Endpoint, isLoopback, parseUrl } from "./endpoint.ts";
+import { chat } from "./openai_chat.ts";
 import type { OpenAiTarget } from "./openai_request.ts";
 import { hasCloudTag } from "../ollama_host.ts";
 
@@ -13,13 +14,7 @@ const CHAT = "chat/completions";
 
 export function openAiModel(id: string, choice: ModelChoice, settings: Settings, clock: Clock): Model {
   const target = openAiTarget(id, choice, settings, clock, CHAT);
-  return {
-    info: target.info,
-    async complete(request) {
-      const { chat } = await import("./openai_chat.ts");
-      return await chat(target, request);
-    },
-  };
+  return { info: target.info, complete: (request) => chat(target, request) };
 }
 
 /** `route` is the part of the path after the version. */
