@@ -1,11 +1,10 @@
 /** How each agent is given a task. All keep their defaults, but for the model's address. */
-import { join, resolve } from "node:path";
+import { dirname, join } from "node:path";
 import { MODEL, type Reply } from "./model.ts";
 import { PEERS_FOLDER } from "./peers.ts";
 import type { Finished, Stage } from "./stage.ts";
 
 const KEY = "a-dummy-key-for-the-benchmark";
-const LAUNCHER = resolve(Deno.env.get("AGENTCORE_TEST_DIST") ?? "dist", "agentcore");
 
 export interface Agent {
   ask(stage: Stage, task: string): Promise<Finished>;
@@ -15,7 +14,7 @@ export interface Agent {
 
 /** `data` is the AGENTCORE_HOME. */
 export function runAgentcore(stage: Stage, args: string[], data = join(stage.root, "data")): Promise<Finished> {
-  return stage.run("agentcore", [LAUNCHER, ...args], {
+  return stage.run("agentcore", [stage.agentcore, ...args], {
     AGENTCORE_HOME: data,
     OPENAI_BASE_URL: stage.model.url,
     OPENAI_API_KEY: KEY,
@@ -29,6 +28,15 @@ export function runAgentcore(stage: Stage, args: string[], data = join(stage.roo
 export const agentcore: Agent = {
   ask: (stage, task) => runAgentcore(stage, ["run", "--yes", "--model", `openai/${MODEL}`, task]),
   shell: (command) => ({ tool: "shell", args: { command } }),
+};
+
+/** The same with its model named in config.yaml, which takes a YAML reader and the whole schema of the settings. */
+export const configuredAgentcore: Agent = {
+  ...agentcore,
+  ask(stage, task) {
+    const file = stage.write("configured/config.yaml", `models: { cheap: openai/${MODEL}, worker: openai/${MODEL} }`);
+    return runAgentcore(stage, ["run", "--yes", task], dirname(file));
+  },
 };
 
 export const pi: Agent = {

@@ -1,6 +1,6 @@
 /** What all contenders share: one model server, one workspace and one environment. Each has a home of its own. */
 import assert from "node:assert/strict";
-import { dirname, join } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { ModelServer } from "./model.ts";
 import { NODE_FOLDER } from "./peers.ts";
 
@@ -17,9 +17,12 @@ export class Stage implements AsyncDisposable {
   /** Not under /tmp, where Codex declines to install the helpers of its sandbox. */
   readonly root = Deno.makeTempDirSync({ dir: "/var/tmp", prefix: "agentcore-bench-" });
   readonly workspace = join(this.root, "workspace");
+  /** A link to the launcher, as npm installs it. */
+  readonly agentcore = join(this.root, "agentcore-link");
 
   static async open(): Promise<Stage> {
     const stage = new Stage();
+    Deno.symlinkSync(resolve(Deno.env.get("AGENTCORE_TEST_DIST") ?? "dist", "agentcore"), stage.agentcore);
     for (let n = 0; n < 100; n++) stage.write(`workspace/part${n % 10}/note${n}.txt`, `Note ${n}\n`.repeat(200));
     await stage.run("git", ["git", "init", "--quiet"]);
     return stage;

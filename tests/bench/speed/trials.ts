@@ -40,7 +40,7 @@ export function shellSteps(agent: Agent): Trial {
       assert.match(last, new RegExp(`step-${n + 1000}`));
       return arrivedMs - turns[n]!.answeredMs;
     });
-    return { ms: median(steps) };
+    return { ms: median(steps), firstMs: steps[0]! };
   };
 }
 
