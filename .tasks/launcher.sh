@@ -2,7 +2,7 @@
 # Runs the bundle beside this file. A shell does it, since Node would take longer to start than agentcore does.
 case $0 in */*) self=$0 ;; *) self=./$0 ;; esac
 while [ -L "$self" ]; do
-  target=$(readlink "$self")
+  target=$(PATH=/usr/bin:/bin:$PATH readlink "$self")
   case $target in /*) self=$target ;; *) self=${self%/*}/$target ;; esac
 done
 here=${self%/*}

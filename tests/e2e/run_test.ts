@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
-import { call, installation, PASS, shell, statuses, testWithShell, write } from "../support/agentcore.ts";
+import { call, installation, LAUNCHER, PASS, shell, statuses, testWithShell, write } from "../support/agentcore.ts";
 import { fakeAnthropic, fakeOllama, fakeOpenAi } from "../support/fake_models.ts";
 import { byPurpose } from "../support/service.ts";
+import { tempFolder } from "../support/temp.ts";
 
 const example = (name) => Deno.readTextFileSync(new URL(`../../docs/examples/${name}`, import.meta.url));
 const TOTALS = "region,total\nAMER,3126.00\nAPAC,2140.00\nEMEA,2250.00\n";
@@ -15,6 +16,14 @@ Deno.test("the shipped example runs with no model and no program but Deno", asyn
   }).finished;
   assert.deepEqual([code, out, site.workspace.read("totals.csv")], [0, TOTALS, TOTALS], err);
   assert.match(err, /classify[^]*plan[^]*execute[^]*audit[^]*deliver[^]*\+ totals\.csv\n✓ done · audit pass/);
+});
+
+Deno.test("it starts through a chain of links, with no program on PATH", async () => {
+  using links = tempFolder();
+  Deno.symlinkSync(LAUNCHER, links.join("a b"));
+  Deno.symlinkSync("a b", links.join("agentcore"));
+  using site = installation({ program: links.join("agentcore"), env: { PATH: "/nonexistent" } });
+  assert.match((await site.run("--version")).out, /^\d+\.\d+/);
 });
 
 for (const fake of [fakeAnthropic, fakeOllama, fakeOpenAi]) {

@@ -1,10 +1,9 @@
 import assert from "node:assert/strict";
-import { dirname, join } from "node:path";
-import { call, installation, LAUNCHER, testWithShell } from "../support/agentcore.ts";
+import { join } from "node:path";
+import { call, DIST, installation, testWithShell } from "../support/agentcore.ts";
 import { fakeOpenAi } from "../support/fake_models.ts";
 import { byPurpose } from "../support/service.ts";
 
-const DIST = dirname(LAUNCHER);
 const scripts = () => [...Deno.readDirSync(DIST)].map(({ name }) => name).filter((name) => name.endsWith(".js"));
 const read = (name) => Deno.readTextFileSync(join(DIST, name));
 const found = (text, pattern) => [...text.matchAll(pattern)].map(([, name]) => name);
