@@ -5,7 +5,7 @@
 import assert from "node:assert/strict";
 import { call, installation, PASS } from "../support/agentcore.ts";
 import { deadUrl, fakeOllama } from "../support/fake_models.ts";
-import { hasBubblewrap, testNeeding, works } from "../support/needs.ts";
+import { hasBubblewrap, slow, testNeeding, works } from "../support/needs.ts";
 import { byPurpose, lastText } from "../support/service.ts";
 import { blocksIn, commandsIn, inShell, read } from "./manual.ts";
 
@@ -78,7 +78,8 @@ const PAGES = {
 };
 
 for (const [page, { only = /./, edits = [], home, prints }] of Object.entries(PAGES)) {
-  test(`the commands of ${page.replace("../", "")} do what it says`, async () => {
+  const testPage = page === "../README.md" ? test : slow(test);
+  testPage(`the commands of ${page.replace("../", "")} do what it says`, async () => {
     await using model = fakeOllama(SCRIPT);
     using site = installation({ files: FILES, home, servers: [model] });
     site.user.write("code/sales/report.py", "import sys; print('report for', sys.argv[2])");

@@ -1,10 +1,12 @@
 import assert from "node:assert/strict";
 import { call, eventually, installation, PASS, shell, statuses, testWithShell, write } from "../support/agentcore.ts";
 import { fakeAnthropic } from "../support/fake_models.ts";
+import { works } from "../support/needs.ts";
 import { byPurpose } from "../support/service.ts";
 import { tempFolder } from "../support/temp.ts";
 
 function isRunning(marker) {
+  if (Deno.build.os === "darwin") return works("pgrep", "-f", `sleep ${marker}`);
   return [...Deno.readDirSync("/proc")].some(({ name }) => {
     try {
       return /^\d+$/.test(name) && Deno.readTextFileSync(`/proc/${name}/cmdline`).includes(`sleep\0${marker}`);

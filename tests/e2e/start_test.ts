@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { call, DIST, installation, testWithShell } from "../support/agentcore.ts";
+import { testOn } from "../sandbox/fixture.ts";
+import { call, DIST, installation } from "../support/agentcore.ts";
 import { fakeOpenAi } from "../support/fake_models.ts";
 import { byPurpose } from "../support/service.ts";
 
@@ -22,7 +23,7 @@ Deno.test("a run starts with only the quick ones of Node's modules", () => {
   assert.deepEqual([...new Set(builtIns)].sort(), ["buffer", "events", "path", "sqlite", "util"]);
 });
 
-testWithShell("an earlier probe decides which tools are offered, but never lets code run", async () => {
+testOn.bubblewrap("an earlier probe decides which tools are offered, but never lets code run", async () => {
   await using server = fakeOpenAi(byPurpose({ work: ["One.", call("shell", { command: "touch made" }), "Three."] }));
   using site = installation({ servers: [server] });
   const env = { PATH: `${site.user.path}:${site.environment.PATH}` };
