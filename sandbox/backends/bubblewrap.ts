@@ -79,7 +79,7 @@ export const bubblewrap: Driver = {
         using proxy = options.egress && listenOnSocket(command.folder, options.egress);
         // A keeper needs its stdin for itself.
         if (options.stdin) {
-          const relay = proxy ? [perl, ...RELAY_ARGS, proxy.path] : [];
+          const relay = [perl, ...RELAY_ARGS, proxy?.path ?? ""];
           return await runAlone([...confinement(command, [], offline), ...relay], command, options);
         }
         const argv = [...confinement(command, CELL_FLAGS, offline), perl, ...KEEPER_ARGS];

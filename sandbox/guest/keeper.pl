@@ -82,8 +82,3 @@ sub proc {
   1 while sysread $file, $text, 65536, length $text;
   $text;
 }
-
-sub names_in {
-  opendir my $folder, shift or return;
-  readdir $folder;
-}

@@ -1,12 +1,20 @@
 # Usage: perl -e RELAY -e 'relay(@ARGV)' SOCKET COMMAND...
 #
 # Runs COMMAND with an HTTP proxy on a loopback port that passes its connections on to the unix SOCKET, which is
-# the only way out of the sandbox. This runs before every command, which is why it is Perl with no modules: nothing
-# else that nearly every Linux has can open a port as quickly. The numbers are Linux's. keeper.pl uses its parts.
+# the only way out of the sandbox. With an empty SOCKET there is none. This runs before every command, which is why it is
+# Perl with no modules: nothing else that nearly every Linux has can open a port as quickly. The numbers are Linux's.
+# keeper.pl uses its parts.
 my ($UNIX, $INET, $STREAM, $NO_HANG) = (1, 2, 1, 1);
+
+# A descriptor that agentcore inherited from the user's shell would lead outside.
+for my $number (grep { $_ > 2 } names_in("/proc/self/fd")) {
+  open(my $inherited, "<&=", $number) or next;
+  close $inherited;
+}
 
 sub relay {
   my ($socket, @command) = @_;
+  become(\@command) if !length $socket;
   my ($listener, %variables) = open_port();
   my $process = fork() // die "sandbox: cannot start the command: $!\n";
   become(\@command, %variables) if !$process;
@@ -54,6 +62,11 @@ sub readable {
   vec($bits, fileno $_, 1) = 1 for values %handles;
   my $count = select $bits, undef, undef, $seconds;
   grep { $count > 0 && vec $bits, fileno $handles{$_}, 1 } keys %handles;
+}
+
+sub names_in {
+  opendir my $folder, shift or return;
+  readdir $folder;
 }
 
 sub loopback { pack "S n C4 x8", $INET, shift, 127, 0, 0, 1 }

@@ -1,6 +1,7 @@
 /** Bubblewrap runs one command after another in the same cell. None may be able to tell. */
 import assert from "node:assert/strict";
-import { openFixture, testOn } from "./fixture.ts";
+import { tempFolder } from "../support/temp.ts";
+import { openFixture, policyIn, testOn } from "./fixture.ts";
 
 /** A cell's first command has the process id 2. */
 const IS_FIRST = "echo $(($$ == 2))";
@@ -55,4 +56,14 @@ testOn.bubblewrap("git's config stays read-only after the user has replaced it",
   const { stdout, stderr } = await box.shell("cat .git/config; echo planted >.git/config");
   assert.equal(stdout, "new");
   assert.match(stderr, /Read-only file system/);
+});
+
+testOn.bubblewrap("a command does not inherit what the user's shell left open", async () => {
+  using root = tempFolder({ outside: "" });
+  const program = { language: "shell", code: "echo out >&7 || echo closed" };
+  const drive = [Deno.execPath(), "run", "-A", "--no-check", import.meta.resolve("./drive.ts")]
+    .concat([policyIn(root, "bubblewrap"), program].map((value) => JSON.stringify(value)));
+  const args = ["-c", 'exec "$@" 7>outside', "sh", ...drive];
+  const { stdout } = await new Deno.Command("sh", { args, cwd: root.join(".") }).output();
+  assert.deepEqual([new TextDecoder().decode(stdout), root.read("outside")], ["closed\n", ""]);
 });
