@@ -14,7 +14,7 @@ import type { ExecOptions, Exit, Packages } from "./sandbox.ts";
  */
 const NAMES = {
   pip:
-    /^[a-z\d][\w.-]*(\[[\w.,-]+\])?((==|~=|!=|<=|>=|<|>)[\w.*+!]+(,(==|~=|!=|<=|>=|<|>)[\w.*+!]+)*)?(;[\w .'"<>=!~()-]+)?$/i,
+    /^[a-z\d][\w.-]*(\[[\w.,-]+\])?((==|~=|!=|<=|>=|<|>)[\w.*+!]+(,(==|~=|!=|<=|>=|<|>)[\w.*+!]+)*)?(;(?=.*['"])[\w .'"<>=!~()-]+)?$/i,
   npm: /^(@[a-z\d][\w.-]*\/)?[a-z\d][\w.-]*(@(\^|~|<=|>=|<|>)?[\w*][\w.*+-]*)?$/i,
 };
 const ARCHIVE = /\.(whl|zip|tar|tgz|tbz|txz|tlz|tar\.\w+)(\[|;|$)/i;
@@ -80,7 +80,8 @@ function pipCommand({ precompile }: Packages, { policy, folders }: Parts): strin
   const config = policy.venv ? smallText(join(policy.venv, "pyvenv.cfg")) : "";
   const version = /^version(?:_info)? *= *(\d+\.\d+)/m.exec(config)?.[1];
   return [
-    ...["python3", "-I", "-m", "pip", "install", "--only-binary=:all:", "--upgrade", "--no-input", "--no-cache-dir"],
+    // As one word, since after `-m pip` pyenv tries to rewrite its own folder, and fails the install.
+    ...["python3", "-I", "-mpip", "install", "--only-binary=:all:", "--upgrade", "--no-input", "--no-cache-dir"],
     ...[
       precompile ? "--compile" : "--no-compile",
       "--disable-pip-version-check",
