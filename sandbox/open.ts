@@ -28,8 +28,8 @@ const verdicts = new Map<string, { verdict: Promise<Verdict>; expiresMs: number 
 export function chooseBackend(
   settings: SandboxSettings,
   hostEnv: HostEnv,
-): Promise<{ backend: Backend; languages: Program["language"][] }> {
-  return firstThatWorks(settings, hostEnv, (backend, { languages }) => ({ backend, languages }));
+): Promise<{ backend: Backend } & Abilities> {
+  return firstThatWorks(settings, hostEnv, (backend, abilities) => ({ backend, ...abilities }));
 }
 
 export function openSandbox(policy: Policy, signal: AbortSignal): Promise<Sandbox> {

@@ -14,6 +14,7 @@ const ORDER = [
   "src/tools",
   "src/memory",
   "src/pipeline",
+  "src/agents",
   "src/schedule",
   "src/service",
   "src/web",

@@ -2,7 +2,7 @@ import { excerpt } from "../protocol/text.ts";
 import type { AgentHost } from "../tools/agent_host.ts";
 import type { Call } from "../tools/gate.ts";
 import { accountFor } from "./ask_model.ts";
-import { allowedHosts } from "./grant.ts";
+import { hostsWithin } from "./grant.ts";
 import type { Run } from "./run.ts";
 
 /** Journals are kept for good, and a stranger decides what is said. */
@@ -18,7 +18,8 @@ export function agentHostFor(run: Run, { node }: Call): AgentHost {
     write: planned?.grant.write === true,
     // In a plan, --model is for the prompts.
     model: request.agent === undefined ? undefined : request.model,
-    narrow: (hosts) => allowedHosts(run, hosts),
+    allowHost: request.allowHost ?? [],
+    narrow: (hosts) => hostsWithin(hosts, run.project()?.network),
     account: (local) => accountFor(run, { stage: "execute", node }, local),
     notice: (text) => run.notice(text, node),
     record: (kind, text) => steps.append({ type: "agent.spoke", node, kind, text: excerpt(text, JOURNALED_CHARS) }),

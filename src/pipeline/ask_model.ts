@@ -125,6 +125,7 @@ export async function accountFor(
     userDayUsd,
     userMonthUsd,
     holdBackUsd: auditor ? holdBackUsd(auditor) : 0,
+    final: run.view.request.agent !== undefined,
   };
   return run.core.store.ledger.account({
     run: id,

@@ -29,13 +29,11 @@ export async function grantFor(run: Run, plan: Plan, origin: Origin): Promise<Gr
   const tools = [...registry.values()]
     .filter((tool) => needed.has(tool.name) || looks && (tool.effect === "read" || tool.effect === "none"))
     .filter((tool) => isCreated(tool) ? tool.creator === run.view.user : !refusal || tool.name !== CREATE_TOOL)
-    // Agents are approved, and keep their state, for the owner.
-    .filter((tool) => !isAgentTool(tool.name) || run.core.userOf(run.view.user)?.role === "owner")
     .filter((tool) => ceiling.tools?.includes(tool.name) ?? true);
   const write = !readOnly && ceiling.write !== false && tools.some(mayWrite);
   return {
     tools: tools.map((tool) => tool.name),
-    hosts: await allowedHosts(run, plan.network),
+    hosts: await hostsWithin(await hostsWithin(plan.network, project?.network), ceiling.hosts),
     web: plan.web === "read" && project?.network === undefined && ceiling.web !== false,
     write,
     git: write && plan.git === "write" && ceiling.git !== false,
@@ -52,12 +50,7 @@ function refusalToCreate({ core, view }: Run): InputError | undefined {
   if (role !== "owner" && role !== "sudo") return new ForbiddenError("Creating tools needs the role sudo.");
 }
 
-/** Those of `hosts` that the project and the ceiling allow. */
-export async function allowedHosts(run: Run, hosts: string[]): Promise<string[]> {
-  return await hostsWithin(await hostsWithin(hosts, run.project()?.network), run.view.request.ceiling?.hosts);
-}
-
-async function hostsWithin(hosts: string[], limit: string[] | undefined): Promise<string[]> {
+export async function hostsWithin(hosts: string[], limit: string[] | undefined): Promise<string[]> {
   if (!limit || hosts.length === 0) return hosts;
   const { hostMatches } = await import("../../sandbox/egress/allowlist.ts");
   const covers = (pattern: string, host: string): boolean => {

@@ -66,6 +66,7 @@ export async function forkRun(
   const recorded = await store.journal.readOriginals(parentId);
   const entries = recorded.map(({ entry }) => entry);
   const parent = foldRun(entries);
+  if (parent.request.agent) throw new InputError(`Run ${parentId} was a conversation, which can only be undone.`);
   const root = parent.request.delegated?.ancestors.at(-1);
   if (root) throw new InputError(`Run ${parentId} is a sub-agent. Rewind run ${root.run} to ${root.node} instead.`);
   const planned = recorded.find(({ entry }) => entry.type === "plan.made")?.original as Planned | undefined;

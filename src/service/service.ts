@@ -63,7 +63,7 @@ function assemble(configuration: Configuration, store: Store, clock: Clock): Ser
     ...configuration,
     store,
     clock,
-    ...toolsFor(settings, builtInTools(settings), OWNER.id),
+    ...toolsFor(settings, builtInTools(settings), OWNER),
     user: OWNER,
     userOf: (id) => allUsers({ settings, store }).find((user) => user.id === id),
     [Symbol.dispose]: store.close,

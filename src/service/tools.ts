@@ -1,16 +1,22 @@
-/** Each user's own set of tools: the built-in ones, those of MCP servers, and those that the user's runs created. */
+/** Each user's own set of tools: the built-in ones, those of MCP servers, those that the user's runs created, and agents. */
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import type { Settings } from "../config/settings.ts";
+import { CONVERSATION, isAgentTool } from "../protocol/agent.ts";
 import { InputError, NotFoundError } from "../protocol/errors.ts";
 import { didYouMean } from "../protocol/suggest.ts";
+import type { User } from "../protocol/user.ts";
 import { type Definition, isCreated } from "../tools/created/definition.ts";
 import { ToolStore } from "../tools/created/store.ts";
 import type { Tools } from "../tools/registry.ts";
 import type { Tool } from "../tools/tool.ts";
 import type { Service } from "./service.ts";
 
+type Holder = Pick<User, "id"> & Partial<Pick<User, "role">>;
+
 /** A new map, so that nothing loaded into it reaches another user. It starts with what all users have of `known`. */
-export function toolsFor(settings: Settings, known: Tools, user: string): Pick<Service, "tools" | "loadTools"> {
-  const tools = new Map([...known].filter(([, tool]) => !isCreated(tool)));
+export function toolsFor(settings: Settings, known: Tools, user: Holder): Pick<Service, "tools" | "loadTools"> {
+  const tools = new Map([...known].filter(([, tool]) => !isPersonal(tool)));
   return {
     tools,
     async loadTools(need) {
@@ -18,19 +24,29 @@ export function toolsFor(settings: Settings, known: Tools, user: string): Pick<S
         ? await (await import("../tools/mcp/tools.ts")).mcpTools(settings, need)
         : [];
       // Read every time, since a daemon outlives the making and the removal of a tool.
-      const created = new ToolStore(settings.home, user).names().length > 0
-        ? (await import("../tools/created/tools.ts")).createdTools(settings.home, user)
+      const created = new ToolStore(settings.home, user.id).names().length > 0
+        ? (await import("../tools/created/tools.ts")).createdTools(settings.home, user.id)
         : [];
-      for (const [name, tool] of tools) if (isCreated(tool)) tools.delete(name);
-      for (const tool of served) tools.set(tool.name, tool);
+      const agents = user.role === "owner" ? await agentsFor(settings) : [];
+      for (const [name, tool] of tools) if (isPersonal(tool)) tools.delete(name);
+      for (const tool of [...served, ...agents]) tools.set(tool.name, tool);
       for (const tool of created) if (!tools.has(tool.name)) tools.set(tool.name, tool);
     },
   };
 }
 
+/** Agents are approved, and keep their state, for owners. */
+function isPersonal(tool: Tool): boolean {
+  return isCreated(tool) || isAgentTool(tool.name) && tool.name !== CONVERSATION;
+}
+
+async function agentsFor(settings: Settings): Promise<Tool[]> {
+  return existsSync(join(settings.home, "agents")) ? (await import("../agents/tools.ts")).agentTools(settings) : [];
+}
+
 /** A run has the tools of the user who started it, whoever drives it. */
 export function withToolsOf(service: Service, user: string): Service {
-  return { ...service, ...toolsFor(service.settings, service.tools, user) };
+  return { ...service, ...toolsFor(service.settings, service.tools, service.userOf(user) ?? { id: user }) };
 }
 
 /** A created tool comes with its definition. */

@@ -28,6 +28,8 @@ export interface Caps {
   userMonthUsd?: number;
   /** Kept free under every cap, so that the work cannot leave its audit unpaid. */
   holdBackUsd: number;
+  /** The run cannot be resumed, so no remedy may say so. */
+  final?: boolean;
 }
 
 type Call = Payer & { model: string };
@@ -109,6 +111,7 @@ export class Ledger {
     const sum = (rows: string, ...values: (string | null)[]): number =>
       this.database.get<{ usd: number }>(`SELECT total(usd) AS usd FROM ${rows}`, ...values)?.usd ?? 0;
     const today = dayOf(this.clock.now());
+    const thenResume = caps.final ? "" : `, then \`agentcore resume ${caps.runs.at(-1)?.run}\``;
     const period = (
       name: string,
       setting: string,
@@ -117,9 +120,7 @@ export class Ledger {
       of: string | null = null,
     ): Room => ({
       name: of ? `${name} for ${of}` : name,
-      remedy: `Raise ${of ? "that user's " : ""}budget.${setting} or wait, then \`agentcore resume ${
-        caps.runs.at(-1)?.run
-      }\`.`,
+      remedy: `Raise ${of ? "that user's " : ""}budget.${setting} or wait${thenResume}.`,
       capUsd,
       heldUsd: caps.holdBackUsd,
       spentUsd: sum("daily_charges WHERE day >= ? AND user_id = coalesce(?, user_id)", since, of),
@@ -129,7 +130,7 @@ export class Ledger {
       ...caps.runs.map(({ run, usd }, index) => ({
         name: "The run's budget",
         run,
-        remedy: `Go on with \`agentcore resume ${run} --budget USD\`.`,
+        remedy: caps.final ? "Raise it with --budget USD." : `Go on with \`agentcore resume ${run} --budget USD\`.`,
         capUsd: usd,
         // The audit is the first run's, and is not paid from a sub-agent's share.
         heldUsd: index === caps.runs.length - 1 ? caps.holdBackUsd : 0,

@@ -14,7 +14,9 @@ export interface AgentHost {
   write: boolean;
   /** A model that the user chose in place of the agent's own. */
   model?: string;
-  /** Those of the hosts that the run's project and ceiling allow. */
+  /** From --allow-host. */
+  allowHost: string[];
+  /** Those of the hosts that the run's project allows. */
   narrow(hosts: string[]): Promise<string[]>;
   account(local: boolean): Promise<Account>;
   notice(text: string): Promise<void>;

@@ -58,6 +58,8 @@ export interface Tool<Args = unknown> {
   jsonSchema?: Record<string, unknown>;
   /** A sentence for its cards, such as that it runs outside the sandbox. */
   caution?: string;
+  /** The providers whose models it calls, for the plan's card. */
+  providers?: string[];
   effect: Effect;
   /** Whether this call needs a person's approval. */
   highRisk?(args: Args): boolean;

@@ -2,6 +2,7 @@
 import type { Command } from "commander";
 import { VERSION } from "../version.ts";
 import type { Add, Handler } from "./add.ts";
+import { addAgentCommands } from "./agent.ts";
 import { addDaemonCommands } from "./daemon.ts";
 import { addEvalCommands } from "./eval.ts";
 import { addExamples, examplesHelp } from "./examples.ts";
@@ -35,6 +36,7 @@ export function buildProgram(root: Command, invoke: (handler: Handler, command: 
 
   root.commandsGroup("Do:");
   addDoing(add);
+  addAgentCommands(add, root);
   root.commandsGroup("Look:");
   addLooking(add);
   root.commandsGroup("Steer:");

@@ -98,6 +98,7 @@ async function providersFor(run: Run, plan: Plan, origin: Origin, grant: Grant):
   if (wantsAuditor(run) && (models.length > 0 || run.view.request.verify)) models.push(await modelIfUp(run, "auditor"));
   const others = [
     ...await mediaProviders(run, plan),
+    ...grant.tools.flatMap((name) => run.core.tools.get(name)?.providers ?? []),
     ...await remoteEmbedder(run, models.length > 0 || grant.tools.includes("recall")),
   ];
   return [...new Set([...models.flatMap((model) => model?.info.provider ?? []), ...others])];

@@ -1,0 +1,81 @@
+import type { JsonObject } from "../../models/json.ts";
+import { type AnthropicCounts, anthropicUsage } from "../../models/providers/usage.ts";
+import type { Usage } from "../../protocol/cost.ts";
+import { type Api, checkFields, type Meter, objectsIn, refuse } from "./api.ts";
+
+const FIELDS = `model messages max_tokens system stream tools tool_choice thinking output_config cache_control metadata
+  stop_sequences temperature top_p top_k`;
+/** The agent itself runs these. Any other tool runs on the server, where it reaches the web and costs more. */
+const OWN_TOOLS = /^(custom$|bash_|text_editor_|memory_)/;
+const BLOCKS = /^(text|image|document|search_result|tool_use|tool_result|thinking|redacted_thinking)$/;
+
+const ERROR_TYPES: Record<number, string> = {
+  401: "authentication_error",
+  402: "billing_error",
+  403: "permission_error",
+  404: "not_found_error",
+  413: "request_too_large",
+  429: "rate_limit_error",
+  502: "api_error",
+};
+
+export const anthropicApi: Api = {
+  check(body) {
+    checkFields(body, FIELDS);
+    for (const { type } of objectsIn(body.tools)) {
+      if (!OWN_TOOLS.test(String(type ?? "custom"))) refuse("a tool of the type", type);
+    }
+    return [body.system, ...objectsIn(body.messages).map(({ content }) => content)].flatMap(imagesIn);
+  },
+
+  maxTokens: (body) => body.max_tokens,
+
+  bound(body, max_tokens) {
+    // Our prices are those of the cache that lasts five minutes.
+    const shortLived = (key: string, value: unknown): unknown =>
+      key === "cache_control" && value ? { type: "ephemeral" } : value;
+    return JSON.parse(JSON.stringify({ ...body, max_tokens }, shortLived));
+  },
+
+  /** An older SDK needs the version that it was written for, and that version's header for the key. */
+  headers(own, agents) {
+    const headers = new Headers(own);
+    headers.set("anthropic-version", agents.get("anthropic-version") ?? own["anthropic-version"]!);
+    if (own.authorization && agents.has("x-api-key")) {
+      headers.set("x-api-key", own.authorization.replace(/^Bearer /, ""));
+      headers.delete("authorization");
+    }
+    return Object.fromEntries(headers);
+  },
+
+  meter() {
+    let sum: Usage | undefined;
+    const meter: Meter = {
+      take(event) {
+        const counts = objectsIn(event.message)[0]?.usage ?? event.usage;
+        if (counts) sum = anthropicUsage(counts as AnthropicCounts, sum);
+        if (event.usage && (event.type === "message" || event.type === "message_delta")) meter.usage = sum;
+        return true;
+      },
+    };
+    return meter;
+  },
+
+  errorBody: (status, message) => ({
+    type: "error",
+    error: { type: ERROR_TYPES[status] ?? "invalid_request_error", message },
+  }),
+};
+
+/** A URL makes the server fetch it, a file's id reads the user's uploads, and a PDF's size says nothing of its tokens. */
+function imagesIn(content: unknown): string[] {
+  return objectsIn(content).flatMap((block: JsonObject) => {
+    if (!BLOCKS.test(String(block.type))) refuse("a block of the type", block.type);
+    const [source] = objectsIn(block.source);
+    if (block.type === "image" && source?.type === "base64") return [String(source.data)];
+    if (source && source.type !== "text") {
+      refuse(`${block.type === "image" ? "an image" : "a document"} from`, source.type);
+    }
+    return imagesIn(block.content);
+  });
+}

@@ -1,0 +1,89 @@
+/** The two ways to talk to a packaged agent: as text, and as the protocol's own lines. */
+import type { Caller } from "../agents/conversation.ts";
+import { parseJson } from "../models/json.ts";
+import { type AgentLine, type AgentMessage, HostLine } from "../protocol/agent.ts";
+import { InputError } from "../protocol/errors.ts";
+import { Lines, LongLineError } from "../protocol/lines.ts";
+import type { RunView } from "../protocol/run_view.ts";
+import { oneLine } from "../protocol/text.ts";
+import { toned } from "./output.ts";
+import type { Terminal } from "./terminal.ts";
+
+export interface Front extends Caller {
+  /** Returns whether a script should take a run that is done for a failure. */
+  end(view: RunView): boolean;
+}
+
+const WRONG_LINE = 'A line must be {"type":"message","content":"…","message_id":"…"} or {"type":"shutdown"}.';
+
+/** Responses go to standard output, and all else to standard error. */
+export function textCaller(terminal: Terminal, id: string): Front {
+  const { out, err, attended } = terminal;
+  const read = attended ? (signal: AbortSignal) => terminal.ask("> ", signal) : lineReader();
+  let [sent, failed] = [0, false];
+  return {
+    async next(signal) {
+      let content;
+      while ((content = await read(signal)) === "");
+      return content === undefined || content === "/exit" ? undefined : { content, message_id: String(++sent) };
+    },
+    hear(line) {
+      if (line.type === "response") out.line(line.content);
+      if (line.type === "activity") err.line(toned("quiet", `  ${oneLine(`${line.tool}: ${line.description}`, 300)}`));
+      if (line.type === "error") err.line(toned("bad", `${id}: `), line.error);
+      if (line.type === "ready" && attended) err.line(toned("quiet", `${id} is ready. End with /exit or Ctrl-D.`));
+      failed ||= line.type === "error";
+    },
+    end: () => failed && !attended,
+  };
+}
+
+export function jsonCaller({ out }: Terminal): Front {
+  const read = lineReader();
+  const say = (line: AgentLine): void => out.json(line, { compact: true });
+  let unanswered: AgentMessage | undefined;
+  return {
+    async next(signal) {
+      for (let text; (text = await read(signal)) !== undefined;) {
+        const json = parseJson(text) as { message_id?: unknown } | undefined;
+        const { data: line } = HostLine.safeParse(json);
+        if (line?.type === "shutdown") return undefined;
+        if (line) return unanswered = { content: line.content, message_id: line.message_id ?? crypto.randomUUID() };
+        const id = json?.message_id;
+        say({ type: "error", error: WRONG_LINE, message_id: typeof id === "string" ? id : null });
+      }
+    },
+    hear(line) {
+      if (line.type === "ready") return say(line);
+      const message_id = line.message_id ?? unanswered?.message_id ?? null;
+      if (line.type !== "activity" && message_id === unanswered?.message_id) unanswered = undefined;
+      say({ ...line, message_id });
+    },
+    end({ stop }) {
+      if (stop?.error) say({ type: "error", error: stop.error, message_id: unanswered?.message_id ?? null });
+      return false;
+    },
+  };
+}
+
+/** The function gives the next line of standard input, or nothing at its end or once the signal aborts. */
+function lineReader(): (signal: AbortSignal) => Promise<string | undefined> {
+  const lines = inputLines();
+  return (signal) =>
+    new Promise((resolve, reject) => {
+      const done = new AbortController();
+      signal.addEventListener("abort", () => resolve(undefined), { signal: done.signal });
+      if (signal.aborted) resolve(undefined);
+      else lines.next().then(({ value }) => resolve(value), reject).finally(() => done.abort());
+    });
+}
+
+async function* inputLines(): AsyncGenerator<string, undefined> {
+  const lines = new Lines();
+  try {
+    for await (const bytes of Deno.stdin.readable) yield* lines.push(bytes);
+    yield* lines.end();
+  } catch (error) {
+    throw error instanceof LongLineError ? new InputError(`Cannot read the input: ${error.message}.`) : error;
+  }
+}
