@@ -24,6 +24,7 @@ const FILES = {
   "total.py": 'print("region,total\\nAMER,1\\nAPAC,2\\nEMEA,3")',
   "old.txt": "",
   "plan.yaml": yamlOf("plans.md"),
+  "ask.yaml": yamlOf("agents.md"),
   "make.yaml": yamlOf("created-tools.md"),
   "summary.yaml": yamlOf("plans.md").replace("id: comment", "id: summary").replace(/ +checks:[^]*?(?=^ {2}- id)/m, ""),
   "cleanup.yaml": planOf({ id: "cleanup", tool: "delete_file", args: { path: "sales.csv" } }),
@@ -49,6 +50,10 @@ const PARKED = "agentcore run --plan cleanup.yaml --yes || [ $? = 3 ]";
 /** `prints` is in the page's output. `edits` give a command what the page takes for granted. */
 const PAGES = {
   "../README.md": { only: /^agentcore/, prints: /\+EMEA,2250[^]*Undone/ },
+  "agents.md": {
+    edits: [[/^agentcore agent run .*/, "echo hello | agentcore agent run my-agent --yes"]],
+    prints: /hello \(message 1\)[^]*What is new\? \(message 2\)[^]*Removed my-agent/,
+  },
   "api.md": { prints: /"answer":"42"/ },
   "budgets.md": { prints: /Total[^]*day,usd/ },
   "created-tools.md": { prints: /count_words\(text\) \(created\)[^]*Removed count_words/ },

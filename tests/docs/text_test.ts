@@ -71,8 +71,8 @@ Deno.test("the real readers take every example of settings, projects and plans",
   const env = { AGENTCORE_HOME: home.path, HOME: home.path };
   const tools = everyBuiltIn(await loadSettings(env));
   for (const { page, text } of examples) {
-    // A packaged agent's manifest has tests of its own.
-    if (/^runtime:/m.test(text)) continue;
+    // It needs an approved agent, and commands_test.ts runs it.
+    if (page === "docs/agents.md") continue;
     if (/^(nodes:|- id:)/m.test(text)) {
       assert.ok(parsePlan(text.replace(/^(?=- id:)/, "nodes:\n"), { name: page, tools }).nodes.length > 0);
     } else if (/^projects:/m.test(text)) {

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { MIGRATIONS } from "../../src/store/migrations.ts";
+import { testOn } from "../sandbox/fixture.ts";
 import { installation } from "../support/agentcore.ts";
 import { HOMES } from "../support/stored_home.ts";
 
@@ -29,5 +30,12 @@ for (const name of names) {
     assert.equal(run.status, "done");
     assert.match(run.answer, /fixture/);
     assert.equal((await site.run("replay", join(HOMES, name, "trace.jsonl"))).code, 0);
+  });
+
+  testOn.bubblewrap(`an agent of format ${name} is still approved, and has its state`, async () => {
+    using site = installation();
+    cpSync(join(HOMES, name, "home"), site.home.path, { recursive: true });
+    const { out } = await site.start(["agent", "run", "counter"], { stdin: "again" }).finished;
+    assert.equal(out, "You said: again (message 2)\n");
   });
 }

@@ -30,6 +30,7 @@ export function fakeAnthropic(script, { key = "sk-ant-api03-fake0123456789abcdef
       checkParameters(body);
       checkMessages(body);
       const turn = await play({ ...neutral(body), body, headers: Object.fromEntries(headers) });
+      if (!body.stream) return Response.json(whole(turn, body));
       const lines = [...turn.chunks ?? events(turn, body)].map((event) =>
         `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`
       );
@@ -55,7 +56,6 @@ function sign({ model, system, tools, messages }, count) {
 function checkParameters(body) {
   demandKnownKeys(body, FIELDS.split(" "));
   demand(MODELS.test(body.model), `model: ${body.model}`, 404);
-  demand(body.stream === true, "This fake only streams");
   demand(
     Number.isInteger(body.max_tokens) && body.max_tokens >= 1 && body.max_tokens <= 128_000,
     "max_tokens: out of range",
@@ -137,6 +137,19 @@ function neutral(body) {
     schema: body.output_config?.format?.schema,
     maxTokens: body.max_tokens,
   };
+}
+
+/** A reply that is not streamed. The 4.x models think only when they are asked to. */
+function whole(turn, body) {
+  const all = [...events(turn, body)];
+  const content = all.filter(({ type }) => type === "content_block_start").map(({ index, content_block: block }) => {
+    const joined = (field) => all.map((event) => event.index === index && event.delta?.[field] || "").join("");
+    if (block.type === "tool_use") return { ...block, input: JSON.parse(joined("partial_json")) };
+    if (block.type === "text") return { ...block, text: joined("text") };
+    return { ...block, thinking: joined("thinking"), signature: joined("signature") };
+  }).filter(({ type }) => type !== "thinking" || body.thinking || !/-4-\d$/.test(body.model));
+  const [{ message }, { delta, usage }] = [all[0], all.at(-2)];
+  return { type: "message", ...message, ...delta, content, usage: usage && { ...message.usage, ...usage } };
 }
 
 function* events(turn, body) {

@@ -22,6 +22,7 @@ export function fakeOpenAi(script, options = {}) {
       checkParameters(body);
       checkMessages(body.messages);
       const turn = await play({ ...neutral(body), body, headers: Object.fromEntries(headers) });
+      if (!body.stream) return Response.json(whole(turn, body));
       const lines = [...turn.chunks ?? chunks(turn, body)].map((chunk) => `data: ${JSON.stringify(chunk)}\n\n`);
       const done = turn.ending ? [] : ["data: [DONE]\n\n"];
       return stream("text/event-stream", [": keep-alive\n\n", ...lines, ...done], turn.ending === "stall");
@@ -56,7 +57,7 @@ const partsOf = (content) => Array.isArray(content) ? content : [{ type: "text",
 
 function checkParameters(body) {
   demandKnownKeys(body, FIELDS.split(" "));
-  demand(body.stream === true, "This fake only streams");
+  demand(body.stream || !body.stream_options, "stream_options is only allowed when stream is true");
   const limit = body.max_tokens ?? body.max_completion_tokens ?? 1;
   demand(Number.isInteger(limit) && limit >= 1, "max_tokens: must be a positive integer");
   demand(body.tools?.length !== 0, "tools: empty array");
@@ -122,6 +123,18 @@ function neutral(body) {
     schema: body.response_format?.json_schema.schema,
     maxTokens: body.max_tokens ?? body.max_completion_tokens,
   };
+}
+
+/** A reply that is not streamed. */
+function whole(turn, body) {
+  const all = [...chunks(turn, { ...body, stream_options: { include_usage: true } })];
+  const tool_calls = turn.calls.map((call, index) => (
+    { id: `call_${index}`, type: "function", function: { name: call.name, arguments: argumentText(turn, call) } }
+  ));
+  const message = { role: "assistant", content: turn.text ?? null, ...(tool_calls.length > 0 && { tool_calls }) };
+  const { finish_reason } = all.flatMap(({ choices }) => choices).at(-1);
+  const choices = [{ index: 0, message, finish_reason }];
+  return { object: "chat.completion", model: body.model, choices, usage: all.at(-1).usage };
 }
 
 function* chunks(turn, body) {

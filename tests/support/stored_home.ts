@@ -22,6 +22,11 @@ async function record(name) {
   await site.json("schedule", "run", "leap");
   await site.json("memory", "add", "The boiler is serviced in March.");
   await site.json("users", "add", "guest", "--per-day", "1");
+  await site.run("agent", "init", "counter");
+  await site.start(["agent", "run", "counter", "--yes"], { stdin: "hello" }).finished;
+  for (const name of ["counter/sandbox", ".staging"]) {
+    Deno.removeSync(site.home.join("agents", name), { recursive: true });
+  }
 
   const folder = join(HOMES, name);
   Deno.mkdirSync(folder, { recursive: true });
@@ -31,6 +36,7 @@ async function record(name) {
     ["cost", "--since", "2020-01-01", "--by", "model"],
     ["schedule", "history"],
     ["users", "list"],
+    ["agent", "list"],
     ["memory", "search", "boiler"],
     ...[task, plan, fork, parked].map(({ id }) => ["show", id]),
     ["diff", task.id],
@@ -38,7 +44,7 @@ async function record(name) {
   const printed = [];
   for (const args of commands) printed.push({ args, json: JSON.parse((await site.run(...args, "--json")).out) });
   Deno.writeTextFileSync(join(folder, "printed.json"), `${JSON.stringify({ parked: parked.id, printed })}\n`);
-  const kept = ["agentcore.db", "journal.key", "snapshots", "config.yaml"];
+  const kept = ["agentcore.db", "journal.key", "snapshots", "config.yaml", "agents"];
   for (const { name } of Deno.readDirSync(site.home.path)) {
     if (kept.includes(name)) cpSync(site.home.join(name), join(folder, "home", name), { recursive: true });
   }
