@@ -108,8 +108,13 @@ export class Gateway implements AsyncDisposable {
     const images = api.check(asked);
     const target = await this.#targetFor(name, path, asked.model);
     const body = { ...asked, model: target.id };
+    const { endpoint } = target;
     const call = {
-      endpoint: { ...target.endpoint, headers: api.headers(target.endpoint.headers, request.headers) },
+      endpoint: {
+        ...endpoint,
+        headers: api.headers(endpoint.headers, request.headers),
+        remedies: { ...endpoint.remedies, missing: "To answer the agent with another model, add --model SPEC." },
+      },
       meter: api.meter(body),
       redactor: this.around.host.redactor,
       signal: this.#closing.signal,
