@@ -4,7 +4,9 @@ import { Host, Seconds, Text } from "../config/fields.ts";
 import { type Input, quote, refuse } from "../config/input.ts";
 import { validate } from "../config/validate.ts";
 import { parseYaml } from "../config/yaml.ts";
+import { PROVIDERS } from "../models/spec.ts";
 import { InputError } from "../protocol/errors.ts";
+import { findMisspelt } from "../protocol/suggest.ts";
 import type { Code } from "./code.ts";
 
 export const MANIFEST = "agent.yaml";
@@ -16,6 +18,12 @@ export const AgentName = Text.regex(
 
 /** It is shown in the approval, where a long text could push the permissions off the screen. */
 const Words = Text.max(300, "must be at most 300 characters");
+
+/** An agent may call any other provider by itself, so only a near miss of ours is wrong. */
+const Provider = Words.normalize("NFKC").toLowerCase().superRefine((name, context) => {
+  const meant = findMisspelt(name, PROVIDERS);
+  if (meant && meant !== name) context.addIssue(`is not known. Did you mean "${meant}"?`);
+});
 
 const MB_PER_UNIT = { k: 1 / 1024, m: 1, g: 1024 };
 
@@ -36,7 +44,7 @@ const Schema = z.strictObject({
   runtime: z.strictObject({
     entry_point: Text.regex(/^[\w./-]+:[A-Za-z_]\w*$/, "must be MODULE:FUNCTION, such as src/agent:create_agent"),
     dependencies: Text.optional(),
-    default_model: z.strictObject({ provider: Words.toLowerCase(), model: Words }).optional(),
+    default_model: z.strictObject({ provider: Provider, model: Words }).optional(),
     resources: z.strictObject({
       max_memory: Megabytes.optional(),
       max_cpu: z.number().min(0.01).optional(),

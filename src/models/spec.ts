@@ -1,7 +1,7 @@
 import { InputError } from "../protocol/errors.ts";
 import { findMisspelt } from "../protocol/suggest.ts";
 
-const PROVIDERS = ["ollama", "anthropic", "openai"] as const;
+export const PROVIDERS = ["ollama", "anthropic", "openai"] as const;
 
 export interface Spec {
   provider: typeof PROVIDERS[number];

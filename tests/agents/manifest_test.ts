@@ -63,6 +63,10 @@ Deno.test("a wrong manifest is refused at its line", () => {
     [`${LEAST}  dependencies: gone.txt\n`, /:4: The agent has no file "gone.txt"/],
     [`${LEAST}  resources:\n    max_memory: lots\n`, /:5: runtime.resources.max_memory must be a size/],
     [`${LEAST}  resources:\n    max_duration: 0\n`, /:5: runtime.resources.max_duration must be more than 0/],
+    [
+      `${LEAST}  default_model: {provider: antropic, model: m}\n`,
+      /:4: .*provider is not known. Did you mean "anthropic"/,
+    ],
     [`${LEAST}permisions: {}\n`, /:4: Unknown key "permisions". Did you mean "permissions"/],
     [`${LEAST}permissions:\n  filesystem:\n    workspace: write\n`, /:6: .*must be one of none, readonly, readwrite/],
     [`${LEAST}permissions:\n  network:\n    - domain: https://a.test/x\n`, /:6: .*domain must be a host/],
