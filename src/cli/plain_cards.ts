@@ -24,9 +24,10 @@ export class PlainCards {
     private readonly interrupt: () => void,
   ) {}
 
+  /** Lines that come at once are written at once: for a quick node, a write costs more than the work. */
   print(lines: (Line | string)[]): void {
-    if (this.#asking) this.#held.push(...lines);
-    else this.terminal.err.lines(lines);
+    if (this.#held.length === 0 && lines.length > 0) setImmediate(() => this.#flush());
+    for (const line of lines) this.#held.push(line);
   }
 
   /** Call it whenever the view has changed. */
@@ -36,10 +37,11 @@ export class PlainCards {
     const approval = [...view.approvals.values()].find(({ id }) => !this.#asked.has(id));
     if (this.#asking || !approval || !running || this.#inputEnded) return;
     this.#asked.add(approval.id);
+    this.#flush();
     const controller = new AbortController();
     const done = this.#ask(approval, view, controller.signal).then(() => {
       this.#asking = undefined;
-      this.print(this.#held.splice(0));
+      this.#flush();
       this.update(view);
     });
     this.#asking = { id: approval.id, controller, done };
@@ -48,6 +50,11 @@ export class PlainCards {
   async finish(): Promise<void> {
     this.#asking?.controller.abort();
     await this.#asking?.done;
+    this.#flush();
+  }
+
+  #flush(): void {
+    if (!this.#asking) this.terminal.err.lines(this.#held.splice(0));
   }
 
   async #ask(approval: Approval, view: RunView, signal: AbortSignal): Promise<void> {
