@@ -6,7 +6,7 @@ import { regroup } from "./regroup.ts";
 const out = Deno.args[0] ?? "dist";
 await Deno.remove(out, { recursive: true }).catch(() => {});
 
-const bundled = await Deno.makeTempDir();
+const bundled = await Deno.realPath(await Deno.makeTempDir());
 
 // Split, so that a command loads only its own code. Minified, which also selects React's production build.
 const args = ["bundle", "--quiet", "--minify", "--code-splitting", "--outdir", bundled, "main.ts"];

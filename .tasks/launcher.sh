@@ -7,10 +7,13 @@ while [ -L "$self" ]; do
 done
 here=${self%/*}
 
+# What stays up for long reads all of its code first, since an upgrade replaces the files.
+case $1 in "" | agent | chat | daemon | dashboard | mcp) entry=main.js ;; *) entry=start.js ;; esac
+
 # With --no-lazy, Deno's code cache holds every function, so that a start compiles none.
 launch() {
   DENO_NO_UPDATE_CHECK=1 DENO_NO_PACKAGE_JSON=1 \
-    exec "$deno" run -A --no-config --no-lock --v8-flags=--no-lazy "$here/start.js" "$@"
+    exec "$deno" run -A --no-config --no-lock --v8-flags=--no-lazy "$here/$entry" "$@"
 }
 
 # The Deno that built it, else the one that npm installed inside the package or beside it, else any.

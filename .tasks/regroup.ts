@@ -5,7 +5,7 @@
 import { join } from "node:path";
 import { type OutputChunk, type Plugin, rolldown } from "rolldown";
 
-/** Each costs 10 to 25 ms to load, and is imported by something that every command loads. */
+/** Each costs 5 to 25 ms to load, and is imported by something that every command loads. */
 const SLOW_BUILT_INS = [
   "node:child_process",
   "node:crypto",
@@ -18,7 +18,10 @@ const SLOW_BUILT_INS = [
 
 const DEFERRED = "\0deferred:";
 
-/** `start.js` runs the product. So does `main.js`, which also names every chunk, for `deno compile` to find. */
+/**
+ * `start.js` runs the product. So does `main.js`, which also names every chunk, for `deno compile` to find and for
+ * Deno to read ahead. `from` must be a real path, as those are that the bundler gives.
+ */
 export async function regroup(from: string, to: string): Promise<void> {
   const entry = join(from, "main.js");
   const ofEveryCommand = withImports([entry]);

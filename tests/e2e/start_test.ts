@@ -1,18 +1,20 @@
 import assert from "node:assert/strict";
+import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { testOn } from "../sandbox/fixture.ts";
 import { call, DIST, installation } from "../support/agentcore.ts";
 import { fakeOpenAi } from "../support/fake_models.ts";
 import { byPurpose } from "../support/service.ts";
+import { tempFolder } from "../support/temp.ts";
 
 const scripts = () => [...Deno.readDirSync(DIST)].map(({ name }) => name).filter((name) => name.endsWith(".js"));
 const read = (name) => Deno.readTextFileSync(join(DIST, name));
 const found = (text, pattern) => [...text.matchAll(pattern)].map(([, name]) => name);
 
-Deno.test("the launcher shows Deno no lazy chunk, and main.js shows `deno compile` all of them", () => {
+Deno.test("only main.js shows Deno the lazy chunks, and it shows all", () => {
   const chunks = scripts().filter((name) => name !== "main.js");
   const lazyImports = (name) => found(read(name), /import\(["`]\.\/([^"`]+)["`]\)/g).filter((n) => chunks.includes(n));
-  assert.match(read("agentcore"), /\/start\.js/);
+  assert.match(read("agentcore"), /\*\) entry=start\.js/);
   assert.deepEqual(chunks.flatMap(lazyImports), []);
   assert.deepEqual(lazyImports("main.js").sort(), chunks.sort());
 });
@@ -21,6 +23,29 @@ Deno.test("a run starts with only the quick ones of Node's modules", () => {
   const first = scripts().filter((name) => /^(start\.js|base-|pipeline-)/.test(name));
   const builtIns = first.flatMap((name) => found(read(name), /(?:from|import) ?"node:([\w/]+)"/g));
   assert.deepEqual([...new Set(builtIns)].sort(), ["buffer", "events", "path", "sqlite", "util"]);
+});
+
+Deno.test("a chat goes on after an upgrade has taken its files away", async () => {
+  using copy = tempFolder();
+  cpSync(DIST, copy.path, { recursive: true, filter: (path) => !path.endsWith(".deno") });
+  using site = installation();
+  await using chat = new Deno.Command(copy.join("agentcore"), {
+    args: ["chat", "--yes"],
+    cwd: site.workspace.path,
+    clearEnv: true,
+    env: site.environment,
+    stdin: "piped",
+    stdout: "piped",
+    stderr: "null",
+  }).spawn();
+  const [input, output] = [chat.stdin.getWriter(), chat.stdout.pipeThrough(new TextDecoderStream()).values()];
+  await input.write(new TextEncoder().encode("6*7\n"));
+  assert.match((await output.next()).value, /42/);
+
+  for (const name of scripts()) Deno.removeSync(copy.join(name));
+  await input.write(new TextEncoder().encode("convert 2 km to m\n"));
+  await input.close();
+  assert.match((await Array.fromAsync(output)).join(""), /2,?000/);
 });
 
 testOn.bubblewrap("an earlier probe decides which tools are offered, but never lets code run", async () => {
