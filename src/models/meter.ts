@@ -16,13 +16,21 @@ const MIN_OUTPUT_TOKENS = 2_000;
 /** How fast a hosted model may be thinking while it shows nothing. */
 const UNSEEN_TOKENS_PER_SECOND = 200;
 
-/** Sets money aside for a call of up to `size` tokens. `maxTokens` is its output limit, lowered to what is left. */
+export interface ReservedCall {
+  reservation: Reservation;
+  /** The call's output limit, lowered to what is left. */
+  maxTokens: number;
+  /** Charges the counts that the server reported, or else a high guess from what it was seen to write. */
+  settle(reported: Usage | undefined, writtenTokens: number): Promise<void>;
+}
+
+/** Sets money aside for a call of up to so many tokens. */
 export async function reserveCall(
   info: ModelInfo,
   account: Account,
   { input, output }: { input: number; output: number },
-  signal: AbortSignal,
-): Promise<{ reservation: Reservation; maxTokens: number }> {
+  { clock, signal }: { clock: Clock; signal: AbortSignal },
+): Promise<ReservedCall> {
   const least = Math.min(output, MIN_OUTPUT_TOKENS);
   const [minUsd, maxUsd] = [worstCostUsd(info, input, least), worstCostUsd(info, input, output)];
   const reservation = await account.reserve({ model: info.spec, minUsd, maxUsd }, signal);
@@ -31,7 +39,17 @@ export async function reserveCall(
     throw signal.reason;
   }
   const share = reservation.usd >= maxUsd ? 1 : (reservation.usd - minUsd) / (maxUsd - minUsd);
-  return { reservation, maxTokens: least + Math.floor(share * (output - least)) };
+  const maxTokens = least + Math.floor(share * (output - least));
+  const startedAt = clock.now();
+
+  function chargeFor(reported: Usage | undefined, writtenTokens: number): Charge {
+    if (reported) return { usd: costUsd(info, reported), usage: reported, estimated: info.priceEstimated };
+    const unseen = info.local ? 0 : Math.ceil((clock.now() - startedAt) / 1000 * UNSEEN_TOKENS_PER_SECOND);
+    const usage = { input, output: Math.min(maxTokens, 2 * writtenTokens + unseen), cacheRead: 0, cacheWrite: 0 };
+    return { usd: worstCostUsd(info, input, usage.output), usage, estimated: true };
+  }
+
+  return { reservation, maxTokens, settle: (reported, written) => reservation.settle(chargeFor(reported, written)) };
 }
 
 /** Reserves the most that a call can cost before it starts, and settles what it did cost, however it ends. */
@@ -43,20 +61,15 @@ export function withMeter(model: Model, account: Account, clock: Clock): Model {
     const images = request.messages.flatMap((message) => message.role === "user" && message.images || []);
     const input = overestimateTokens(request) + images.length * imageTokens(info);
     const size = { input, output: request.maxTokens ?? info.maxTokens };
-    const { reservation, maxTokens } = await reserveCall(info, account, size, request.signal);
+    const { reservation, maxTokens, settle } = await reserveCall(info, account, size, {
+      clock,
+      signal: request.signal,
+    });
 
-    const startedAt = clock.now();
     let streamed = "";
     const onProgress = (progress: ModelProgress): void => {
       if ("text" in progress) streamed += progress.text;
       request.onProgress?.(progress);
-    };
-    const charge = (reported: Usage | undefined, writtenTokens: number): Charge => {
-      if (reported) return { usd: costUsd(info, reported), usage: reported, estimated: info.priceEstimated };
-      const unseen = info.local ? 0 : Math.ceil((clock.now() - startedAt) / 1000 * UNSEEN_TOKENS_PER_SECOND);
-      const output = Math.min(maxTokens, 2 * writtenTokens + unseen);
-      const usage = { input, output, cacheRead: 0, cacheWrite: 0 };
-      return { usd: worstCostUsd(info, input, output), usage, estimated: true };
     };
 
     let completion: Completion;
@@ -64,13 +77,13 @@ export function withMeter(model: Model, account: Account, clock: Clock): Model {
       completion = await model.complete({ ...request, maxTokens, onProgress });
     } catch (error) {
       const { rejected, usage } = error instanceof ModelError ? error.options : {};
-      await (rejected ? reservation.release() : reservation.settle(charge(usage, countTokens(streamed))));
+      await (rejected ? reservation.release() : settle(usage, countTokens(streamed)));
       throw error;
     }
     const { reply, usage } = completion;
     // What a cut-off reply left out was written, and billed, all the same.
     const written = reply.cutOff ? maxTokens : countTokens((streamed || reply.text) + JSON.stringify(reply.calls));
-    await reservation.settle(charge(usage, written));
+    await settle(usage, written);
     return completion;
   }
 

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { anthropicApi } from "../../src/agents/gateway/anthropic.ts";
 import { targetFor } from "../../src/agents/gateway/providers.ts";
 import { startServer } from "../sandbox/egress/loopback.ts";
 import { testOn } from "../sandbox/fixture.ts";
@@ -30,14 +31,14 @@ test("calls to Claude get the key, and are charged by their counts, streamed or 
   const usage = { input: 1000, output: 100, cacheRead: 2000, cacheWrite: 400 };
   await using claude = fakeAnthropic([{ text: "Whole", usage }, { text: "Streamed", usage }, {
     text: "Cut",
-    ending: "early",
+    ending: "error",
   }]);
   using site = await agentSite({ servers: [claude] });
   using agent = declaring("api.anthropic.com");
   const run = await site.talk(agent, [
     claudeCall({ cache_control: { type: "ephemeral", ttl: "1h" } }, { headers: ', anthropic_beta="fast-mode"' }),
     claudeCall({ stream: true }),
-    claudeCall({ stream: true }),
+    claudeCall({ stream: true, max_tokens: 64_000 }),
   ]);
   assert.match(run.answers[0], /^200 \{.*"text":"Whole"/);
   assert.match(run.answers[1], /^200 event: message_start[^]*Streamed[^]*message_stop"\}\n\n$/);
@@ -47,7 +48,7 @@ test("calls to Claude get the key, and are charged by their counts, streamed or 
   const [whole, streamed, cut] = await charges(site, run);
   // At $3, $15, $0.30 and $3.75 for a million.
   assert.deepEqual([whole, streamed], [[0.0066, false], [0.0066, false]]);
-  assert.ok(cut[0] > 100 * 15 / 1e6 && cut[1], "a reply with no counts costs all that was set aside");
+  assert.ok(cut[0] > 0 && cut[0] < 0.1 && cut[1], `a reply that breaks off costs a guess, not its limit: ${cut}`);
   assert.deepEqual(run.view.planned.providers, [new URL(claude.url).host]);
 });
 
@@ -82,6 +83,11 @@ test("the budget lowers the output limit, then stops the conversation", async ()
   assert.match(run.answers[1], /^402 .*billing_error/);
   assert.match(run.error, /budget of \$0.10 is reached.* Raise it with --budget USD.$/);
   assert.ok(site.home.has("agents/helper/state/torn%20down.json"));
+});
+
+Deno.test("a budget for thinking shrinks with the output limit", () => {
+  const bound = (limit) => anthropicApi.bound({ max_tokens: 32_000, thinking: { budget_tokens: 24_000 } }, limit);
+  assert.deepEqual([32_000, 8000, 1200].map((limit) => bound(limit).thinking.budget_tokens), [24_000, 6000, 1024]);
 });
 
 test("a call that the agent hangs up on is charged all the same", async () => {

@@ -9,6 +9,8 @@ const FIELDS = `model messages max_tokens system stream tools tool_choice thinki
 const OWN_TOOLS = /^(custom$|bash_|text_editor_|memory_)/;
 const BLOCKS = /^(text|image|document|search_result|tool_use|tool_result|thinking|redacted_thinking)$/;
 
+const LEAST_THINKING_TOKENS = 1024;
+
 const ERROR_TYPES: Record<number, string> = {
   401: "authentication_error",
   402: "billing_error",
@@ -34,7 +36,12 @@ export const anthropicApi: Api = {
     // Our prices are those of the cache that lasts five minutes.
     const shortLived = (key: string, value: unknown): unknown =>
       key === "cache_control" && value ? { type: "ephemeral" } : value;
-    return JSON.parse(JSON.stringify({ ...body, max_tokens }, shortLived));
+    // Thinking must fit under the output limit, so it shrinks with it.
+    const [thinking] = objectsIn(body.thinking);
+    const share = max_tokens / Number(body.max_tokens);
+    const shrunk = typeof thinking?.budget_tokens === "number" && share < 1 &&
+      { ...thinking, budget_tokens: Math.max(LEAST_THINKING_TOKENS, Math.floor(thinking.budget_tokens * share)) };
+    return JSON.parse(JSON.stringify({ ...body, max_tokens, thinking: shrunk || body.thinking }, shortLived));
   },
 
   /** An older SDK needs the version that it was written for, and that version's header for the key. */

@@ -3,7 +3,7 @@ import { Buffer } from "node:buffer";
 import type { Settings } from "../../config/settings.ts";
 import { isObject, type JsonObject, parseJson } from "../../models/json.ts";
 import { reserveCall } from "../../models/meter.ts";
-import { costUsd, imageTokens } from "../../models/prices.ts";
+import { imageTokens } from "../../models/prices.ts";
 import type { Target } from "../../models/providers/endpoint.ts";
 import { BudgetError, InputError, messageOf } from "../../protocol/errors.ts";
 import type { AgentHost } from "../../tools/agent_host.ts";
@@ -26,7 +26,7 @@ const ROUTES: Record<string, ApiName> = {
 };
 
 const MAX_BODY_MB = 10;
-const MAX_CALLS_AT_ONCE = 16;
+const MAX_CALLS_AT_ONCE = 64;
 /** For what a provider adds to a prompt unseen, such as its instructions for tools. */
 const HIDDEN_TOKENS = 2000;
 
@@ -119,7 +119,7 @@ export class Gateway implements AsyncDisposable {
       redactor: this.around.host.redactor,
       signal: this.#closing.signal,
     };
-    if (path === COUNTING) return await relay({ ...call, body, settle: () => Promise.resolve() }, respond);
+    if (path === COUNTING) return await relay({ ...call, body }, respond);
     await relay({ ...call, ...await this.#pay(api, body, images, target) }, respond);
   }
 
@@ -142,7 +142,7 @@ export class Gateway implements AsyncDisposable {
   }
 
   /** Sets aside the most that the call can cost. A stranger wrote it, so every byte counts as a token. */
-  async #pay(api: Api, body: JsonObject, images: string[], target: Target): Promise<Pick<Relay, "body" | "settle">> {
+  async #pay(api: Api, body: JsonObject, images: string[], target: Target): Promise<Pick<Relay, "body" | "payment">> {
     const { info } = target;
     const bytes = Buffer.byteLength(JSON.stringify(body)) - Buffer.byteLength(images.join(""));
     const input = HIDDEN_TOKENS + bytes + images.length * imageTokens(info);
@@ -150,18 +150,15 @@ export class Gateway implements AsyncDisposable {
     if (typeof output !== "number" || !Number.isSafeInteger(output) || output < 1) {
       throw new Refusal(400, "The call's limit on output tokens must be a whole number above 0.");
     }
-    const account = await this.around.host.account(info.local);
-    const { reservation, maxTokens } = await reserveCall(info, account, { input, output }, this.#closing.signal);
-    const atMost = { input, output: maxTokens, cacheRead: 0, cacheWrite: 0 };
-    return {
-      body: api.bound(body, maxTokens, target),
-      settle: (cost) =>
-        cost === "nothing" ? reservation.release() : reservation.settle(
-          cost === "unknown"
-            ? { usd: reservation.usd, usage: atMost, estimated: true }
-            : { usd: costUsd(info, cost), usage: cost, estimated: info.priceEstimated },
-        ),
-    };
+    const { account, clock } = this.around.host;
+    const call = { clock, signal: this.#closing.signal };
+    const { reservation, maxTokens, settle } = await reserveCall(
+      info,
+      await account(info.local),
+      { input, output },
+      call,
+    );
+    return { body: api.bound(body, maxTokens, target), payment: { settle, release: reservation.release } };
   }
 }
 

@@ -1,11 +1,15 @@
 /** Sends a checked request to the model's server, hands its reply to the agent, and settles what it cost. */
 import type { Redactor } from "../../config/redact.ts";
 import { isObject, type JsonObject, parseJson } from "../../models/json.ts";
+import type { ReservedCall } from "../../models/meter.ts";
 import type { Endpoint } from "../../models/providers/endpoint.ts";
 import { connectionFailure, statusFailure } from "../../models/providers/failures.ts";
-import type { Usage } from "../../protocol/cost.ts";
+import { countTokens } from "../../models/tokens.ts";
+import type { Reservation } from "../../protocol/cost.ts";
 import { type Meter, Refusal } from "./api.ts";
 
+/** Where either API puts what a model has written. */
+const WRITTEN = /^(text|thinking|partial_json|content|arguments|reasoning|reasoning_content)$/;
 const PASSED_HEADERS = /^(content-type|retry-after(-ms)?|x-should-retry|(x-)?request-id)$/;
 
 export interface Relay {
@@ -15,17 +19,17 @@ export interface Relay {
   redactor: Redactor;
   /** Ends the call. The agent's hanging up does not: the server would bill it all the same, and say nothing. */
   signal: AbortSignal;
-  /** Called once, before the agent sees the reply's end. */
-  settle(cost: Usage | "nothing" | "unknown"): Promise<void>;
+  /** Absent for a call that is free. It ends before the agent sees the reply's end. */
+  payment?: Pick<ReservedCall, "settle"> & Pick<Reservation, "release">;
 }
 
 /** `respond` is called as soon as the reply begins, and this resolves when it is paid for. */
 export async function relay(call: Relay, respond: (response: Response) => void): Promise<void> {
-  const { endpoint, meter, signal } = call;
+  const { endpoint, meter, signal, payment } = call;
   const upstream = await send(call);
   const headers = [...upstream.headers].filter(([name]) => PASSED_HEADERS.test(name));
   if (!upstream.ok) {
-    await call.settle("nothing");
+    await payment?.release();
     const text = await upstream.text().catch(() => "");
     const { failure, message } = statusFailure(endpoint, upstream, text);
     // A server's own words about a key may quote it.
@@ -35,26 +39,35 @@ export async function relay(call: Relay, respond: (response: Response) => void):
 
   const [reply, body] = unreadStream();
   const streamed = upstream.headers.get("content-type")?.includes("event-stream");
-  let rest = "";
-  try {
-    respond(new Response(body, { headers }));
-    for await (const text of upstream.body?.pipeThrough(new TextDecoderStream(), { signal }) ?? []) {
-      const events = streamed ? (rest + text).split(/(?<=\r?\n\r?\n)/) : [rest + text];
-      rest = streamed && /\n\r?\n$/.test(events.at(-1)!) ? "" : events.pop()!;
-      for (const event of events) if (isShown(event, meter)) reply.write(event);
-    }
-    const whole = streamed ? undefined : parseJson(rest);
-    if (isObject(whole)) meter.take(whole);
-    await call.settle(meter.usage ?? "unknown");
-    reply.write(rest);
-  } catch {
-    // The agent gets a reply that breaks off, as it would from the server itself.
-    await call.settle("unknown");
+  let [rest, writtenTokens] = ["", 0];
+
+  /** Returns whether the agent is to see it. */
+  function take(json = ""): boolean {
+    const event = parseJson(json);
+    writtenTokens += tokensIn(event);
+    return !isObject(event) || meter.take(event);
   }
+
+  respond(new Response(body, { headers }));
+  try {
+    for await (const text of upstream.body?.pipeThrough(new TextDecoderStream(), { signal }) ?? []) {
+      rest += text;
+      if (!streamed) continue;
+      const events = rest.split(/(?<=\n\r?\n)/);
+      rest = /\n\r?\n$/.test(rest) ? "" : events.pop()!;
+      for (const event of events) if (take(/^data:(.*)/m.exec(event)?.[1])) reply.write(event);
+    }
+    if (!streamed) take(rest);
+  } catch {
+    // The agent gets a reply that breaks off. A server stops writing a stream then, but may finish any other reply.
+    if (!streamed) writtenTokens = Infinity;
+  }
+  await payment?.settle(meter.usage, writtenTokens);
+  reply.write(rest);
   reply.close();
 }
 
-async function send({ endpoint, body, signal, settle }: Relay): Promise<Response> {
+async function send({ endpoint, body, signal, payment }: Relay): Promise<Response> {
   try {
     const headers = { ...endpoint.headers, "content-type": "application/json" };
     // Following a redirect would take the key to a host that nobody chose.
@@ -67,14 +80,15 @@ async function send({ endpoint, body, signal, settle }: Relay): Promise<Response
     });
   } catch (error) {
     const { message, options } = connectionFailure(endpoint, error);
-    await settle(options.rejected ? "nothing" : "unknown");
+    await (options.rejected ? payment?.release() : payment?.settle(undefined, Infinity));
     throw new Refusal(502, message);
   }
 }
 
-function isShown(event: string, meter: Meter): boolean {
-  const data = parseJson(/^data:(.*)/m.exec(event)?.[1] ?? "");
-  return !isObject(data) || meter.take(data);
+function tokensIn(value: unknown, key = ""): number {
+  if (typeof value === "string") return WRITTEN.test(key) ? countTokens(value) : 0;
+  if (typeof value !== "object" || value === null) return 0;
+  return Object.entries(value).reduce((sum, [key, part]) => sum + tokensIn(part, key), 0);
 }
 
 /** Writing never waits for the reader, and goes on harmlessly when the reader has gone. */
