@@ -35,7 +35,8 @@ export async function runProcess(launch: Launch, limits: Limits | undefined, opt
     cwd: launch.cwd,
     env: launch.env,
     clearEnv: true,
-    detached: launch.tether,
+    // A process that is being talked to is told of Ctrl-C by agentcore, so that it can end in good order.
+    detached: launch.tether || options.stdin !== undefined,
     stdin: launch.tether || options.stdin ? "piped" : "null",
     stdout: "piped",
     stderr: "piped",

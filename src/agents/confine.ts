@@ -92,8 +92,10 @@ Deno.exit();`;
   }
   const module = file.replace(/(\/__init__)?\.py$/, "").replaceAll("/", ".");
   // The files beside the entry point can be imported by their bare names too, but hide no library.
+  // The workers of multiprocessing import this program again.
   const code = `import importlib, sys, agentstore_sdk
 sys.path[1:] = [${text(PATHS.code)}, *sys.path[1:], ${text(dirname(join(PATHS.code, file)))}]
-agentstore_sdk.serve(importlib.import_module(${text(module)}).${name})`;
+if __name__ == "__main__":
+    agentstore_sdk.serve(importlib.import_module(${text(module)}).${name})`;
   return { language, code, files: { "agentstore_sdk.py": pythonSdk } };
 }

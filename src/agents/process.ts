@@ -26,7 +26,7 @@ export interface ProcessOptions {
   signal: AbortSignal;
   exec(pipes: Pick<ExecOptions, "signal" | "stdin" | "onStdout" | "onStderr">): Promise<Exit>;
   onLine(line: AgentLine): void;
-  /** Told of the first stray line of each message. */
+  /** Told of the first stray line of each message. All of them go to `onStderr` too. */
   onStray(complaint: string): void;
   onStderr(bytes: Uint8Array): void;
 }
@@ -44,6 +44,8 @@ export class AgentProcess {
   #failure?: { reason: unknown };
   #phase: "starting" | "running" | "stopping" = "starting";
   #waiting?: { isOver(line: AgentLine): boolean; resolve(): void };
+  /** An agent may go on working after it has answered, for the rest of the message's time. */
+  #dueAt = 0;
   #output = { lines: 0, bytes: 0, strays: 0 };
 
   constructor(options: ProcessOptions) {
@@ -70,6 +72,7 @@ export class AgentProcess {
   /** Resolves at the first response or error. Whatever the agent says after that is still passed on. */
   ask(message: AgentMessage): Promise<void> {
     const seconds = this.#options.limits.max_duration;
+    this.#dueAt = this.#options.clock.now() + 1000 * seconds;
     this.#send({ type: "message", ...message });
     return this.#await(
       (line) =>
@@ -82,7 +85,7 @@ export class AgentProcess {
 
   /** Lets the agent tear down, and throws whatever has gone wrong with it. */
   async stop(): Promise<void> {
-    const seconds = this.#hookSeconds();
+    const seconds = this.#hookSeconds() + Math.max(0, Math.ceil((this.#dueAt - this.#options.clock.now()) / 1000));
     this.#shutDown();
     await this.#await(() => false, seconds, `did not end within ${seconds} s of being told to`);
   }
@@ -135,7 +138,9 @@ export class AgentProcess {
       if (this.#waiting?.isOver(line)) this.#waiting.resolve();
     } else if (isObject(json) && TYPES.includes(json.type)) {
       this.#kill(this.#error(`sent a line whose ${error.issues[0]?.path.join(".")} is not text: ${shown()}`));
-    } else if (this.#output.strays++ === 0) {
+    } else {
+      this.#options.onStderr(new TextEncoder().encode(`${text}\n`));
+      if (this.#output.strays++ > 0) return;
       const { id } = this.#options;
       this.#options.onStray(
         `Agent ${id} printed stray text where only the protocol belongs, not to stderr: ${shown()}`,

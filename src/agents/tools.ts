@@ -25,16 +25,17 @@ function nodeTool(agent: Agent, settings: Settings): Tool {
     async run({ message }, context) {
       const messages = [{ content: message, message_id: "1" }];
       const responses: string[] = [];
-      let error = "";
+      let error: string | undefined;
       const { converse } = await import("./conversation.ts");
       await converse(agent, {
         next: () => Promise.resolve(messages.shift()),
         hear(line) {
           if (line.type === "response") responses.push(line.content);
-          if (line.type === "error") error = line.error;
+          // The last word counts.
+          if (line.type !== "activity") error = line.type === "error" ? line.error : undefined;
         },
       }, context);
-      if (responses.length === 0) {
+      if (error !== undefined) {
         throw new ToolError(`Agent ${agent.id} answered with an error: ${oneLine(error, 1000)}`);
       }
       return responses.join("\n");

@@ -5,7 +5,7 @@ import { type AgentLine, type AgentMessage, HostLine } from "../protocol/agent.t
 import { InputError } from "../protocol/errors.ts";
 import { Lines, LongLineError } from "../protocol/lines.ts";
 import type { RunView } from "../protocol/run_view.ts";
-import { oneLine } from "../protocol/text.ts";
+import { count, oneLine } from "../protocol/text.ts";
 import { toned } from "./output.ts";
 import type { Terminal } from "./terminal.ts";
 
@@ -20,9 +20,10 @@ const WRONG_LINE = 'A line must be {"type":"message","content":"…","message_id
 export function textCaller(terminal: Terminal, id: string): Front {
   const { out, err, attended } = terminal;
   const read = attended ? (signal: AbortSignal) => terminal.ask("> ", signal) : lineReader();
-  let [sent, failed] = [0, false];
+  let [sent, errors] = [0, 0];
   return {
     async next(signal) {
+      if (out.readerIsGone) return undefined;
       let content;
       while ((content = await read(signal)) === "");
       return content === undefined || content === "/exit" ? undefined : { content, message_id: String(++sent) };
@@ -32,9 +33,13 @@ export function textCaller(terminal: Terminal, id: string): Front {
       if (line.type === "activity") err.line(toned("quiet", `  ${oneLine(`${line.tool}: ${line.description}`, 300)}`));
       if (line.type === "error") err.line(toned("bad", `${id}: `), line.error);
       if (line.type === "ready" && attended) err.line(toned("quiet", `${id} is ready. End with /exit or Ctrl-D.`));
-      failed ||= line.type === "error";
+      if (line.type === "error") errors++;
     },
-    end: () => failed && !attended,
+    end() {
+      if (errors === 0 || attended) return false;
+      err.line(toned("bad", `${id} reported ${count(errors, "error")}.`));
+      return true;
+    },
   };
 }
 
@@ -44,7 +49,7 @@ export function jsonCaller({ out }: Terminal): Front {
   let unanswered: AgentMessage | undefined;
   return {
     async next(signal) {
-      for (let text; (text = await read(signal)) !== undefined;) {
+      for (let text; !out.readerIsGone && (text = await read(signal)) !== undefined;) {
         const json = parseJson(text) as { message_id?: unknown } | undefined;
         const { data: line } = HostLine.safeParse(json);
         if (line?.type === "shutdown") return undefined;

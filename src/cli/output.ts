@@ -8,6 +8,7 @@ const COLOURS: Record<Tone, string> = { heading: "1", plain: "", quiet: "2", goo
 
 export class Output {
   readonly isTerminal: boolean;
+  readerIsGone = false;
   readonly #coloured: boolean;
 
   constructor(private readonly stream: Stream, env: Record<string, string>) {
@@ -60,7 +61,7 @@ export class Output {
   }
 
   #write(text: string): void {
-    writeAll(this.stream, text);
+    if (!writeAll(this.stream, text)) this.readerIsGone = true;
   }
 }
 

@@ -28,14 +28,15 @@ export function printableJson(value: unknown, indent?: number): string {
   return JSON.stringify(value, null, indent).replace(/[\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g, escape);
 }
 
-/** A reader that has gone, like `head` or a closed terminal, is no reason to abandon a run. */
-export function writeAll(stream: Pick<typeof Deno.stdout, "writeSync">, text: string): void {
+/** Returns false if the reader has gone, like `head` or a closed terminal, which is no reason to abandon a run. */
+export function writeAll(stream: Pick<typeof Deno.stdout, "writeSync">, text: string): boolean {
   let bytes = new TextEncoder().encode(text);
   while (bytes.length > 0) {
     try {
       bytes = bytes.subarray(stream.writeSync(bytes));
     } catch (error) {
-      if (!(error instanceof Deno.errors.WouldBlock)) return;
+      if (!(error instanceof Deno.errors.WouldBlock)) return false;
     }
   }
+  return true;
 }

@@ -11,14 +11,15 @@ import { MANIFEST } from "../agents/manifest.ts";
 import type { Package } from "../agents/package.ts";
 import { type Agent, AgentStore } from "../agents/store.ts";
 import { conversationTool } from "../agents/tools.ts";
+import type { Settings } from "../config/settings.ts";
 import { parseSpec } from "../models/spec.ts";
+import { chooseWorkspace } from "../pipeline/classify/classify.ts";
 import { CONVERSATION } from "../protocol/agent.ts";
 import { closing } from "../protocol/closing.ts";
 import { InputError } from "../protocol/errors.ts";
 import type { RunRequest } from "../protocol/request.ts";
 import type { RunView } from "../protocol/run_view.ts";
 import { didYouMean } from "../protocol/suggest.ts";
-import { openWorkspace } from "../workspace/workspace.ts";
 import type { Watch } from "./drive.ts";
 import { requireRole } from "./roles.ts";
 import type { Service } from "./service.ts";
@@ -68,7 +69,7 @@ async function approved(
   const { settings, clock } = service;
   const { manifest, origin } = candidate;
   const store = agentStore(service);
-  const { root: workspace } = await openWorkspace(resolve(request.cwd, request.workspace ?? ""), settings);
+  const workspace = await workspaceFor(candidate, request, settings);
   const sandbox = { ...settings.sandbox, backend: request.sandbox ?? settings.sandbox.backend };
   const backend = await backendFor(manifest, { settings: sandbox, hostEnv: settings.env, onProgress }, signal);
   const unenforced = unkeptLimits(manifest, backend);
@@ -101,6 +102,12 @@ async function approved(
   return store.approve(candidate, { privateHosts, unenforced, at: clock.now() });
 }
 
+/** An agent that gets no folder may be started from any, even from one that is too much to hand over. */
+function workspaceFor({ manifest }: Package, { workspace, cwd }: RunRequest, settings: Settings): Promise<string> {
+  const unused = manifest.permissions.filesystem.workspace === "none" ? cwd : undefined;
+  return chooseWorkspace(workspace === undefined ? unused : resolve(cwd, workspace), cwd, settings);
+}
+
 /** A conversation is a run of one node, which lasts as long as the caller has messages. */
 export async function talkTo(
   service: Service,
@@ -115,5 +122,7 @@ export async function talkTo(
     CONVERSATION,
     conversationTool(agent, caller, service.settings, request.model),
   );
-  return await startRun({ ...service, tools }, { ...request, agent: agent.id, plan, yes: true, audit: false }, watch);
+  const workspace = await workspaceFor(agent, request, service.settings);
+  const conversation = { ...request, agent: agent.id, workspace, plan, yes: true, audit: false };
+  return await startRun({ ...service, tools }, conversation, watch);
 }

@@ -3,6 +3,7 @@ import { agentStore } from "../../src/service/agents.ts";
 import { replayRun } from "../../src/service/replay.ts";
 import { actingAs } from "../../src/service/users.ts";
 import { testOn } from "../sandbox/fixture.ts";
+import { tempFolder } from "../support/temp.ts";
 import { agentFolder, agentSite, commit, git, OBEDIENT } from "./fixture.ts";
 
 const test = testOn.bubblewrap;
@@ -46,6 +47,19 @@ Sandbox    bubblewrap`,
     1,
     [],
   ]);
+});
+
+test("the workspace in the approval is the one that the agent gets, and never the home folder by accident", async () => {
+  using chosen = tempFolder({ "chosen.txt": "" });
+  using site = await agentSite({ home: { "config.yaml": `workspace: ${chosen.path}` } });
+  using agent = agentFolder({ permissions: { filesystem: { workspace: "readonly" } } });
+  assert.deepEqual((await site.talk(agent, ["os.listdir()"])).answers, ["['chosen.txt']"]);
+  assert.ok(site.questions[0].includes(`read only: ${chosen.path}\n`));
+
+  using plain = await agentSite();
+  await assert.rejects(plain.admit(agent, { cwd: plain.user.path }), /too much to hand over/);
+  using homeless = agentFolder();
+  assert.equal((await plain.talk(homeless, [], { cwd: plain.user.path })).status, "done");
 });
 
 test("a repository is fetched at a tag, a branch or a commit, and nothing of it runs", async () => {
@@ -96,7 +110,11 @@ test("an approved agent is a node in a plan, for owners alone", async () => {
   assert.deepEqual([run.status, run.answer, run.files], ["done", "2", [{ path: "a.txt", change: "added" }]]);
   assert.deepEqual([site.workspace.read("a.txt"), run.view.nodes.get("ask").untrusted], ["42", true]);
   assert.match((await site.start(nodes, { readOnly: true })).error, /--read-only rules out/);
-  const failed = await site.start([{ id: "ask", tool: "agent-helper", args: { message: "1 / 0" } }]);
+  const failed = await site.start([{
+    id: "ask",
+    tool: "agent-helper",
+    args: { message: 'self.send_response("Working on it")\n1 / 0' },
+  }]);
   assert.match(failed.error, /^Agent helper answered with an error: ZeroDivisionError/);
 
   const guest = actingAs(site.service, site.service.userOf("guest"));

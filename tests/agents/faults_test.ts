@@ -29,7 +29,7 @@ test("an agent that crashes, floods or breaks the protocol gets a clear error wi
   for (const [code, fault] of Object.entries(faults)) {
     const { status, error, answers } = await site.talk(agent, [LAST_WORDS + code, "1"]);
     assert.deepEqual([status, answers], ["failed", []]);
-    assert.match(error, new RegExp(`^Agent helper ${fault}.*\nlast words$`));
+    assert.match(error, new RegExp(`^Agent helper ${fault}.*\n[^]*last words`));
   }
   assert.deepEqual((await site.talk(agent, ['self.load_state("kept")'])).answers, ["[1, 2]"]);
 });
@@ -50,8 +50,38 @@ test("stray text and an exception are reported, and the conversation goes on", a
   ]);
   assert.equal(run.notices.length, 1);
   assert.match(run.notices[0], /^Agent helper printed stray text.*debug \\x1b\[2J/);
-  assert.match((await site.entries(run, "tool.finished"))[0].stderr, /Traceback/);
+  assert.match((await site.entries(run, "tool.finished"))[0].stderr, /^(?=[^]*^more$)[^]*Traceback/m);
   assert.deepEqual([run.status, run.answer], ["done", "42"]);
+});
+
+test("an agent may spawn workers, run tasks between messages, and leave a thread behind", async () => {
+  using site = await agentSite();
+  const code = `
+import asyncio, multiprocessing, threading, time
+from agentstore_sdk import Agent
+
+class Busy(Agent):
+    async def setup(self):
+        self.save_state("starts", self.load_state("starts", 0) + 1)
+        threading.Thread(target=time.sleep, args=[600]).start()
+
+    async def later(self):
+        await asyncio.sleep(0.05)
+        self.save_state("later", True)
+
+    async def handle_message(self, content, message_id):
+        if content == "cancel":
+            raise asyncio.CancelledError("gave up")
+        with multiprocessing.get_context("spawn").Pool(1) as pool:
+            self.send_response(str(pool.map(abs, [-1])))
+        self.task = asyncio.create_task(self.later())
+
+create = Busy`;
+  using agent = agentFolder({ code });
+  const cancel = () => until(() => site.home.has("agents/helper/state/later.json")).then(() => "cancel");
+  const { status, answers } = await site.talk(agent, ["work", cancel]);
+  assert.deepEqual([status, answers], ["done", ["[1]", "CancelledError: gave up"]]);
+  assert.equal(site.home.read("agents/helper/state/starts.json"), "1");
 });
 
 test("an agent that fails to start, or never gets ready, says so with its stderr", async () => {

@@ -116,7 +116,7 @@ Deno.test("package.json gives names with versions, and no URL, path or alias", (
       "main.ts": "",
       "package.json": JSON.stringify({ dependencies }, null, 1),
     }).dependencies.names;
-  assert.deepEqual(names({ zod: "^4.1.0", "@a/b": "*" }), ["zod@^4.1.0", "@a/b@*"]);
+  assert.deepEqual(names({ zod: "^4.1.0", "@a/b": "^3.25 || >=4 <6" }), ["zod@^4.1.0", "@a/b@^3.25 || >=4 <6"]);
   for (const version of ["file:../x", "github:a/b", "npm:other@1", 1]) {
     assert.throws(() => names({ zod: version }), { message: /^a\/package.json:3: Only a package's name/ });
   }

@@ -4,7 +4,7 @@ import { dockerHost, testOn } from "../sandbox/fixture.ts";
 import { installation } from "../support/agentcore.ts";
 import { fakeAnthropic, fakeOpenAi } from "../support/fake_models.ts";
 import { hasBubblewrap, testNeeding } from "../support/needs.ts";
-import { openTerminal, testInTerminalWithShell } from "../support/tmux.ts";
+import { lacks, openTerminal, testInTerminalWithShell } from "../support/tmux.ts";
 
 /** A folder of wheels, from tests/support/wheels.sh. */
 const wheels = Deno.env.get("AGENTCORE_TEST_WHEELS");
@@ -71,6 +71,17 @@ testInTerminalWithShell("a person approves an agent, and chats with it", async (
   await terminal.sees("+ a.txt", "✓ done", "exit 0");
   assert.match((await site.run("diff", "last")).out, /^\+four/m);
   assert.match((await site.run("logs", "last")).out, /› open\("a.txt".*\n.*‹ 44/);
+
+  Deno.removeSync(site.home.join("agents/helper/state/torn%20down.json"));
+  await terminal.run("agentcore agent run helper");
+  await terminal.sees("helper is ready", lacks("exit 0"));
+  await terminal.press("C-c");
+  await terminal.sees("exit 130");
+  assert.ok(site.home.has("agents/helper/state/torn%20down.json"));
+
+  // Once nobody reads the answers, no more are asked for.
+  await terminal.run("yes 6+7 | agentcore agent run helper | head -1");
+  await terminal.sees(/^13$/m, "exit 0");
 });
 
 const ASSISTANT = `

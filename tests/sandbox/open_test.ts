@@ -20,10 +20,8 @@ testOnLinux("with only a Docker client, auto takes deno, and remembers that", as
   using root = tempFolder();
   const hostEnv = machineWith(root, { docker: `echo "$1" >> ${root.join("calls")}; exit 1` });
   for (const _ of [1, 2]) {
-    assert.deepEqual(await chooseBackend(sandboxSettings("auto"), hostEnv), {
-      backend: "deno",
-      languages: ["typescript"],
-    });
+    const { backend, languages } = await chooseBackend(sandboxSettings("auto"), hostEnv);
+    assert.deepEqual([backend, languages], ["deno", ["typescript"]]);
   }
   assert.equal(root.read("calls"), "version\n");
 });

@@ -15,6 +15,7 @@ from typing import Any, Callable
 __all__ = ["Agent"]
 
 _LONGEST_NAME = 200
+_EXIT_SECONDS = 1.5
 _sending = threading.Lock()
 _saving = threading.Lock()
 _unanswered: list[str] = []
@@ -63,20 +64,36 @@ class Agent:
 
 def serve(create_agent: Callable[[], Any]) -> None:
     """Speaks the protocol on standard input and output until the host says to stop."""
+    status = 1
+    try:
+        _converse(create_agent)
+        status = 0
+    finally:
+        # Python would wait for ever for a thread that the agent has left running.
+        last_resort = threading.Timer(_EXIT_SECONDS, os._exit, [status])
+        last_resort.daemon = True
+        last_resort.start()
+
+
+def _converse(create_agent: Callable[[], Any]) -> None:
     # A program that the agent starts must not read the messages away.
-    messages = os.fdopen(os.dup(0), encoding="utf-8", newline="\n")
+    messages = os.fdopen(os.dup(0), "rb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     loop = asyncio.new_event_loop()
 
     def settle(result: Any) -> Any:
         return loop.run_until_complete(result) if inspect.isawaitable(result) else result
 
+    def read_line() -> Any:
+        # The agent's background tasks go on meanwhile.
+        return settle(loop.run_in_executor(None, messages.readline)) if asyncio.all_tasks(loop) else messages.readline()
+
     agent = settle(create_agent())
     if not isinstance(agent, Agent):
         raise TypeError("the entry point must return an Agent")
     settle(agent.setup())
     _write({"type": "ready"})
-    for line in map(json.loads, messages):
+    for line in map(json.loads, iter(read_line, b"")):
         if line["type"] == "shutdown":
             break
         _unanswered[:] = [line["message_id"]]
@@ -84,11 +101,10 @@ def serve(create_agent: Callable[[], Any]) -> None:
             settle(agent.handle_message(line["content"], line["message_id"]))
             if _unanswered:
                 _answer("error", None, error="The agent did not answer the message.")
-        except Exception as error:
+        except (Exception, asyncio.CancelledError) as error:
             traceback.print_exc()
             _answer("error", line["message_id"], error=f"{type(error).__name__}: {error}")
     settle(agent.teardown())
-    loop.close()
 
 
 def _id_of(message_id: str | None) -> str | None:
@@ -111,7 +127,7 @@ def _send(kind: str, message_id: str | None, **texts: str) -> None:
 
 def _write(line: dict[str, Any]) -> None:
     # The first line break ends whatever the agent has printed without one.
-    data = f"\n{json.dumps(line)}\n".encode()
+    data = f"\n{json.dumps(line, ensure_ascii=False)}\n".encode(errors="backslashreplace")
     with _sending:
         while data:
             data = data[os.write(1, data):]

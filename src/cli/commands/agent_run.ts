@@ -20,16 +20,19 @@ export default async function runAgent(invocation: Invocation<Flags>): Promise<n
     .catch((error) => stop.signal.aborted ? undefined : Promise.reject(error));
   if (!agent) return terminal.attended || stop.signal.aborted ? EXIT.interrupted : EXIT.waiting;
 
+  const access = agent.manifest.permissions.filesystem.workspace;
   const caller = flags.jsonIo ? jsonCaller(terminal) : textCaller(terminal, agent.id);
   const view = await talkTo(service, agent, caller, request, {
     // An agent gets what it has declared, so there is no card to answer.
     attended: false,
     signal: stop.signal,
+    // The approval may have been given in another folder.
+    onStart: ({ workspace }) => access !== "none" && err.line(toned("quiet", `Workspace (${access}): ${workspace}`)),
     onEntry: (entry) => entry.type === "notice" && err.line(toned("warning", entry.text)),
     onOutput: ({ source, text }) => flags.verbose && source === "stderr" && err.partial(text),
   });
-  const failed = caller.end(view);
   err.lines(outcomeLines(view));
+  const failed = caller.end(view);
   return exitStatusOf(view) || (failed ? EXIT.failed : EXIT.done);
 }
 

@@ -1,5 +1,6 @@
 /** The first stage: where the task belongs, and how much planning it needs. Rules decide whenever they can. */
 import * as z from "zod";
+import type { Settings } from "../../config/settings.ts";
 import { exactObject } from "../../models/json.ts";
 import { InputError } from "../../protocol/errors.ts";
 import type { EventOf } from "../../protocol/events.ts";
@@ -73,10 +74,14 @@ function isHard({ view: { request }, control: { parent } }: Run): boolean {
   return inherited || Boolean(request.swarm ?? parent) && judgeByRules(request.task ?? request.plan?.goal ?? "").hard;
 }
 
-async function workspaceOf(run: Run, { byFolder }: ProjectMatch): Promise<string> {
-  const { settings } = run.core;
+function workspaceOf(run: Run, { byFolder }: ProjectMatch): Promise<string> {
   const { workspace, cwd } = run.view.request;
-  const chosen = workspace ?? (byFolder ? undefined : run.project()?.path) ?? settings.workspace;
+  return chooseWorkspace(workspace ?? (byFolder ? undefined : run.project()?.path), cwd, run.core.settings);
+}
+
+/** The folder that was named, else that of the settings, else the current one. */
+export async function chooseWorkspace(named: string | undefined, cwd: string, settings: Settings): Promise<string> {
+  const chosen = named ?? settings.workspace;
   const { root } = await openWorkspace(chosen ?? cwd, { home: settings.home });
   const userHome = settings.env.HOME && await Deno.realPath(settings.env.HOME).catch(() => undefined);
   if (chosen === undefined && (root === "/" || root === userHome)) {
