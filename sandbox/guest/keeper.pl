@@ -6,6 +6,8 @@
 my ($PRCTL, $IOPRIO_GET) = map { 0 + $_ } @ARGV;
 my ($PR_SET_DUMPABLE, $NO_HANG) = (4, 1);
 $| = 1;
+# Its arguments are this whole script, in which a command's `pgrep -f server` would find a match.
+$0 = "init";
 
 # Commands run as the same user, and could otherwise open the keeper's pipes and memory through /proc.
 syscall($PRCTL, $PR_SET_DUMPABLE, 0) == 0 or die "sandbox: cannot shield the keeper\n";

@@ -19,6 +19,11 @@ testOn.bubblewrap("a cell is used again, and a command finds nothing of the one 
   assert.equal((await box.shell(IS_FIRST)).stdout, "0\n");
 });
 
+testOn.bubblewrap("a search for processes by name does not find the keeper's script", async () => {
+  await using box = await openFixture("bubblewrap");
+  assert.equal((await box.shell("tr -d '\\0 ' </proc/1/cmdline")).stdout, "init");
+});
+
 testOn.bubblewrap("a cell is given up once a command has left a trace in it", async () => {
   await using box = await openFixture("bubblewrap");
   const traces = [
