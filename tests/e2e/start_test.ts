@@ -53,6 +53,8 @@ testOn.bubblewrap("an earlier probe decides which tools are offered, but never l
   using site = installation({ servers: [server] });
   const env = { PATH: `${site.user.path}:${site.environment.PATH}` };
   const run = () => site.start(["run", "Look around", "--yes", "--no-audit", "--sandbox", "bubblewrap"], { env });
+  // What a power cut can leave.
+  Deno.writeFileSync(site.home.join("last_probe"), new Uint8Array(64));
   assert.equal((await run().finished).out, "One.\n");
 
   Deno.writeTextFileSync(site.user.join("bwrap"), "#!/bin/sh\nexit 1\n", { mode: 0o755 });

@@ -4,17 +4,24 @@
  */
 import { join } from "node:path";
 import type { Sandbox } from "../../../sandbox/sandbox.ts";
-import { readTextIfPresent } from "../../config/text_file.ts";
 import type { Run } from "../run.ts";
 
 export function hadShell(run: Run): boolean {
-  return readTextIfPresent(fileOf(run), "the last probe in") === conditionsOf(run);
+  try {
+    return Deno.readTextFileSync(fileOf(run)) === conditionsOf(run);
+  } catch {
+    return false;
+  }
 }
 
 /** `found` is absent if no sandbox works. Docker does not count, since its engine comes and goes. */
 export function noteProbe(run: Run, found?: Pick<Sandbox, "backend" | "languages">): void {
   const hasShell = found !== undefined && found.backend !== "docker" && found.languages.includes("shell");
-  if (hasShell !== hadShell(run)) Deno.writeTextFileSync(fileOf(run), hasShell ? conditionsOf(run) : "");
+  try {
+    if (hasShell !== hadShell(run)) Deno.writeTextFileSync(fileOf(run), hasShell ? conditionsOf(run) : "");
+  } catch {
+    // The file only saves time, so no run may fail of it.
+  }
 }
 
 function fileOf({ core }: Run): string {
