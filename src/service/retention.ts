@@ -1,6 +1,7 @@
 /** Removes what runs no longer need. Journals and charges are kept for good. */
 import { join, relative } from "node:path";
 import { runFolder, scratchFolder } from "../pipeline/run.ts";
+import { isWithin } from "../protocol/paths.ts";
 import type { RunView } from "../protocol/run_view.ts";
 import { DAY_MS } from "../protocol/time.ts";
 import type { Service } from "./service.ts";
@@ -12,6 +13,7 @@ const MIN_WORKSPACE_DAYS = 90;
 export async function tidyUp(service: Service, view: RunView): Promise<void> {
   const { settings: { home }, clock } = service;
   if (view.status === "done") await remove(scratchFolder(home, view));
+  await noteUse(service, view.workspace).catch(() => {});
 
   const stamp = join(home, "tidied");
   const last = (await Deno.stat(stamp).catch(() => undefined))?.mtime?.getTime();
@@ -21,6 +23,16 @@ export async function tidyUp(service: Service, view: RunView): Promise<void> {
   for (const prune of [pruneSnapshots, pruneRunFolders, pruneWorkspaces, pruneNotices]) {
     await Promise.try(prune, service, view).catch(() => {});
   }
+}
+
+/** A run that began long ago may have gone on just now, and changed no file. */
+async function noteUse(service: Service, workspace: string): Promise<void> {
+  const now = new Date(service.clock.now());
+  if (isWithin(workspace, await workspacesRoot(service))) await Deno.utime(workspace, now, now);
+}
+
+function workspacesRoot({ settings }: Pick<Service, "settings">): Promise<string> {
+  return Deno.realPath(join(settings.home, "workspaces"));
 }
 
 async function pruneSnapshots({ settings: { home, snapshots }, clock }: Service, view: RunView): Promise<void> {
@@ -40,7 +52,7 @@ async function pruneRunFolders({ settings: { home, snapshots }, clock, store }: 
 
 /** The scratch workspaces that nothing has used or changed for long, and that nothing is going to use. */
 async function pruneWorkspaces({ settings, projects, clock, store }: Service): Promise<void> {
-  const root = await Deno.realPath(join(settings.home, "workspaces"));
+  const root = await workspacesRoot({ settings });
   const oldestMs = clock.now() - Math.max(MIN_WORKSPACE_DAYS, settings.snapshots.keep_days) * DAY_MS;
   const { Jobs } = await import("../store/jobs.ts");
   const named = [settings.workspace ?? [], projects.map(({ path }) => path)].flat();
@@ -51,6 +63,7 @@ async function pruneWorkspaces({ settings, projects, clock, store }: Service): P
   ];
   const kept = new Set(inUse.map((path) => relative(root, path).split("/", 2).join("/")));
   for (const user of await foldersIn(root)) {
+    if (kept.has("") || kept.has(user)) continue;
     for (const name of await foldersIn(join(root, user))) {
       const path = join(root, user, name);
       if (!kept.has(`${user}/${name}`) && !await hasChangedSince(path, oldestMs)) await remove(path);

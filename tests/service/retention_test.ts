@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
 import { DAY_MS } from "../../src/protocol/time.ts";
+import { resumeRun } from "../../src/service/control.ts";
 import { scratchWorkspace } from "../../src/service/roles.ts";
 import { write } from "../support/agentcore.ts";
-import { SUM, withJobs } from "../support/jobs.ts";
+import { read, SUM, withJobs } from "../support/jobs.ts";
 
 Deno.test("old notices and unused scratch folders go, and whatever is in use stays", async () => {
   const began = Date.now();
@@ -26,4 +27,19 @@ Deno.test("old notices and unused scratch folders go, and whatever is in use sta
   assert.deepEqual([await foldersOnDay(29), site.notices().length], [names, 2]);
   assert.deepEqual([await foldersOnDay(89, recent), site.notices().length], [names, 1]);
   assert.deepEqual(await foldersOnDay(92), ["edited", "job", "recent", "waiting"]);
+});
+
+Deno.test("a scratch folder outlives an old run that has just gone on, and a project that holds it", async () => {
+  const began = Date.now();
+  using site = await withJobs({ now: began });
+  const cwd = await scratchWorkspace(site.service, "old");
+  const { id } = await site.start([read("a", "missing")], { cwd });
+  site.setClock(began + 100 * DAY_MS);
+  await resumeRun(site.service, id, {}, { attended: false });
+  assert.ok(site.home.has("workspaces/owner/old"));
+
+  site.service.projects.push({ name: "all", path: site.home.join("workspaces/owner"), secrets: [] });
+  site.setClock(began + 200 * DAY_MS);
+  await site.start(SUM);
+  assert.ok(site.home.has("workspaces/owner/old"));
 });
