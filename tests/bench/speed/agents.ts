@@ -1,4 +1,4 @@
-/** How each agent is given a task. All keep their defaults, but for the model's address. */
+/** How each agent is given a task. docs/speed.md names all that differs from its defaults. */
 import { dirname, join } from "node:path";
 import { MODEL, type Reply } from "./model.ts";
 import { PEERS_FOLDER } from "./peers.ts";
