@@ -82,3 +82,11 @@ Deno.test("a file that was only moved is a move, told from its twins by its name
   assert.deepEqual(moves, ["a d/a", "b d/b", "blank d/blank", "old new"]);
   assert.match(await bench.snapshots.patch([span]), /^diff --git a\/old b\/new\nrename from old\nrename to new\ndiff/m);
 });
+
+Deno.test("files too large to read are not taken for each other, though their sizes and times agree", async () => {
+  using bench = workbench({ a: "1", b: "2", c: "3" }, { max_file_mb: 0 });
+  shell(bench.root.path, "touch -r a b c");
+  const span = await bench.span(() => shell(bench.root.path, "mv a a2; mv b b2; mkdir d; mv c d"));
+  const moves = (await bench.snapshots.changes([span])).flatMap(({ from, path }) => from ? `${from} ${path}` : []);
+  assert.deepEqual(moves, ["c d/c"]);
+});

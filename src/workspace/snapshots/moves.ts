@@ -20,7 +20,7 @@ export function movesIn(history: NetEdit[]): Map<string, string> {
   }
 
   pairBy((path, file) => `${identity(file)} ${basename(path)}`);
-  // All empty files are alike, so only its name can tell that one was moved.
-  pairBy((path, file) => file.kind === "file" && file.size > 0 ? `${identity(file)}` : path);
+  // All empty files are alike, and those that were not read may seem so. Only its name can tell that one was moved.
+  pairBy((path, file) => file.kind === "file" && file.size > 0 && file.hash ? `${identity(file)}` : path);
   return moves;
 }
