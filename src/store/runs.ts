@@ -139,16 +139,6 @@ export class Runs {
     return this.database.all<{ chat: string }>(sql, user, limit).map((row) => row.chat);
   }
 
-  /** Those of the runs that began since then, and of those that work or wait. */
-  workspacesInUse(sinceMs: number): string[] {
-    const stopped = this.database.all<{ workspace: string }>(
-      `SELECT DISTINCT summary ->> 'workspace' AS workspace FROM runs
-       WHERE owner IS NULL AND (at >= ? OR summary ->> 'status' IN ('running', 'waiting'))`,
-      sinceMs,
-    );
-    return [...stopped, ...this.#summaries("WHERE owner IS NOT NULL")].map(({ workspace }) => workspace);
-  }
-
   #summaries(clause: string, ...values: (string | number | null)[]): RunSummary[] {
     this.sweep();
     return this.database.all<Row>(`SELECT id, owner, summary FROM runs ${clause}`, ...values)
