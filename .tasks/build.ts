@@ -4,6 +4,10 @@ import { loadAssets } from "../src/web/assets.ts";
 import { regroup } from "./regroup.ts";
 
 const out = Deno.args[0] ?? "dist";
+const earlier = await Array.fromAsync(Deno.readDir(out), ({ name }) => name).catch(() => []);
+if (out !== "dist" && earlier.length > 0 && !earlier.includes("start.js")) {
+  throw new Error(`${out} holds something other than an earlier build, and would be replaced. Name another folder.`);
+}
 await Deno.remove(out, { recursive: true }).catch(() => {});
 
 const bundled = await Deno.realPath(await Deno.makeTempDir());
