@@ -4,7 +4,7 @@ import { loadAssets } from "../src/web/assets.ts";
 import { regroup } from "./regroup.ts";
 
 const out = Deno.args[0] ?? "dist";
-const earlier = await Array.fromAsync(Deno.readDir(out), ({ name }) => name).catch(() => []);
+const earlier = await Array.fromAsync(Deno.readDir(out), ({ name }) => name).catch((): string[] => []);
 if (out !== "dist" && earlier.length > 0 && !earlier.includes("start.js")) {
   throw new Error(`${out} holds something other than an earlier build, and would be replaced. Name another folder.`);
 }
