@@ -4,12 +4,11 @@ import { pathToFileURL } from "node:url";
 import { entriesOf, entryAt, realPath, targetAt } from "../../sandbox/paths.ts";
 import type { Settings } from "../config/settings.ts";
 import { InputError } from "../protocol/errors.ts";
+import { DAY_MS } from "../protocol/time.ts";
 import { copyCode, openCode, removeFolder } from "./code.ts";
 import { checkOut, isGitUrl, plainUrl } from "./git.ts";
 import { MANIFEST } from "./manifest.ts";
 import { type Package, readPackage } from "./package.ts";
-
-const DAY_MS = 86_400_000;
 
 export interface Wanted {
   /** As the user typed it. */
