@@ -49,6 +49,9 @@ export interface ExecOptions {
   onStderr(bytes: Uint8Array): void;
 }
 
+/** What a caller gives a program that it talks to. */
+export type Pipes = Pick<ExecOptions, "signal" | "stdin" | "onStdout" | "onStderr">;
+
 export interface Exit {
   code: number;
   /** The limit that ended the command, if one did. */

@@ -1,6 +1,7 @@
 import { lookup as systemLookup } from "node:dns/promises";
 import { isIP } from "node:net";
 import { DeniedError, ToolError } from "../../src/protocol/errors.ts";
+import { untilAborted } from "../../src/protocol/wait.ts";
 import { isPublicAddress } from "./addresses.ts";
 import type { Egress } from "./egress.ts";
 import { hostMatches, isLocalhost, isPort, isPrivateHost, joinHostPort, normalizeHost } from "./hosts.ts";
@@ -71,13 +72,4 @@ export function createEgress({ hosts, privateHosts, ask, onDenied, lookup = look
 
 async function lookUp(name: string): Promise<string[]> {
   return (await systemLookup(name, { all: true })).map(({ address }) => address);
-}
-
-function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal.reason);
-    if (signal.aborted) abort();
-    signal.addEventListener("abort", abort, { once: true });
-    work.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
-  });
 }

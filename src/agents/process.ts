@@ -1,5 +1,5 @@
 /** The host's end of the protocol: one running agent, held to its limits on time and output. */
-import type { ExecOptions, Exit } from "../../sandbox/sandbox.ts";
+import type { Exit, Pipes } from "../../sandbox/sandbox.ts";
 import { isObject, parseJson } from "../models/json.ts";
 import { AgentLine, type AgentMessage, type HostLine } from "../protocol/agent.ts";
 import { ToolError } from "../protocol/errors.ts";
@@ -24,7 +24,7 @@ export interface ProcessOptions {
   clock: Clock;
   /** Ends the agent, whose calls then throw the reason. */
   signal: AbortSignal;
-  exec(pipes: Pick<ExecOptions, "signal" | "stdin" | "onStdout" | "onStderr">): Promise<Exit>;
+  exec(pipes: Pipes): Promise<Exit>;
   onLine(line: AgentLine): void;
   /** Told of the first stray line of each message. All of them go to `onStderr` too. */
   onStray(complaint: string): void;

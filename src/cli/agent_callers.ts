@@ -6,6 +6,7 @@ import { InputError } from "../protocol/errors.ts";
 import { Lines, LongLineError } from "../protocol/lines.ts";
 import type { RunView } from "../protocol/run_view.ts";
 import { count, oneLine } from "../protocol/text.ts";
+import { untilAborted } from "../protocol/wait.ts";
 import { toned } from "./output.ts";
 import type { Terminal } from "./terminal.ts";
 
@@ -74,13 +75,13 @@ export function jsonCaller({ out }: Terminal): Front {
 /** The function gives the next line of standard input, or nothing at its end or once the signal aborts. */
 function lineReader(): (signal: AbortSignal) => Promise<string | undefined> {
   const lines = inputLines();
-  return (signal) =>
-    new Promise((resolve, reject) => {
-      const done = new AbortController();
-      signal.addEventListener("abort", () => resolve(undefined), { signal: done.signal });
-      if (signal.aborted) resolve(undefined);
-      else lines.next().then(({ value }) => resolve(value), reject).finally(() => done.abort());
-    });
+  return async (signal) => {
+    try {
+      return signal.aborted ? undefined : (await untilAborted(lines.next(), signal)).value;
+    } catch (error) {
+      if (!signal.aborted) throw error;
+    }
+  };
 }
 
 async function* inputLines(): AsyncGenerator<string, undefined> {

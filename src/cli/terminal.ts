@@ -42,8 +42,8 @@ export class Terminal {
     this.#unread = "";
   }
 
-  async confirm(question: string): Promise<boolean> {
-    return /^y(es)?$/i.test(await this.ask(`${question} [y/N] `) ?? "");
+  async confirm(question: string, signal?: AbortSignal): Promise<boolean> {
+    return /^y(es)?$/i.test(await this.ask(`${question} [y/N] `, signal) ?? "");
   }
 
   async #read(): Promise<boolean> {

@@ -1,12 +1,9 @@
 import { excerpt } from "../protocol/text.ts";
 import type { AgentHost } from "../tools/agent_host.ts";
-import type { Call } from "../tools/gate.ts";
+import { type Call, JOURNALED_CHARS } from "../tools/gate.ts";
 import { accountFor } from "./ask_model.ts";
 import { hostsWithin } from "./grant.ts";
 import type { Run } from "./run.ts";
-
-/** Journals are kept for good, and a stranger decides what is said. */
-const JOURNALED_CHARS = 200_000;
 
 export function agentHostFor(run: Run, { node }: Call): AgentHost {
   const { core: { clock, redactor }, view: { request, planned }, steps } = run;

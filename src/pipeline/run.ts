@@ -7,6 +7,7 @@ import type { Project, Role, SandboxSettings, Settings } from "../config/setting
 import type { Model } from "../models/model.ts";
 import { createRouter, type Router } from "../models/router.ts";
 import type { LiveOutput } from "../protocol/events.ts";
+import type { RunRequest } from "../protocol/request.ts";
 import type { RunView } from "../protocol/run_view.ts";
 import type { User } from "../protocol/user.ts";
 import type { Clock } from "../protocol/wait.ts";
@@ -60,6 +61,10 @@ export function runFolder(home: string, family: string): string {
 /** The sandbox's private home and packages. */
 export function scratchFolder(home: string, { family, id }: RunView): string {
   return join(runFolder(home, family), `scratch-${id}`);
+}
+
+export function sandboxSettingsFor({ sandbox }: Settings, request: Pick<RunRequest, "sandbox">): SandboxSettings {
+  return { ...sandbox, backend: request.sandbox ?? sandbox.backend };
 }
 
 export class Run {
@@ -116,8 +121,7 @@ export class Run {
   }
 
   sandboxSettings(): SandboxSettings {
-    const { sandbox } = this.core.settings;
-    return { ...sandbox, backend: this.view.request.sandbox ?? sandbox.backend };
+    return sandboxSettingsFor(this.core.settings, this.view.request);
   }
 
   /** A path for this run's file of that name, which its tools can read. */

@@ -22,6 +22,11 @@ export function paragraphs(...parts: (string | false | undefined)[]): string {
   return parts.filter(Boolean).join("\n\n");
 }
 
+/** As one word of a POSIX shell. */
+export function shellWord(text: string): string {
+  return `'${text.replaceAll("'", `'\\''`)}'`;
+}
+
 export function withoutLastNewline(text: string): string {
   return text.replace(/\r?\n$/, "");
 }

@@ -14,6 +14,7 @@ import { conversationTool } from "../agents/tools.ts";
 import type { Settings } from "../config/settings.ts";
 import { parseSpec } from "../models/spec.ts";
 import { chooseWorkspace } from "../pipeline/classify/classify.ts";
+import { sandboxSettingsFor } from "../pipeline/run.ts";
 import { CONVERSATION } from "../protocol/agent.ts";
 import { closing } from "../protocol/closing.ts";
 import { InputError } from "../protocol/errors.ts";
@@ -70,7 +71,7 @@ async function approved(
   const { manifest, origin } = candidate;
   const store = agentStore(service);
   const workspace = await workspaceFor(candidate, request, settings);
-  const sandbox = { ...settings.sandbox, backend: request.sandbox ?? settings.sandbox.backend };
+  const sandbox = sandboxSettingsFor(settings, request);
   const backend = await backendFor(manifest, { settings: sandbox, hostEnv: settings.env, onProgress }, signal);
   const unenforced = unkeptLimits(manifest, backend);
 

@@ -13,7 +13,7 @@ import { invoke, type Surroundings } from "./invoke.ts";
 import { checkArgs, hasSideEffect, mayWrite, type Tools } from "./registry.ts";
 import type { Tool } from "./tool.ts";
 
-const JOURNALED_CHARS = 200_000;
+export const JOURNALED_CHARS = 200_000;
 
 export type ToolResult = EventOf<"tool.finished">;
 

@@ -2,10 +2,10 @@
 import { hostMatches, joinHostPort } from "../../../sandbox/egress/hosts.ts";
 import type { ModelChoice, Settings } from "../../config/settings.ts";
 import { ollamaEndpoint, ollamaUrl } from "../../models/ollama_host.ts";
-import { anthropicTarget } from "../../models/providers/anthropic.ts";
+import { ANTHROPIC_HOME, anthropicTarget } from "../../models/providers/anthropic.ts";
 import { isLoopback, type Target } from "../../models/providers/endpoint.ts";
 import { ollamaModel } from "../../models/providers/ollama.ts";
-import { openAiTarget } from "../../models/providers/openai.ts";
+import { OPENAI_HOME, openAiTarget } from "../../models/providers/openai.ts";
 import { parseSpec, type Spec } from "../../models/spec.ts";
 import type { Clock } from "../../protocol/wait.ts";
 import type { Manifest } from "../manifest.ts";
@@ -13,7 +13,7 @@ import { Refusal } from "./api.ts";
 
 export type ApiName = "anthropic" | "openai";
 
-const HOMES: Record<ApiName, string> = { anthropic: "https://api.anthropic.com", openai: "https://api.openai.com" };
+const HOMES: Record<ApiName, string> = { anthropic: ANTHROPIC_HOME, openai: OPENAI_HOME };
 const VENDORS: Record<ApiName, string> = { anthropic: "Anthropic", openai: "OpenAI" };
 const API_NAMES = Object.keys(HOMES) as ApiName[];
 

@@ -50,7 +50,7 @@ function approver(terminal: Terminal, { yes }: Flags, signal: AbortSignal): Appr
       if (!terminal.attended) return void err.line("There is no terminal to ask on. To approve it, add --yes.");
       // Keys that were pressed while the agent was fetched are no answer.
       await terminal.discardInput();
-      if (/^y(es)?$/i.test(await terminal.ask("Run this agent? [y/N] ", signal) ?? "")) return "person";
+      if (await terminal.confirm("Run this agent?", signal)) return "person";
       err.line("The agent was not run.");
     },
   };

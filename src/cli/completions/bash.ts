@@ -1,21 +1,21 @@
+import { shellWord } from "../../protocol/text.ts";
 import type { Outline, Value } from "./outline.ts";
-import { quote } from "./quote.ts";
 
 /** It keeps to bash 3.2, which is what macOS has, and does not need the bash-completion package. */
 export function bashScript(commands: Outline[]): string {
   const valued = commands.flatMap(({ name, flags }) =>
     flags.flatMap(({ names, value }) =>
-      value ? `    ${names.map((flag) => quote(`${name} ${flag}`)).join("|")}) ${offer(value)} ;;` : []
+      value ? `    ${names.map((flag) => shellWord(`${name} ${flag}`)).join("|")}) ${offer(value)} ;;` : []
     )
   );
   const plain = commands.map(({ name, flags, rest }) =>
-    `        ${quote(name)}) flags=${quote(flags.flatMap(({ names }) => names).join(" "))} ${offer(rest)} ;;`
+    `        ${shellWord(name)}) flags=${shellWord(flags.flatMap(({ names }) => names).join(" "))} ${offer(rest)} ;;`
   );
   return `_agentcore() {
   local command=agentcore typed=$2 before=$3 flags= words= paths= word
   for word in "\${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
     case "$command $word" in
-      ${commands.map(({ name }) => quote(name)).join("|")}) command="$command $word" ;;
+      ${commands.map(({ name }) => shellWord(name)).join("|")}) command="$command $word" ;;
       *) break ;;
     esac
   done
@@ -41,5 +41,5 @@ complete -F _agentcore agentcore
 
 function offer({ words, paths }: Value): string {
   const option = paths && { files: "-f", folders: "-d" }[paths];
-  return `words=${quote(words.map(({ text }) => text).join(" "))}${option ? ` paths=${option}` : ""}`;
+  return `words=${shellWord(words.map(({ text }) => text).join(" "))}${option ? ` paths=${option}` : ""}`;
 }

@@ -1,5 +1,5 @@
+import { shellWord } from "../../protocol/text.ts";
 import type { Flag, Outline, Value } from "./outline.ts";
-import { quote } from "./quote.ts";
 
 const PATHS = { files: "_files", folders: "_files -/" };
 
@@ -12,7 +12,7 @@ _agentcore() {
   local -A opt_args
   while (( CURRENT > 2 )); do
     case "$command $words[2]" in
-      ${commands.map(({ name }) => quote(name)).join("|")}) command+=" $words[2]"; shift words; (( CURRENT-- )) ;;
+      ${commands.map(({ name }) => shellWord(name)).join("|")}) command+=" $words[2]"; shift words; (( CURRENT-- )) ;;
       *) break ;;
     esac
   done
@@ -25,9 +25,9 @@ if [[ $funcstack[1] == _agentcore ]]; then _agentcore "$@"; else compdef _agentc
 }
 
 function branch({ name, flags, rest: { words, paths } }: Outline): string {
-  const offered = words.map(({ text, does }) => quote(does ? `${text}:${does}` : text)).join(" ");
-  const specs = [...flags.flatMap(flagSpecs), "*: :->rest"].map(quote).join(" \\\n        ");
-  return `    ${quote(name)})
+  const offered = words.map(({ text, does }) => shellWord(does ? `${text}:${does}` : text)).join(" ");
+  const specs = [...flags.flatMap(flagSpecs), "*: :->rest"].map(shellWord).join(" \\\n        ");
+  return `    ${shellWord(name)})
       offered=(${offered})
       _arguments -S ${specs} && return
       [[ -n $state ]] && { _describe argument offered${paths ? ` || ${PATHS[paths]}` : ""} } ;;`;

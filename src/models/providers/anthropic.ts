@@ -5,7 +5,7 @@ import type { Model } from "../model.ts";
 import { describeModel } from "../prices.ts";
 import { bearer, type Endpoint, isLoopback, parseUrl, showUrl, type Target } from "./endpoint.ts";
 
-const HOME = "https://api.anthropic.com";
+export const ANTHROPIC_HOME = "https://api.anthropic.com";
 /** The version that the SDK's types describe. */
 const API_VERSION = "2026-10-21";
 const SILENCE_MS = 5 * 60_000;
@@ -23,11 +23,11 @@ export function anthropicModel(id: string, choice: ModelChoice, settings: Settin
 
 export function anthropicTarget(id: string, choice: ModelChoice, settings: Settings, clock: Clock): Target {
   const { apiKey, baseUrl } = settings.providers.anthropic;
-  const home = parseUrl(baseUrl ?? HOME, "ANTHROPIC_BASE_URL");
+  const home = parseUrl(baseUrl ?? ANTHROPIC_HOME, "ANTHROPIC_BASE_URL");
   const url = choice.base_url ? parseUrl(choice.base_url, `The base URL of ${choice.model}`) : home;
   url.pathname = url.pathname.replace(/\/v1\/?$/, "");
   const key = url.origin === home.origin ? apiKey : undefined;
-  if (!key && url.origin === HOME) {
+  if (!key && url.origin === ANTHROPIC_HOME) {
     throw new InputError(
       `${choice.model} needs a key. Set ANTHROPIC_API_KEY in the environment or in ${settings.home}/.env, ` +
         "or choose another model.",
@@ -49,7 +49,7 @@ export function anthropicTarget(id: string, choice: ModelChoice, settings: Setti
     },
   };
   const info = describeModel(choice, {
-    provider: url.origin === HOME ? "Anthropic" : url.host,
+    provider: url.origin === ANTHROPIC_HOME ? "Anthropic" : url.host,
     local: choice.local ?? (isLoopback(url) && !key),
     contextWindow: 200_000,
   });

@@ -8,7 +8,7 @@ import { chat } from "./openai_chat.ts";
 import type { OpenAiTarget } from "./openai_request.ts";
 import { hasCloudTag } from "../ollama_host.ts";
 
-const HOME = "https://api.openai.com";
+export const OPENAI_HOME = "https://api.openai.com";
 const DEFAULT_TIMEOUT_SECONDS = 300;
 const CHAT = "chat/completions";
 
@@ -26,7 +26,7 @@ export function openAiTarget(
   route: string,
 ): OpenAiTarget {
   const { openai } = settings.providers;
-  const home = parseUrl(openai.baseUrl ?? HOME, "OPENAI_BASE_URL");
+  const home = parseUrl(openai.baseUrl ?? OPENAI_HOME, "OPENAI_BASE_URL");
   const base = choice.base_url ? parseUrl(choice.base_url, `The base URL of ${choice.model}`) : home;
   // The key, headers and path were given for one server. With no key and no address, that is whichever is chosen.
   const atHome = base.origin === home.origin || (!openai.apiKey && !openai.baseUrl);
@@ -34,7 +34,7 @@ export function openAiTarget(
     ? { ...bearer(openai.apiKey, "OPENAI_API_KEY"), ...checkHeaders(openai.extraHeaders, "OPENAI_EXTRA_HEADERS") }
     : {};
   const hasKey = Object.keys(headers).some((name) => /auth|key|token/.test(name));
-  const official = base.origin === HOME;
+  const official = base.origin === OPENAI_HOME;
   if (official && !hasKey) {
     throw new InputError(
       `${choice.model} needs a key. Set OPENAI_API_KEY in the environment or in ${settings.home}/.env, ` +

@@ -4,6 +4,7 @@
  */
 
 import { ToolError } from "../../protocol/errors.ts";
+import { shellWord } from "../../protocol/text.ts";
 import { scanShell, SLOT, type Slot, unusedWord } from "./shell_scan.ts";
 
 /** Braces that belong to the shell, a regular expression, awk, git or curl. */
@@ -61,7 +62,7 @@ export function bindShellData(
     if (!variables.has(value)) variables.set(value, stem + (variables.size + 1));
     return refer(variables.get(value)!, slot);
   });
-  return [...variables].map(([value, name]) => `${name}='${value.replaceAll("'", "'\\''")}'\n`).join("") + body;
+  return [...variables].map(([value, name]) => `${name}=${shellWord(value)}\n`).join("") + body;
 }
 
 function refer(variable: string, { quoting }: Slot): string {

@@ -1,6 +1,7 @@
 /** Holds a run that has stopped against its task's expectation. The run itself never sees that. */
 import { join } from "node:path";
 import { openTemporarySandbox } from "../../../sandbox/temporary.ts";
+import { sandboxSettingsFor } from "../../pipeline/run.ts";
 import { ToolError } from "../../protocol/errors.ts";
 import type { RunView } from "../../protocol/run_view.ts";
 import { canonical, finalNumber, oneLine } from "../../protocol/text.ts";
@@ -91,8 +92,13 @@ async function read({ settings: { home } }: Service, { workspace }: Judged, path
 
 async function succeeds({ settings }: Service, run: Judged, code: string, signal: AbortSignal): Promise<boolean> {
   const { home, env: hostEnv } = settings;
-  const backend = run.request.sandbox ?? settings.sandbox.backend;
-  const wish = { workspace: run.workspace, write: true, home, hostEnv, settings: { ...settings.sandbox, backend } };
+  const wish = {
+    workspace: run.workspace,
+    write: true,
+    home,
+    hostEnv,
+    settings: sandboxSettingsFor(settings, run.request),
+  };
   const sandbox = await openTemporarySandbox(wish, home, signal);
   const exit = await sandbox.exec({ language: "shell", code }, {
     timeoutMs: CHECK_MS,

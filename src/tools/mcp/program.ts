@@ -5,13 +5,12 @@ import { createEgress } from "../../../sandbox/egress/allowlist.ts";
 import { openSandbox } from "../../../sandbox/open.ts";
 import { isWithin, realPath } from "../../../sandbox/paths.ts";
 import { runProcess } from "../../../sandbox/process.ts";
-import type { ExecOptions, Exit } from "../../../sandbox/sandbox.ts";
+import type { Exit, Pipes } from "../../../sandbox/sandbox.ts";
 import { isConfined } from "../../config/mcp_servers.ts";
 import type { Settings } from "../../config/settings.ts";
+import { shellWord } from "../../protocol/text.ts";
 import { folderOf } from "./catalogue.ts";
 import type { Server } from "./server.ts";
-
-export type Pipes = Pick<ExecOptions, "signal" | "stdin" | "onStdout" | "onStderr">;
 
 const INHERITED = ["HOME", "LANG", "LOGNAME", "PATH", "SHELL", "TMPDIR", "USER"];
 const REMEDY = "add $1 to the server's network in config.yaml";
@@ -60,6 +59,6 @@ async function runConfined(server: Server, settings: Settings, pipes: Pipes): Pr
     pipes.onStderr(new TextEncoder().encode(`sandbox: ${message.replace(/run with --allow-host (\S+)$/, REMEDY)}\n`));
   // The user wrote these hosts, so a private one is meant.
   const egress = createEgress({ hosts: [], privateHosts: network, onDenied });
-  const code = `exec ${[command, ...args].map((word) => `'${word.replaceAll("'", `'\\''`)}'`).join(" ")}`;
+  const code = `exec ${[command, ...args].map(shellWord).join(" ")}`;
   return await sandbox.exec({ language: "shell", code }, { ...pipes, timeoutMs: Infinity, egress, env });
 }

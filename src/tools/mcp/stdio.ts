@@ -1,9 +1,8 @@
 /** The SDK's own stdio transport can neither confine a server nor end its children, so this one uses our runner. */
 import { type JSONRPCMessage, ReadBuffer, serializeMessage, type Transport } from "@modelcontextprotocol/client";
 import { Buffer } from "node:buffer";
-import type { Exit } from "../../../sandbox/sandbox.ts";
+import type { Exit, Pipes } from "../../../sandbox/sandbox.ts";
 import { messageOf } from "../../protocol/errors.ts";
-import type { Pipes } from "./program.ts";
 
 const MAX_LINE_MB = 10;
 const STDERR_CHARS = 20_000;

@@ -1,4 +1,0 @@
-/** As one word of bash or zsh. */
-export function quote(text: string): string {
-  return `'${text.replaceAll("'", `'\\''`)}'`;
-}
