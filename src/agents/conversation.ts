@@ -1,5 +1,5 @@
 /** One conversation with an approved agent, from the opening of its sandbox to its teardown. */
-import type { AgentLine, AgentMessage } from "../protocol/agent.ts";
+import type { AgentLine, AgentMessage } from "../protocol/agent_lines.ts";
 import { InputError } from "../protocol/errors.ts";
 import type { AgentHost } from "../tools/agent_host.ts";
 import type { ToolContext } from "../tools/tool.ts";

@@ -1,7 +1,7 @@
 /** The host's end of the protocol: one running agent, held to its limits on time and output. */
 import type { Exit, Pipes } from "../../sandbox/sandbox.ts";
 import { isObject, parseJson } from "../models/json.ts";
-import { AgentLine, type AgentMessage, type HostLine } from "../protocol/agent.ts";
+import { AgentLine, type AgentMessage, type HostLine } from "../protocol/agent_lines.ts";
 import { ToolError } from "../protocol/errors.ts";
 import { Lines, LongLineError } from "../protocol/lines.ts";
 import { visible } from "../protocol/terminal_text.ts";

@@ -1,7 +1,7 @@
 /** The two ways to talk to a packaged agent: as text, and as the protocol's own lines. */
 import type { Caller } from "../agents/conversation.ts";
 import { parseJson } from "../models/json.ts";
-import { type AgentLine, type AgentMessage, HostLine } from "../protocol/agent.ts";
+import { type AgentLine, type AgentMessage, HostLine } from "../protocol/agent_lines.ts";
 import { InputError } from "../protocol/errors.ts";
 import { Lines, LongLineError } from "../protocol/lines.ts";
 import type { RunView } from "../protocol/run_view.ts";

@@ -38,7 +38,8 @@ export interface Surroundings {
 
 /** Returns nothing for an agent that asks for no model. */
 export function openGateway(manifest: Manifest, around: Surroundings): Gateway | undefined {
-  return providersOf(manifest, around.settings).size > 0 ? new Gateway(manifest, around) : undefined;
+  const providers = providersOf(manifest, around.settings);
+  return providers.size > 0 ? new Gateway(providers, manifest.runtime.default_model?.model, around) : undefined;
 }
 
 export class Gateway implements AsyncDisposable {
@@ -52,16 +53,19 @@ export class Gateway implements AsyncDisposable {
   readonly #server = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, (request) => this.#answer(request));
   readonly port = this.#server.addr.port;
 
-  constructor(private readonly manifest: Manifest, private readonly around: Surroundings) {}
+  constructor(
+    private readonly providers: ReturnType<typeof providersOf>,
+    private readonly defaultModel: string | undefined,
+    private readonly around: Surroundings,
+  ) {}
 
   /** The variables that the vendors' SDKs read. */
   get env(): Record<string, string> {
     const url = `http://${GATEWAY_HOST}:${this.port}`;
-    const apis = providersOf(this.manifest, this.around.settings);
-    const model = this.around.host.model?.replace(/^\w+\//, "") ?? this.manifest.runtime.default_model?.model;
+    const model = this.around.host.model?.replace(/^\w+\//, "") ?? this.defaultModel;
     return {
-      ...apis.has("anthropic") && { ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: this.#token },
-      ...apis.has("openai") && { OPENAI_BASE_URL: `${url}/v1`, OPENAI_API_KEY: this.#token },
+      ...this.providers.has("anthropic") && { ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: this.#token },
+      ...this.providers.has("openai") && { OPENAI_BASE_URL: `${url}/v1`, OPENAI_API_KEY: this.#token },
       ...model && { AGENT_MODEL: model },
     };
   }
@@ -125,16 +129,15 @@ export class Gateway implements AsyncDisposable {
 
   async #targetFor(api: ApiName, path: string, asked: unknown): Promise<Target> {
     const { host, settings } = this.around;
-    const provider = providersOf(this.manifest, settings).get(api);
+    const provider = this.providers.get(api);
     if (!provider) throw new Refusal(403, `agent.yaml does not ask for the API of ${api}.`);
-    const usual = this.manifest.runtime.default_model?.model;
-    const id = asked ?? usual;
+    const id = asked ?? this.defaultModel;
     if (typeof id !== "string" || !/^[!-~]{1,200}$/.test(id)) throw new Refusal(400, "The call must name a model.");
     const wish = {
       api,
       path,
       spec: host.model ?? `${provider}/${id}`,
-      named: host.model !== undefined || id === usual,
+      named: host.model !== undefined || id === this.defaultModel,
     };
     const target = await targetFor(wish, settings, host.clock);
     if (!host.localOnly || target.info.local) return target;
