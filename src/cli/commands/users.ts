@@ -54,11 +54,9 @@ export async function revoke({ terminal: { out }, args: [id = ""], service }: In
 
 export async function pair({ terminal: { out }, args: [id = OWNER.id], flags, service }: Invocation): Promise<void> {
   const { code, expiresAtMs } = await createPairingCode(await service(), id);
-  if (flags.json) out.json({ user: id, code, expires_at: new Date(expiresAtMs).toISOString() });
-  else {out.lines([
-      `Within ten minutes, ${id === OWNER.id ? "" : `have ${id} `}send this to the Telegram bot:`,
-      `/pair ${code}`,
-    ]);}
+  if (flags.json) return out.json({ user: id, code, expires_at: new Date(expiresAtMs).toISOString() });
+  const who = id === OWNER.id ? "" : `have ${id} `;
+  out.lines([`Within ten minutes, ${who}send this to the Telegram bot:`, `/pair ${code}`]);
 }
 
 export async function token(

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { addJsonFlag } from "../flags.ts";
 import type { Invocation } from "../invocation.ts";
 
 /** Says itself what its flags hold, and returns the exit status. */
@@ -18,3 +19,21 @@ export interface Definition {
 }
 
 export type Add = (definition: Definition) => Command;
+
+/** For a group whose subcommands take --json, and are the functions of one module by their names. */
+export function subcommandsOf<Name extends string>(
+  add: Add,
+  under: Command,
+  load: () => Promise<Record<Name, Handler>>,
+  byDefault?: NoInfer<Name>,
+): (name: Name, does: string, example: string) => Command {
+  return (name, does, example) =>
+    addJsonFlag(add({
+      name,
+      does,
+      example: `${under.name()} ${name} ${example}`,
+      load: async () => (await load())[name],
+      under,
+      isDefault: name === byDefault,
+    }));
+}

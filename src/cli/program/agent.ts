@@ -1,18 +1,10 @@
 import { type Command, Option } from "commander";
-import { addJsonFlag, hosts, usd } from "../flags.ts";
-import type { Add } from "./add.ts";
+import { hosts, usd } from "../flags.ts";
+import { type Add, subcommandsOf } from "./add.ts";
 
 export function addAgentCommands(add: Add, root: Command): void {
   const under = root.command("agent").description("make a packaged agent, or run someone else's safely");
-  type Name = keyof typeof import("../commands/agent.ts");
-  const subcommand = (name: Name, does: string, example: string): Command =>
-    addJsonFlag(add({
-      name,
-      does,
-      example: `agent ${name} ${example}`,
-      load: async () => (await import("../commands/agent.ts"))[name],
-      under,
-    }));
+  const subcommand = subcommandsOf(add, under, () => import("../commands/agent.ts"));
 
   subcommand("init", "make a new agent that works as it is", "my-agent --language typescript")
     .argument("<name>", "its name, which is also its folder")

@@ -1,22 +1,13 @@
 import type { Command } from "commander";
-import { addJsonFlag, addRunFlags, hosts, listed, parameter, repeated, seconds } from "../flags.ts";
-import type { Add } from "./add.ts";
+import { addRunFlags, hosts, listed, parameter, repeated, seconds } from "../flags.ts";
+import { type Add, subcommandsOf } from "./add.ts";
 
 /** Flags of `run` that mean nothing where a client asks for the runs and reads their results. */
 const NOT_FOR_SERVING = ["--json", "--events", "--plain", "--file", "--project", "--dry-run"];
 
 export function addMcpCommands(add: Add, root: Command): void {
   const under = root.command("mcp").description("use MCP servers, or be one");
-  type Name = keyof typeof import("../commands/mcp.ts");
-  const subcommand = (name: Name, does: string, example: string): Command =>
-    addJsonFlag(add({
-      name,
-      does,
-      example: `mcp ${name} ${example}`,
-      load: async () => (await import("../commands/mcp.ts"))[name],
-      under,
-      isDefault: name === "list",
-    }));
+  const subcommand = subcommandsOf(add, under, () => import("../commands/mcp.ts"), "list");
 
   subcommand("list", "list the servers", "--json");
   subcommand("add", "add a server", "files --trust read_text_file -- npx -y @modelcontextprotocol/server-filesystem .")

@@ -1,19 +1,10 @@
 import { type Command, Option } from "commander";
-import { addJsonFlag, positiveInteger } from "../flags.ts";
-import type { Add } from "./add.ts";
+import { positiveInteger } from "../flags.ts";
+import { type Add, subcommandsOf } from "./add.ts";
 
 export function addMemoryCommands(add: Add, root: Command): void {
   const under = root.command("memory").description("see and change what is remembered");
-  type Name = keyof typeof import("../commands/memory.ts");
-  const subcommand = (name: Name, does: string, example: string): Command =>
-    addJsonFlag(add({
-      name,
-      does,
-      example: `memory ${name} ${example}`,
-      load: async () => (await import("../commands/memory.ts"))[name],
-      under,
-      isDefault: name === "list",
-    }));
+  const subcommand = subcommandsOf(add, under, () => import("../commands/memory.ts"), "list");
   const filtered = (command: Command): Command =>
     command.option("--project <name>", "only this project's")
       .addOption(new Option("--kind <kind>", "only this kind").choices(["fact", "lesson", "summary"]));

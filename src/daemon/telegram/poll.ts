@@ -76,9 +76,8 @@ async function receive(bot: Bot, update: Update): Promise<void> {
     const user = await pairUser(bot.daemon.service(), argument, PLATFORM, String(chat.id));
     if (user) {
       bot.daemon.log("info", "Telegram account paired", { user: user.id, chat: chat.id });
-      const reply = `This account is now paired with ${user.id}${
-        user.role === user.id ? "" : ` (${user.role})`
-      }. Send me a task, or /help.`;
+      const role = user.role === user.id ? "" : ` (${user.role})`;
+      const reply = `This account is now paired with ${user.id}${role}. Send me a task, or /help.`;
       return bot.store.receive(id, chat.id, { reply });
     }
   }
