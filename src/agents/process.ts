@@ -107,11 +107,11 @@ export class AgentProcess {
     this.#writer.write(new TextEncoder().encode(`${JSON.stringify(line)}\n`)).catch(() => {});
   }
 
+  /** Whether the bytes are within the limit. Those that come after the agent was ended may be its last words. */
   #count(bytes: Uint8Array): boolean {
-    if ((this.#output.bytes += bytes.length) > FLOOD.mb * 2 ** 20) {
-      this.#flooded(`more than ${FLOOD.mb} MB for a message`);
-    }
-    return !this.#killer.signal.aborted;
+    const within = (this.#output.bytes += bytes.length) <= FLOOD.mb * 2 ** 20;
+    if (!within) this.#flooded(`more than ${FLOOD.mb} MB for a message`);
+    return within;
   }
 
   #read(lines: Iterable<string>): void {

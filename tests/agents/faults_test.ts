@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { AgentProcess } from "../../src/agents/process.ts";
 import { sleep } from "../../src/protocol/wait.ts";
 import { testOn, until } from "../sandbox/fixture.ts";
 import { agentFolder, agentSite, OBEDIENT } from "./fixture.ts";
@@ -95,6 +96,24 @@ test("an agent that fails to start, or never gets ready, says so with its stderr
     `${OBEDIENT}\nprint("warming up", file=sys.stderr)\nopen("/home/agent/state/began", "w")\ntime.sleep(600)`;
   using slow = agentFolder({ name: "slow", code });
   assert.equal((await site.talk(slow, ["1"])).error, "Agent slow was not ready after 60 s, and was ended.\nwarming up");
+});
+
+Deno.test("stderr that is read only after an agent was ended is kept, up to the limit on floods", async () => {
+  const heard = [];
+  const process = new AgentProcess({
+    id: "late",
+    limits: { max_duration: 20, max_session_duration: 3600 },
+    clock: hurrying(20, () => true),
+    signal: new AbortController().signal,
+    async exec({ signal, onStderr }) {
+      await until(() => signal.aborted);
+      for (const size of [10, 26 * 2 ** 20, 10]) onStderr(new Uint8Array(size));
+      throw signal.reason;
+    },
+    onStderr: (bytes) => heard.push(bytes.length),
+  });
+  await assert.rejects(process.ready(), /was not ready after 20 s/);
+  assert.deepEqual(heard, [10]);
 });
 
 test("an agent that overruns a message is ended in the middle of saving, and its state stays whole", async () => {
