@@ -1,7 +1,7 @@
 /** `deno task build [FOLDER]`: bundles the product into dist/, beside a launcher that works from any folder. */
 import { join } from "node:path";
 import { loadAssets } from "../src/web/assets.ts";
-import { regroup } from "./regroup.ts";
+import { REACT_PACKAGES, regroup } from "./regroup.ts";
 
 const out = Deno.args[0] ?? "dist";
 const earlier = await Array.fromAsync(Deno.readDir(out), ({ name }) => name).catch((): string[] => []);
@@ -10,12 +10,15 @@ if (out !== "dist" && earlier.length > 0 && !earlier.includes("start.js")) {
 }
 await Deno.remove(out, { recursive: true }).catch(() => {});
 
+// One bundler runs at a time. On an empty cache each would fetch esbuild, and delete what the other is copying.
+const assets = await loadAssets();
 const bundled = await Deno.realPath(await Deno.makeTempDir());
 
-// Split, so that a command loads only its own code. Minified, which also selects React's production build.
-const args = ["bundle", "--quiet", "--minify", "--code-splitting", "--outdir", bundled, "main.ts"];
-const bundling = new Deno.Command(Deno.execPath(), { args, stdout: "inherit", stderr: "inherit" }).output();
-const [{ code }, assets] = await Promise.all([bundling, loadAssets()]);
+// The bundle is split, so that a command loads only its own code. `--minify` is left out because it inlines a `using`
+// variable that is read only once, and so never disposes of it. `regroup` shortens names and removes spaces instead.
+const externals = REACT_PACKAGES.flatMap((name) => [`--external=${name}`, `--external=${name}/*`]);
+const args = ["bundle", "--quiet", "--code-splitting", ...externals, "--outdir", bundled, "main.ts"];
+const { code } = await new Deno.Command(Deno.execPath(), { args, stdout: "inherit", stderr: "inherit" }).output();
 if (code === 0) await regroup(bundled, out);
 await Deno.remove(bundled, { recursive: true });
 if (code !== 0) Deno.exit(code);

@@ -7,7 +7,7 @@ while [ -L "$self" ]; do
 done
 here=${self%/*}
 
-# What stays up for long reads all of its code first, since an upgrade replaces the files.
+# What stays up for long reads all of its code first, so that an upgrade leaves it whole.
 case $1 in "" | agent | chat | daemon | dashboard | mcp) entry=main.js ;; *) entry=start.js ;; esac
 
 # With --no-lazy, Deno's code cache holds every function, so that a start compiles none.

@@ -9,18 +9,23 @@ import { type OutputChunk, type Plugin, rolldown } from "rolldown";
 const SLOW_BUILT_INS = [
   "node:child_process",
   "node:crypto",
+  "node:dns/promises",
   "node:fs",
   "node:module",
   "node:net",
   "node:os",
   "node:process",
+  "node:url",
 ];
+
+/** Without `--minify`, `deno bundle` would take their slow development builds. So they are bundled here. */
+export const REACT_PACKAGES = ["react", "react-reconciler", "scheduler"];
 
 const DEFERRED = "\0deferred:";
 
 /**
  * `start.js` runs the product. So does `main.js`, which also names every chunk, for `deno compile` to find and for
- * Deno to read ahead. `from` must be a real path, as those are that the bundler gives.
+ * Deno to read ahead. `binary.js` is the entry of a compiled binary. `from` must be a real path, as those are that the bundler gives.
  */
 export async function regroup(from: string, to: string): Promise<void> {
   const entry = join(from, "main.js");
@@ -31,6 +36,8 @@ export async function regroup(from: string, to: string): Promise<void> {
     input: { start: entry },
     platform: "neutral",
     external: (id) => id.startsWith("node:") && !SLOW_BUILT_INS.includes(id),
+    resolve: { alias: await packageFolders(REACT_PACKAGES), mainFields: ["main"] },
+    transform: { define: { "process.env.NODE_ENV": '"production"' } },
     plugins: [deferBuiltIns(ofEveryCommand.union(ofARun))],
     preserveEntrySignatures: false,
   });
@@ -39,7 +46,7 @@ export async function regroup(from: string, to: string): Promise<void> {
     { name: "base", test: (id: string) => id !== entry && ofEveryCommand.has(id) },
     { name: "pipeline", test: (id: string) => ofARun.has(id) },
   ];
-  // The code is compressed already. Text that is all ASCII takes V8 half the memory.
+  // Names and spaces are minified, but not the syntax. Text that is all ASCII takes V8 half the memory.
   const { output } = await build.generate({
     minify: { compress: false, codegen: { asciiOnly: true } },
     codeSplitting: { groups },
@@ -47,9 +54,28 @@ export async function regroup(from: string, to: string): Promise<void> {
   const chunks = output.filter((file): file is OutputChunk => file.type === "chunk");
 
   await Deno.mkdir(to, { recursive: true });
-  for (const chunk of chunks) await Deno.writeTextFile(join(to, chunk.fileName), withHiddenImports(chunk));
-  const imports = chunks.map(({ fileName }) => `  () => import("./${fileName}"),\n`).join("");
-  await Deno.writeTextFile(join(to, "main.js"), `import "./start.js";\n\nexport const chunks = [\n${imports}];\n`);
+  const loader = await Deno.readTextFile(join(import.meta.dirname!, "chunk_loader.js"));
+  const copy = Object.fromEntries(chunks.map((chunk) => {
+    const code = (chunk.isEntry ? `{${loader}}\n` : "") + withHiddenImports(chunk);
+    return [chunk.fileName, { code, imports: chunk.imports }];
+  }));
+  for (const [name, { code }] of Object.entries(copy)) await Deno.writeTextFile(join(to, name), code);
+  await Deno.writeTextFile(join(to, "chunks.json"), JSON.stringify(copy));
+
+  const lazily = chunks.map(({ fileName }) => `  () => import("./${fileName}"),\n`).join("");
+  await Deno.writeTextFile(join(to, "main.js"), `import "./start.js";\n\nexport const chunks = [\n${lazily}];\n`);
+  // A compiled binary caches the code of only those modules that its entry imports eagerly.
+  const pipeline = chunks.find(({ name }) => name === "pipeline")!.fileName;
+  await Deno.writeTextFile(join(to, "binary.js"), `import "./${pipeline}";\nimport "./main.js";\n`);
+}
+
+/** Where Deno's cache holds each of these npm packages. */
+async function packageFolders(names: string[]): Promise<Record<string, string>> {
+  const args = ["info", "--json", "main.ts"];
+  const { stdout } = await new Deno.Command(Deno.execPath(), { args, stderr: "inherit" }).output();
+  const { npmPackages } = JSON.parse(new TextDecoder().decode(stdout));
+  const packages = Object.values<{ name: string; localPath: string }>(npmPackages);
+  return Object.fromEntries(packages.filter(({ name }) => names.includes(name)).map((it) => [it.name, it.localPath]));
 }
 
 /** The chunk of a lazily imported module bears the name of its file. */
@@ -69,11 +95,12 @@ function withImports(files: string[]): Set<string> {
   return found;
 }
 
-/** Deno looks ahead only through imports whose argument is a literal. */
+/** Deno looks ahead only through imports whose argument is a literal. chunk_loader.js gives the URL instead. */
 function withHiddenImports({ code, dynamicImports }: OutputChunk): string {
   return code.replace(
-    /import\((["`]\.\/([\w.-]+)["`])\)/g,
-    (call, path, name) => dynamicImports.includes(name) ? `import(import.meta.resolve(${path}))` : call,
+    /import\(["`]\.\/([\w.-]+)["`]\)/g,
+    (call, name) =>
+      dynamicImports.includes(name) ? `import(globalThis[Symbol.for("agentcore.chunk")]("${name}"))` : call,
   );
 }
 

@@ -1,31 +1,28 @@
-import { dirname } from "node:path";
+import { DeniedError } from "../src/base/errors.ts";
+import { lazy } from "../src/base/lazy.ts";
 import type { Backend } from "../src/config/settings.ts";
-import { DeniedError } from "../src/protocol/errors.ts";
-import type { Enclosure } from "./backends/driver.ts";
-import { guardGit } from "./git_guard.ts";
-import { type Folders, runRules } from "./layout.ts";
-import { realPath } from "./paths.ts";
+import type { SandboxParts } from "./backends/driver.ts";
+import { explainFailure } from "./hints.ts";
+import { install } from "./packages.ts";
 import { environment, prepareProgram } from "./program.ts";
+import { keepingPackages } from "./python_path.ts";
 import type { Rule } from "./rules.ts";
-import type { ExecOptions, Exit, Policy, Program, Sandbox } from "./sandbox.ts";
+import type { ExecOptions, Exit, Program, Sandbox } from "./sandbox.ts";
 import { writeDenoConfig } from "./typescript.ts";
 
-export interface Parts extends Pick<Sandbox, "backend" | "languages"> {
-  policy: Policy;
-  folders: Folders;
-  enclosure: Enclosure;
+interface CommandInBackground {
+  /** The paths that were restricted when it started. */
+  restricted: Set<string>;
+  stop: AbortController;
+  exit: Promise<Exit>;
 }
 
 /** The part of a sandbox that is the same on every backend. */
-export function confine(parts: Parts): Sandbox {
-  const { backend, languages, policy, folders, enclosure } = parts;
-  const rules = runRules(policy, folders);
-  const beside = (policy.writePaths ?? []).flatMap((path) => realPath(path) ?? []);
-  const gitGuards = [policy, ...beside.map((workspace) => ({ ...policy, workspace, write: true }))].map(guardGit);
+export function confine(parts: SandboxParts): Sandbox {
+  const { backend, languages, policy, folders, reach, opened } = parts;
+  const background = new Set<CommandInBackground>();
   const closing = new AbortController();
-  const running = new Set<Promise<unknown>>();
-  /** A command's folder is alone in its berth. Berths are used again, so that a backend can keep one mounted. */
-  const freeBerths: string[] = [];
+  const unfinished = new Set<Promise<unknown>>();
   let installs: Promise<unknown> = Promise.resolve();
 
   /** Gives a command a folder of its own, and ends it if the sandbox closes. */
@@ -35,41 +32,44 @@ export function confine(parts: Parts): Sandbox {
   ): Promise<Exit> {
     const signal = AbortSignal.any([options.signal, closing.signal]);
     signal.throwIfAborted();
-    const berth = freeBerths.pop() ?? Deno.makeTempDirSync({ dir: folders.commands });
-    const folder = Deno.makeTempDirSync({ dir: berth });
+    const folder = Deno.makeTempDirSync({ dir: folders.commands });
     const exit = work(folder, { ...options, signal });
-    running.add(exit);
-    try {
-      return await exit;
-    } finally {
-      running.delete(exit);
-      Deno.removeSync(folder, { recursive: true });
-      freeBerths.push(berth);
-    }
+    // The caller does not wait for the removal, which can take as long as a small command. Closing does.
+    const removed = exit.finally(() => Deno.remove(folder, { recursive: true })).catch(() => {});
+    unfinished.add(removed);
+    removed.then(() => unfinished.delete(removed));
+    return await exit;
   }
 
   async function run(program: Program, folder: string, options: ExecOptions): Promise<Exit> {
     if (!languages.includes(program.language)) throw cannotRun(backend, program.language);
-    const argv = prepareProgram(program, folder, folders, enclosure);
-    const env = { ...environment(program.language, policy, folders, enclosure), ...options.env };
-    const own: Rule[] = [...rules, { path: dirname(folder), access: "read" }];
+    const argv = prepareProgram(keepingPackages(program, folder, parts), folder, folders, opened);
+    const env = { ...environment(program.language, policy, folders, opened), ...options.env };
+    const own: Rule[] = [...reach.granted(), { path: folder, access: "read" }];
     if (program.language === "typescript") {
       const paths = (...accesses: Rule["access"][]): string[] =>
         own.filter((rule) => accesses.includes(rule.access))
           .flatMap(({ path, source, shownAt }) => [shownAt ?? path, source ?? path]);
-      // The backend is the boundary, and knows the finer rules. These are a second fence.
+      // The backend enforces the exact rules. Deno's permissions are a second, coarser check.
       const permissions = { read: { allow: paths("read", "write") }, write: { allow: paths("write") }, net: true };
       writeDenoConfig(folder, policy.workspace, permissions);
     }
-    const watches = gitGuards.map((guard) => guard());
-    const all = [...own, ...watches.flatMap((watch) => watch.rules)];
+    const all = [...reach.begin(options.background), { path: folder, access: "read" } as const];
+    const cwd = policy.workspaceAt ?? policy.workspace;
+    const hasSecrets = Object.keys(options.env ?? {}).length > 0;
+    const stop = new AbortController();
+    const signal = AbortSignal.any([options.signal, stop.signal]);
+    let command: CommandInBackground | undefined;
     try {
-      return await enclosure.run(
-        { argv, cwd: policy.workspaceAt ?? policy.workspace, env, rules: all, folder },
-        options,
-      );
+      const exit = opened.run({ argv, cwd, env, rules: all, folder, hasSecrets }, { ...options, signal });
+      if (options.background) {
+        const restricted = new Set([...reach.restrictions.values()].flat().map(({ path }) => path));
+        background.add(command = { restricted, stop, exit });
+      }
+      return await exit;
     } finally {
-      for (const note of watches.flatMap((watch) => watch.end())) {
+      if (command) background.delete(command);
+      for (const note of reach.end(options.background)) {
         options.onStderr(new TextEncoder().encode(`${note}\n`));
       }
     }
@@ -78,26 +78,46 @@ export function confine(parts: Parts): Sandbox {
   return {
     backend,
     languages,
+    warmUp() {
+      try {
+        if (!closing.signal.aborted) {
+          opened.warmUp?.(reach.rules());
+        }
+      } catch {
+        // The first command tries again, and reports the failure.
+      }
+    },
     exec: (program, options) => track(options, (folder, options) => run(program, folder, options)),
     install(packages, options) {
-      // Package managers do not expect company in their folder.
+      // Two package managers must not write to the same folder at once.
       const previous = installs;
       const exit = track(options, async (folder, options) => {
         await previous;
-        const { install } = await import("./packages.ts");
         return await install(packages, parts, folder, options);
       });
       installs = Promise.allSettled([previous, exit]);
       return exit;
     },
-    async explain(stderr) {
-      const { explainFailure } = await import("./hints.ts");
-      return explainFailure(stderr, parts, [...enclosure.shown, ...rules]);
+    restrict: (owner, list) => void reach.restrictions.set(owner, list),
+    allowGit(allowed) {
+      policy.git = allowed;
     },
+    acceptFile: (path) => reach.accept(path),
+    hasBackgroundCommand: () => background.size > 0,
+    async stopUnrestricted(restrictions) {
+      for (const { restricted, stop, exit } of [...background]) {
+        const missing = restrictions.find(({ path }) => !restricted.has(path));
+        if (!missing) continue;
+        stop.abort(new DeniedError(`Stopped, since it could have changed ${missing.path}: ${missing.reason}`));
+        await exit.catch(() => {});
+      }
+    },
+    explain: (stderr) =>
+      Promise.resolve(explainFailure(stderr, parts, lazy(() => [...opened.shown, ...reach.rules()]))),
     async close() {
       closing.abort(new Error("The sandbox is closed"));
-      await Promise.allSettled(running);
-      await enclosure.close();
+      await Promise.all(unfinished);
+      await opened.close();
     },
   };
 }

@@ -1,8 +1,11 @@
 import { join } from "node:path";
-import { InputError } from "../src/protocol/errors.ts";
-import { entryAt, isWithin, realPath, smallText } from "./paths.ts";
+import { InputError } from "../src/base/errors.ts";
+import { isWithin, realPath } from "./paths.ts";
 import type { Rule } from "./rules.ts";
-import type { Policy } from "./sandbox.ts";
+import type { SandboxPolicy } from "./sandbox.ts";
+import { isVenv } from "./venv.ts";
+
+const VENV_REASON = "the virtual environment is read-only. Use install_packages.";
 
 /** The sandbox's folders inside the run's scratch folder. */
 export interface Folders {
@@ -18,7 +21,7 @@ export interface Folders {
 }
 
 /** The policy with links resolved, since mounts and permissions go by real paths. Makes the run's folders. */
-export function settle(policy: Policy): Policy {
+export function resolvePolicy(policy: SandboxPolicy): SandboxPolicy {
   for (const folder of [policy.scratch, policy.inputs]) Deno.mkdirSync(folder, { recursive: true, mode: 0o700 });
   const workspace = realPath(policy.workspace);
   const home = Deno.realPathSync(policy.home);
@@ -27,9 +30,8 @@ export function settle(policy: Policy): Policy {
     throw new InputError(`Cannot open a sandbox in ${workspace}: choose a folder of your own with --workspace`);
   }
   const [scratch, inputs] = [Deno.realPathSync(policy.scratch), Deno.realPathSync(policy.inputs)];
-  // In a cloned repository, .venv could be a link to any folder.
-  const isVenv = policy.venv && ["pyvenv.cfg", "conda-meta"].some((name) => entryAt(join(policy.venv!, name)));
-  return { ...policy, workspace, home, scratch, inputs, venv: isVenv ? realPath(policy.venv!) : undefined };
+  const venv = policy.venv && isVenv(policy.venv) ? realPath(policy.venv) : undefined;
+  return { ...policy, workspace, home, scratch, inputs, venv };
 }
 
 export function makeFolders(scratch: string): Folders {
@@ -42,21 +44,13 @@ export function makeFolders(scratch: string): Folders {
   return { home, tmp, packages, commands: make("commands"), backend: make("backend") };
 }
 
-/** A commit needs the user's name and address. Their other git settings may hold credentials. */
-export function copyGitIdentity({ HOME = "/nonexistent" }: Record<string, string>, folders: Folders): void {
-  const settings = [".config/git/config", ".gitconfig"].map((name) => smallText(join(HOME, name))).join("\n");
-  const lines = settings.split(/^\s*\[/m).filter((section) => section.startsWith("user]"))
-    .flatMap((section) => section.match(/^\s*(name|email)\s*=.*$/gm) ?? []);
-  // On a resumed run, a command may have left a link there.
-  const path = join(folders.home, ".gitconfig");
-  if (!entryAt(path)) Deno.writeTextFileSync(path, ["[user]", ...lines, ""].join("\n"), { createNew: true });
-}
-
 /** Read-only rules for those of `paths` that exist outside the workspace and agentcore's data. */
-export function readable(paths: string[], policy: Policy): Rule[] {
+export function readable(paths: string[], policy: SandboxPolicy): Rule[] {
   return paths.flatMap((given): Rule[] => {
     const path = realPath(given);
-    if (!path || path === "/" || isWithin(path, policy.workspace) || isWithin(path, policy.home)) return [];
+    // Settings are often turned off by naming /dev/null. Every sandbox has it, and a mount over it could not be opened.
+    if (!path || path === "/" || path === "/dev/null") return [];
+    if (isWithin(path, policy.workspace) || isWithin(path, policy.home)) return [];
     const linked = given !== path && !isWithin(given, policy.workspace);
     return [{ path, access: "read" }, ...(linked ? [{ path: given, access: "read", source: path } as const] : [])];
   });
@@ -74,7 +68,7 @@ function writable(paths: string[]): Rule[] {
 }
 
 /** What the commands of a run see on every backend. */
-export function runRules(policy: Policy, folders: Folders): Rule[] {
+export function runRules(policy: SandboxPolicy, folders: Folders): Rule[] {
   return [
     ...readable(policy.settings.read_paths, policy),
     { path: "/tmp", access: "write", source: folders.tmp },
@@ -87,6 +81,6 @@ export function runRules(policy: Policy, folders: Folders): Rule[] {
     { path: policy.inputs, access: "read" },
     { path: folders.home, access: "write" },
     { path: folders.packages, access: "read" },
-    ...(policy.venv ? [{ path: policy.venv, access: "read" } as const] : []),
+    ...(policy.venv ? [{ path: policy.venv, access: "read", reason: VENV_REASON } as const] : []),
   ];
 }

@@ -1,28 +1,29 @@
 import { join } from "node:path";
+import { InputError, messageOf } from "../src/base/errors.ts";
 import type { Backend, SandboxSettings } from "../src/config/settings.ts";
-import { InputError, messageOf } from "../src/protocol/errors.ts";
-import type { Abilities, Driver } from "./backends/driver.ts";
-import { confine, type Parts } from "./confine.ts";
-import { copyGitIdentity, makeFolders, settle } from "./layout.ts";
+import { bubblewrap } from "./backends/bubblewrap.ts";
+import { deno } from "./backends/deno.ts";
+import { docker } from "./backends/docker.ts";
+import type { Abilities, Driver, SandboxParts } from "./backends/driver.ts";
+import { seatbelt } from "./backends/seatbelt.ts";
+import { confine } from "./confine.ts";
+import { writeGitSettings } from "./git/identity.ts";
+import { findOuterRepository } from "./git/outer.ts";
+import { makeFolders, resolvePolicy } from "./layout.ts";
 import { probe } from "./probe.ts";
-import type { Policy, Program, Sandbox } from "./sandbox.ts";
+import { Reach } from "./reach.ts";
+import type { Program, Sandbox, SandboxPolicy } from "./sandbox.ts";
 
 type HostEnv = Record<string, string>;
-type Verdict = { available: true; abilities: Abilities } | { available: false; reason: string };
+type ProbeResult = { available: true; abilities: Abilities } | { available: false; reason: string };
 
-/** In the order that `auto` tries them. */
-const DRIVERS: Record<Backend, () => Promise<Driver>> = {
-  bubblewrap: async () => (await import("./backends/bubblewrap.ts")).bubblewrap,
-  seatbelt: async () => (await import("./backends/seatbelt.ts")).seatbelt,
-  docker: async () => (await import("./backends/docker.ts")).docker,
-  deno: async () => (await import("./backends/deno.ts")).deno,
-};
+const DRIVERS: Record<Backend, Driver> = { bubblewrap, seatbelt, docker, deno };
 const BACKENDS = Object.keys(DRIVERS) as Backend[];
 const NATIVE: Backend = Deno.build.os === "darwin" ? "seatbelt" : "bubblewrap";
 
 /** A failure is remembered only briefly, so that a daemon notices an engine that was started after it. */
 const FAILURE_MEMORY_MS = 10_000;
-const verdicts = new Map<string, { verdict: Promise<Verdict>; expiresMs: number }>();
+const probeResults = new Map<string, { result: Promise<ProbeResult>; expiresMs: number }>();
 
 /** The backend that runs will use. Throws `InputError` if there is none: code never runs without one. */
 export function chooseBackend(
@@ -32,10 +33,18 @@ export function chooseBackend(
   return firstThatWorks(settings, hostEnv, (backend, abilities) => ({ backend, ...abilities }));
 }
 
-export function openSandbox(policy: Policy, signal: AbortSignal): Promise<Sandbox> {
+/**
+ * Whether a model should be offered a shell. Where the system's own backend seems usable, the first request does not wait
+ * for its probe. No code runs before that probe has passed.
+ */
+export async function expectsShell(settings: SandboxSettings, hostEnv: HostEnv): Promise<boolean> {
+  if (candidates(settings)[0] === NATIVE && DRIVERS[NATIVE].seemsUsable?.(hostEnv)) return true;
+  return (await chooseBackend(settings, hostEnv)).languages.includes("shell");
+}
+
+export function openSandbox(policy: SandboxPolicy, signal: AbortSignal): Promise<Sandbox> {
   return firstThatWorks(policy.settings, policy.hostEnv, async (backend, { languages }) => {
-    const driver = await DRIVERS[backend]();
-    return await open(backend, languages, policy, driver.slowToOpen === true, signal).catch((error) => {
+    return await open(backend, languages, policy, DRIVERS[backend].slowToOpen === true, signal).catch((error) => {
       // `chooseBackend` may have promised this one, so moving on to the next must not be silent.
       if (!signal.aborted) policy.onProgress?.(`Cannot use the ${backend} sandbox: ${messageOf(error)}`);
       throw error;
@@ -51,17 +60,17 @@ export interface SandboxDescription {
   passthroughEnv: string[];
 }
 
-/** For `doctor`. `readOnly` lists all that commands may read outside the workspace, bar a project's own venv. */
+/** For `doctor`. `readOnly` lists all that commands may read outside the workspace, except a project's venv. */
 export async function describeSandbox(settings: SandboxSettings, hostEnv: HostEnv): Promise<SandboxDescription> {
   const backends = await Promise.all(BACKENDS.map(async (backend) => {
-    const verdict = await judge(backend, settings, hostEnv);
-    if (!verdict.available) return { backend, ...verdict };
-    const { slowToOpen } = await DRIVERS[backend]();
+    const result = await probeOnce(backend, settings, hostEnv);
+    if (!result.available) return { backend, ...result };
+    const { slowToOpen } = DRIVERS[backend];
     const reason = slowToOpen
       ? "the engine answers; each container is probed as it starts"
-      : "it denied a read outside";
-    const readOnly = [...verdict.abilities.readOnly, ...settings.read_paths];
-    return { backend, available: true, reason, ...verdict.abilities, readOnly };
+      : "it denied a read, a write and a connection outside";
+    const readOnly = [...result.abilities.readOnly, ...settings.read_paths];
+    return { backend, available: true, reason, ...result.abilities, readOnly };
   }));
   const chosen = backends.find(({ backend, available }) => available && candidates(settings).includes(backend));
   return { chosen: chosen?.backend, backends, passthroughEnv: settings.passthrough_env };
@@ -79,10 +88,10 @@ async function firstThatWorks<T>(
 ): Promise<T> {
   const reasons: string[] = [];
   for (const backend of candidates(settings)) {
-    const verdict = await judge(backend, settings, hostEnv);
+    const result = await probeOnce(backend, settings, hostEnv);
     try {
-      if (verdict.available) return await use(backend, verdict.abilities);
-      reasons.push(`${backend}: ${verdict.reason}`);
+      if (result.available) return await use(backend, result.abilities);
+      reasons.push(`${backend}: ${result.reason}`);
     } catch (error) {
       signal?.throwIfAborted();
       if (error instanceof InputError) throw error;
@@ -93,22 +102,22 @@ async function firstThatWorks<T>(
   throw new InputError(`No sandbox works, and code never runs without one. ${remedy}:\n  ${reasons.join("\n  ")}`);
 }
 
-function judge(backend: Backend, settings: SandboxSettings, hostEnv: HostEnv): Promise<Verdict> {
+function probeOnce(backend: Backend, settings: SandboxSettings, hostEnv: HostEnv): Promise<ProbeResult> {
   const key = JSON.stringify([backend, settings, hostEnv]);
-  const known = verdicts.get(key);
-  if (known && known.expiresMs > Date.now()) return known.verdict;
-  const verdict = prove(backend, settings, hostEnv).then((abilities): Verdict => ({ available: true, abilities }))
-    .catch((error): Verdict => {
-      verdicts.set(key, { verdict, expiresMs: Date.now() + FAILURE_MEMORY_MS });
+  const known = probeResults.get(key);
+  if (known && known.expiresMs > Date.now()) return known.result;
+  const result = prove(backend, settings, hostEnv).then((abilities): ProbeResult => ({ available: true, abilities }))
+    .catch((error): ProbeResult => {
+      probeResults.set(key, { result, expiresMs: Date.now() + FAILURE_MEMORY_MS });
       return { available: false, reason: messageOf(error) };
     });
-  verdicts.set(key, { verdict, expiresMs: Infinity });
-  return verdict;
+  probeResults.set(key, { result, expiresMs: Infinity });
+  return result;
 }
 
 /** Opens the backend on throw-away folders and probes it. */
 async function prove(backend: Backend, settings: SandboxSettings, hostEnv: HostEnv): Promise<Abilities> {
-  const driver = await DRIVERS[backend]();
+  const driver = DRIVERS[backend];
   const abilities = await driver.inspect(settings, hostEnv);
   if (driver.slowToOpen) return abilities;
   const root = Deno.makeTempDirSync({ prefix: "agentcore-probe-" });
@@ -127,16 +136,19 @@ async function prove(backend: Backend, settings: SandboxSettings, hostEnv: HostE
 async function open(
   backend: Backend,
   languages: Program["language"][],
-  given: Policy,
+  given: SandboxPolicy,
   probing: boolean,
   signal: AbortSignal,
 ): Promise<Sandbox> {
   signal.throwIfAborted();
-  const policy = settle(given);
+  const policy = resolvePolicy(given);
   const folders = makeFolders(policy.scratch);
-  if (policy.git) copyGitIdentity(policy.hostEnv, folders);
-  const enclosure = await (await DRIVERS[backend]()).open(policy, folders, signal);
-  const parts: Parts = { backend, languages, policy, folders, enclosure };
+  const outer = policy.userEnvironment && languages.includes("shell") ? await findOuterRepository(policy) : undefined;
+  if (outer) policy.onRepository?.(outer);
+  if (policy.userEnvironment || policy.git) writeGitSettings(policy, folders, outer);
+  const reach = new Reach(policy, folders, outer);
+  const opened = await DRIVERS[backend].open(policy, folders, { signal, firstRules: () => reach.rules() });
+  const parts: SandboxParts = { backend, languages, policy, folders, reach, opened };
   const sandbox = confine(parts);
   try {
     if (probing) await probe(sandbox, parts, signal);

@@ -1,12 +1,13 @@
 import { join } from "node:path";
-import { DeniedError, ToolError } from "../src/protocol/errors.ts";
-import type { Parts } from "./confine.ts";
+import { DeniedError, ToolError } from "../src/base/errors.ts";
+import type { SandboxParts } from "./backends/driver.ts";
 import { readable } from "./layout.ts";
 import { packageSettings } from "./package_settings.ts";
 import { entryAt, smallText } from "./paths.ts";
 import { plainEnvironment } from "./program.ts";
 import type { Rule } from "./rules.ts";
 import type { ExecOptions, Exit, Packages } from "./sandbox.ts";
+import { venvOf } from "./venv.ts";
 
 /**
  * A name with an optional version and, for pip, a marker such as `; python_version < "3.12"`. An option, a path or a URL
@@ -31,8 +32,13 @@ exec "$deno" install --quiet --no-lock "$@"`;
  * This step has the network and the index's credentials, so no package's own code may run in it: pip takes only wheels,
  * and npm runs no install scripts. It also sees nothing that a command could have written.
  */
-export async function install(packages: Packages, parts: Parts, folder: string, options: ExecOptions): Promise<Exit> {
-  const { policy, folders, enclosure } = parts;
+export async function install(
+  packages: Packages,
+  parts: SandboxParts,
+  folder: string,
+  options: ExecOptions,
+): Promise<Exit> {
+  const { policy, folders, opened } = parts;
   checkNames(packages);
   if (packages.manager === "pip" && !parts.languages.includes("python")) {
     throw new DeniedError(`The ${parts.backend} sandbox cannot run Python here, so pip packages would be of no use.`);
@@ -48,10 +54,10 @@ export async function install(packages: Packages, parts: Parts, folder: string, 
     { path: policy.home, access: "hidden" },
     { path: folders.packages, access: "write" },
   ];
-  const tmp = enclosure.tmp === "/tmp" ? "/tmp" : folder;
+  const tmp = opened.tmp === "/tmp" ? "/tmp" : folder;
   const cache = join(tmp, "cache");
   const env = {
-    ...plainEnvironment(enclosure),
+    ...plainEnvironment(opened),
     ...settings.env,
     TMPDIR: tmp,
     DENO_DIR: cache,
@@ -59,9 +65,9 @@ export async function install(packages: Packages, parts: Parts, folder: string, 
   };
   const argv = packages.manager === "pip"
     ? pipCommand(packages, parts)
-    : [enclosure.shell, "-c", NPM_OR_DENO, "sh", enclosure.deno ?? "deno"];
+    : [opened.shell, "-c", NPM_OR_DENO, "sh", opened.deno ?? "deno"];
   const command = { argv: [...argv, ...packages.names], cwd: folders.packages, env, rules, folder };
-  return await enclosure.runOnline(command, { ...options, egress: undefined });
+  return await opened.runOnline(command, { ...options, egress: undefined });
 }
 
 export function isPackageName(manager: Packages["manager"], name: string): boolean {
@@ -75,12 +81,13 @@ function checkNames({ manager, names }: Packages): void {
   throw new ToolError(`Cannot install ${JSON.stringify(wrong)}: give a package's name, such as ${example}`);
 }
 
-function pipCommand({ precompile }: Packages, { policy, folders }: Parts): string[] {
-  // A virtual environment in the workspace is out of sight, but the wheels must suit its Python.
-  const config = policy.venv ? smallText(join(policy.venv, "pyvenv.cfg")) : "";
+function pipCommand({ precompile }: Packages, { policy, folders }: SandboxParts): string[] {
+  // A virtual environment in the workspace is hidden from this step, but the wheels must suit its Python.
+  const venv = venvOf(policy);
+  const config = venv ? smallText(join(venv, "pyvenv.cfg")) : "";
   const version = /^version(?:_info)? *= *(\d+\.\d+)/m.exec(config)?.[1];
   return [
-    // As one word, since after `-m pip` pyenv tries to rewrite its own folder, and fails the install.
+    // `-mpip` is one word, since after `-m pip` pyenv tries to rewrite its own folder, and fails the install.
     ...["python3", "-I", "-mpip", "install", "--only-binary=:all:", "--upgrade", "--no-input", "--no-cache-dir"],
     ...[
       precompile ? "--compile" : "--no-compile",

@@ -1,6 +1,8 @@
-import { isAbsolute, join, resolve } from "node:path";
+import { dirname, isAbsolute, join, relative, resolve } from "node:path";
 
-export { isWithin } from "../src/protocol/paths.ts";
+export { isWithin } from "../src/base/paths.ts";
+
+const MAX_LINKS = 40;
 
 function attempt<T>(look: () => T): T | undefined {
   try {
@@ -33,4 +35,18 @@ export function findProgram(name: string, folders: string[]): string | undefined
     const file = targetAt(path);
     return file?.isFile && (file.mode! & 0o111) !== 0;
   });
+}
+
+/** Each link on the way to `path`, then the place that it leads to, which need not exist. */
+export function linksAndTarget(path: string, linksLeft = MAX_LINKS): string[] {
+  if (realPath(path) === path) return [path];
+  let reached = "/";
+  for (const name of path.split("/")) {
+    const entry = entryAt(reached = join(reached, name));
+    if (!entry) break;
+    if (!entry.isSymlink) continue;
+    const next = resolve(dirname(reached), Deno.readLinkSync(reached), relative(reached, path));
+    return [reached, ...linksLeft > 0 ? linksAndTarget(next, linksLeft - 1) : []];
+  }
+  return [path];
 }

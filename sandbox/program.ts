@@ -1,16 +1,18 @@
 import { dirname, join } from "node:path";
-import { messageOf, ToolError } from "../src/protocol/errors.ts";
-import type { Enclosure } from "./backends/driver.ts";
+import { messageOf, ToolError } from "../src/base/errors.ts";
+import type { OpenBackend } from "./backends/driver.ts";
+import { gitSettingsFile } from "./git/identity.ts";
 import type { Folders } from "./layout.ts";
 import { isWithin } from "./paths.ts";
-import type { Policy, Program } from "./sandbox.ts";
+import type { Program, SandboxPolicy } from "./sandbox.ts";
 import { prepareTypescript } from "./typescript.ts";
+import { venvOf } from "./venv.ts";
 
 /** Writes a program into its command's folder, since it may be too long for a command line, and returns that line. */
-export function prepareProgram(program: Program, folder: string, folders: Folders, enclosure: Enclosure): string[] {
+export function prepareProgram(program: Program, folder: string, folders: Folders, opened: OpenBackend): string[] {
   if (program.language === "shell") {
     Deno.writeTextFileSync(join(folder, "command.sh"), program.code);
-    return [enclosure.shell, join(folder, "command.sh")];
+    return [opened.shell, join(folder, "command.sh")];
   }
   const code = join(folder, "code");
   const main = program.language === "python" ? "__main__.py" : "__main__.ts";
@@ -25,7 +27,7 @@ export function prepareProgram(program: Program, folder: string, folders: Folder
     }
   }
   if (program.language === "python") return ["python3", join(code, main)];
-  return prepareTypescript(folder, folders.packages, enclosure.deno);
+  return prepareTypescript(folder, folders.packages, opened.deno);
 }
 
 /** Our entry module imports the code, which should still find that it is main. Its lines keep their numbers. */
@@ -37,42 +39,51 @@ function asMain({ language, code }: Program): string {
 /** All the variables that a command starts with. */
 export function environment(
   language: Program["language"],
-  policy: Policy,
+  policy: SandboxPolicy,
   folders: Folders,
-  enclosure: Enclosure,
+  opened: OpenBackend,
 ): Record<string, string> {
-  const { hostEnv, settings, venv } = policy;
+  const { hostEnv, settings } = policy;
+  const venv = venvOf(policy);
   const python = join(folders.packages, "python");
-  const passed = settings.passthrough_env.filter((name) => Object.hasOwn(hostEnv, name));
+  const passed = ["TZ", ...settings.passthrough_env].filter((name) => Object.hasOwn(hostEnv, name));
   const list = (...paths: (string | false | undefined)[]): string => paths.filter(Boolean).join(":");
   return {
-    ...plainEnvironment(enclosure),
+    ...plainEnvironment(opened),
     HOME: folders.home,
-    PATH: list(venv && join(venv, "bin"), enclosure.env.PATH, join(python, "bin"), "/node_modules/.bin"),
+    PATH: list(
+      venv && join(venv, "bin"),
+      opened.env.PATH,
+      join(python, "bin"),
+      join(folders.packages, "node_modules/.bin"),
+    ),
     PYTHONPATH: list(
       language === "python" && !policy.workspaceAt && policy.workspace,
       python,
-      enclosure.env.PYTHONPATH,
+      opened.env.PYTHONPATH,
     ),
     NODE_PATH: join(folders.packages, "node_modules"),
     // Output must not be lost to a time-out, and __pycache__ is not a result.
     PYTHONUNBUFFERED: "1",
     PYTHONDONTWRITEBYTECODE: "1",
+    GIT_CONFIG_SYSTEM: gitSettingsFile(folders),
+    // The workspace and the repository around it are separate mounts.
+    GIT_DISCOVERY_ACROSS_FILESYSTEM: "1",
     ...(venv && { VIRTUAL_ENV: venv }),
     ...Object.fromEntries(passed.map((name) => [name, hostEnv[name]!])),
   };
 }
 
 /** What any program needs to run unattended. */
-export function plainEnvironment(enclosure: Enclosure): Record<string, string> {
+export function plainEnvironment(opened: OpenBackend): Record<string, string> {
   return {
-    TMPDIR: enclosure.tmp,
+    TMPDIR: opened.tmp,
     // LANG would do, but then every program starts by loading a dozen locale files.
     LC_CTYPE: "C.UTF-8",
     TERM: "dumb",
     NO_COLOR: "1",
     GIT_TERMINAL_PROMPT: "0",
     DENO_NO_UPDATE_CHECK: "1",
-    ...enclosure.env,
+    ...opened.env,
   };
 }

@@ -5,10 +5,12 @@ import { isWithin } from "./paths.ts";
 export interface Rule {
   path: string;
   access: "read" | "write" | "hidden";
-  /** The host's path to show there instead. Only backends that mount can do that. */
+  /** The host's path to show there instead. Only backends that mount can do that. A hidden file needs one. */
   source?: string;
   /** Where commands find the path instead, with all that is under it. This too needs a backend that mounts. */
   shownAt?: string;
+  /** What a command is told when this rule stops it. */
+  reason?: string;
 }
 
 /** The rule that decides about `path`. Of two for the same path, the later one does. */
@@ -20,7 +22,7 @@ export function ruleFor(path: string, rules: Rule[]): Rule | undefined {
   return deepest;
 }
 
-/** Outer rules first, and without those that change nothing, since each mount costs time. */
+/** Puts outer rules first, and drops those that change nothing, since each mount costs time. */
 export function arrange(rules: Rule[]): Rule[] {
   const byPath = new Map(rules.map((rule) => [rule.path, rule]));
   const arranged: Rule[] = [];
@@ -55,7 +57,7 @@ export function toMounts(rules: Rule[]): Rule[] {
   // A mount point cannot be renamed.
   for (const path of pinnedFolders(arranged)) add({ path, access: "write" });
 
-  // The way to a mount point under the private /tmp must not be folders that a command could swap for links.
+  // A command must not be able to swap the folders above a mount point in the private /tmp for links.
   for (const { path } of arranged) {
     const outer = ruleFor(dirname(path), arranged);
     if (outer?.access !== "write" || !outer.source) continue;
@@ -63,6 +65,15 @@ export function toMounts(rules: Rule[]): Rule[] {
   }
   const all = relocate([...mounts.values()]).sort((a, b) => a.path.length - b.path.length);
   return all.filter(({ path, access }) => access !== "hidden" || ruleFor(dirname(path), all)?.access !== "hidden");
+}
+
+/** The mounts that take something away from a writable folder around them. */
+export function protectiveMounts(rules: Rule[]): string[] {
+  const mounts = toMounts(rules);
+  return mounts.filter(({ path, access }) => {
+    const outer = ruleFor(dirname(path), mounts);
+    return access !== "write" && outer?.access === "write" && !outer.source;
+  }).map(({ path }) => path);
 }
 
 /** Moves each mount along with the folder that it is in, unless a hidden folder lies between the two. */
@@ -74,11 +85,11 @@ function relocate(mounts: Rule[]): Rule[] {
     if (!folder?.shownAt) return [mount];
     const moved = { path: folder.shownAt + path.slice(folder.path.length), access };
     // A system folder may still show the old place.
-    return access === "hidden" ? [mount, moved] : [{ ...moved, source }];
+    return access === "hidden" ? [mount, { ...moved, source: mount.source }] : [{ ...moved, source }];
   });
 }
 
 /** The rules for a backend that cannot mount, where every folder stays at its own path. */
 export function inPlace(rules: Rule[]): Rule[] {
-  return rules.map(({ path, access, source }) => ({ path: source ?? path, access }));
+  return rules.map(({ path, access, source }) => ({ path: access === "hidden" ? path : source ?? path, access }));
 }

@@ -1,9 +1,10 @@
 import type { Backend, SandboxSettings } from "../src/config/settings.ts";
 import type { Egress } from "./egress/egress.ts";
+import type { OuterRepository } from "./git/repository.ts";
 import type { Rule } from "./rules.ts";
 
 /** What one run's commands may touch. Paths are absolute, and the same inside as outside unless said otherwise. */
-export interface Policy {
+export interface SandboxPolicy {
   /** The working folder of every command. */
   workspace: string;
   /** Where commands find the workspace instead. Only bubblewrap and Docker can move a folder. */
@@ -14,7 +15,7 @@ export interface Policy {
   write: boolean;
   /** Paths beside the workspace that may be written. */
   writePaths?: string[];
-  /** Whether .git may be written too. Its hooks and config never may. */
+  /** Whether .git may be written too, until `allowGit` says otherwise. Its hooks and config never may. */
   git: boolean;
   /** agentcore's own data. It stays hidden even when it lies inside the workspace. */
   home: string;
@@ -24,11 +25,32 @@ export interface Policy {
   inputs: string;
   /** The project's virtual environment. It comes first on PATH. */
   venv?: string;
-  /** The host's environment. Commands see only what `settings.passthrough_env` names. */
+  /**
+   * Commands work as they would for the user in this folder: with the repository that it is part of, and with its own
+   * .venv. Code from others, such as a packaged agent, gets neither.
+   */
+  userEnvironment?: boolean;
+  /** The host's environment. Commands see only TZ and what `settings.passthrough_env` names. */
   hostEnv: Record<string, string>;
   settings: SandboxSettings;
+  /** Told, before any command runs, what commands can read of a repository around the workspace. */
+  onRepository?: (repository: OuterRepository) => void;
   /** Told about slow preparations, such as building an image. */
   onProgress?: (line: string) => void;
+}
+
+/** A file or folder in the workspace that commands get less of than the policy gives. */
+export interface Restriction {
+  /** Absolute, as the host knows it. A path that does not exist when a command starts is passed over. */
+  path: string;
+  /**
+   * With "read" it cannot be written, moved or deleted, also not by renaming a folder above it. A symbolic link itself
+   * cannot be protected. Beyond 200 such paths, the folders that hold most of them become read-only as a whole.
+   * With "hidden" it cannot be read either: a file refuses to open, and a folder is empty or refuses too.
+   */
+  access: "read" | "hidden";
+  /** Whole sentences: why, and what would allow it. `explain` puts them after "Cannot write NAME: ". */
+  reason: string;
 }
 
 export type Program =
@@ -39,8 +61,10 @@ export type Program =
 export interface ExecOptions {
   timeoutMs: number;
   signal: AbortSignal;
-  /** Variables for this command alone, such as a project's secrets. */
+  /** Variables for this command alone. They count as secrets, so the command shares its sandbox with no other. */
   env?: Record<string, string>;
+  /** The command goes on after the call that started it. Later commands can reach its servers on loopback. */
+  background?: boolean;
   /** Decides this command's connections. Without it the command has no network. */
   egress?: Egress;
   /** What the command reads. Without it, stdin is closed. */
@@ -61,13 +85,15 @@ export interface Exit {
 export interface Packages {
   manager: "pip" | "npm";
   names: string[];
-  /** For packages that are kept: it slows the install, and speeds every later start of Python. */
+  /** This slows the install and speeds up every later start of Python, so it suits packages that are kept. */
   precompile?: boolean;
 }
 
 export interface Sandbox {
   backend: Backend;
   languages: Program["language"][];
+  /** Starts the runner in the background, so that the first command need not wait for it. It never throws. */
+  warmUp(): void;
   /**
    * Runs a program, and returns when it exits, with all that it started ended. Several may run at
    * once. Throws `DeniedError` for a language that the backend cannot run, and the signal's reason once it aborts.
@@ -78,7 +104,21 @@ export interface Sandbox {
    * neither `env` nor `egress` from the options.
    */
   install(packages: Packages, options: ExecOptions): Promise<Exit>;
-  /** If a failed command's stderr shows the sandbox at work: what it refused, and what would allow it. */
+  /**
+   * Sets the restrictions of one `owner`, such as "undo", in place of those that it set before. Those of all owners
+   * apply, from the next command on. A command that is running keeps what it started with. Setting the same list again
+   * costs nothing, and a changed one costs a new runner.
+   */
+  restrict(owner: string, restrictions: Restriction[]): void;
+  /** Changes the policy's `git`, from the next command on. */
+  allowGit(allowed: boolean): void;
+  /** Says that a person has approved of a new file that commands may not make, so that it is not set aside. */
+  acceptFile(path: string): void;
+  /** Whether a background command is running, which may change the workspace at any moment. */
+  hasBackgroundCommand(): boolean;
+  /** Ends each background command that started without one of these restrictions, whose reason it then throws. */
+  stopUnrestricted(restrictions: Restriction[]): Promise<void>;
+  /** Says what the sandbox refused and what would allow it, if a failed command's stderr shows a refusal. */
   explain(stderr: string): Promise<string | undefined>;
   /** Ends the commands that still run. */
   close(): Promise<void>;

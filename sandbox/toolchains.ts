@@ -1,10 +1,18 @@
 import { basename, dirname, join } from "node:path";
-import { entriesOf, entryAt, findProgram, isWithin, realPath, searchPath, smallText } from "./paths.ts";
+import { entriesOf, entryAt, findProgram, isWithin, linksAndTarget, realPath, searchPath, smallText } from "./paths.ts";
 
 /** Where the system keeps programs and what they need. */
 export const SYSTEM_FOLDERS = Deno.build.os === "darwin"
   ? ["/usr", "/bin", "/sbin", "/opt", "/System/Library", "/System/Cryptexes", "/System/Volumes/Preboot/Cryptexes"]
-    .concat("/Library/Developer", "/Library/Frameworks", "/Library/Apple", "/Applications/Xcode.app", "/private/etc")
+    .concat(
+      "/Library/Developer",
+      "/Library/Frameworks",
+      "/Library/Apple",
+      ...["/Library/Java", "/Library/Perl", "/Library/Python", "/Library/Ruby"],
+      "/Applications/Xcode.app",
+      "/private/etc",
+      "/nix/store",
+    )
   : ["/usr", "/etc", "/opt", "/nix/store", "/bin", "/sbin", "/lib", "/lib32", "/lib64"];
 
 /** What programs in a `bin` folder need beside it. Settings and credentials lie there too, so the rest stays hidden. */
@@ -34,22 +42,51 @@ export function findToolchains(hostEnv: Record<string, string>): Toolchains {
     const folder = realPath(hostEnv[name] ?? usual);
     if (folder && findProgram(program, searchPath(hostEnv))) paths.push(env[name] = folder);
   }
+  if (Deno.build.os === "darwin") paths.push(...chosenXcode(hostEnv));
+  if (hostEnv.DEVELOPER_DIR) env.DEVELOPER_DIR = hostEnv.DEVELOPER_DIR;
   const own = [...new Set(paths)].filter((path) => isOwn(path, home));
   return { paths: own.filter((path) => !own.some((other) => other !== path && isWithin(path, other))), env };
 }
 
-/** The installation of Python that a virtual environment was made from. */
-export function baseOfVenv(venv: string, hostEnv: Record<string, string>): string[] {
+/** Where xcrun looks for Xcode. */
+export function xcodeChoices({ DEVELOPER_DIR }: Record<string, string>): string[] {
+  const usual = ["/private/var/db/xcode_select_link", "/private/var/select/developer_dir", "/Applications/Xcode.app"];
+  return DEVELOPER_DIR ? [DEVELOPER_DIR, ...usual] : usual;
+}
+
+/** The application behind `xcode-select -p`. It may be a link, or have a version in its name. */
+export function chosenXcode(hostEnv: Record<string, string>): string[] {
+  return xcodeChoices(hostEnv).flatMap((path) => /^.*?\.app(?=\/|$)/.exec(realPath(path) ?? "") ?? []);
+}
+
+/** Every link on the way to the folders on PATH, to the programs in them, and to `paths`. fnm and Nix chain several. */
+export function linksToPrograms(hostEnv: Record<string, string>, paths: string[]): string[] {
+  const folders = searchPath(hostEnv);
+  const programs = folders.flatMap((folder) =>
+    entriesOf(folder).filter(({ isSymlink }) => isSymlink).map(({ name }) => join(realPath(folder)!, name))
+  );
+  const isShown = (path: string): boolean =>
+    [...SYSTEM_FOLDERS, ...paths].some((folder) => path !== folder && isWithin(path, folder));
+  const outside = programs.filter((path) => !SYSTEM_FOLDERS.some((folder) => isWithin(path, folder)));
+  const links = [...folders, ...outside, ...paths].flatMap((path) => linksAndTarget(path).slice(0, -1));
+  return [...new Set(links)].filter((link) => !isShown(link));
+}
+
+/** The programs and packages of a virtual environment, and the installation of Python that it was made from. */
+export function pathsOfVenv(venv: string, hostEnv: Record<string, string>): string[] {
   const bin = /^home *= *(\/.*?)\s*$/m.exec(smallText(join(venv, "pyvenv.cfg")))?.[1];
   const home = hostEnv.HOME ?? "/nonexistent";
-  // A stranger may have written that file, so it counts only if it names a real interpreter.
-  if (!bin || basename(bin) !== "bin" || !findProgram("python3", [bin])) return [];
-  return installation(bin, home).filter((path) => isOwn(path, home));
+  // That file is untrusted, so it counts only if it names a real interpreter.
+  const base = bin && basename(bin) === "bin" && findProgram("python3", [bin]) ? installation(bin, home) : [];
+  // So are its links.
+  const own = installation(join(venv, "bin"), home).filter((path) => realPath(path) === path);
+  return [...own, ...base].filter((path) => isOwn(path, home));
 }
 
 /** Whether a path is narrow enough to show, and not shown already. */
 function isOwn(path: string, home: string): boolean {
-  const wide = [realPath(home) ?? home, home, "/tmp", "/var/tmp", "/run"].some((folder) => isWithin(folder, path));
+  const shared = [realPath(home) ?? home, home, "/tmp", "/var/tmp", "/run", "/private/tmp", "/private/var/tmp"];
+  const wide = shared.some((folder) => isWithin(folder, path));
   return !wide && !SYSTEM_FOLDERS.some((folder) => isWithin(path, folder));
 }
 

@@ -3,7 +3,7 @@ import { pathToFileURL } from "node:url";
 import entry from "./guest/entry.js" with { type: "text" };
 import proxiedFetch from "./guest/proxied_fetch.js" with { type: "text" };
 import { entriesOf, entryAt } from "./paths.ts";
-import { WORKER_ARGUMENT } from "./worker_argument.ts";
+import { OWN_PROGRAM, WORKER_ARGUMENT } from "./worker_argument.ts";
 
 /** In the form of Deno's configuration file. Its flags cannot name a path that has a comma. */
 export interface Permissions {
@@ -23,7 +23,7 @@ export function prepareTypescript(folder: string, packages: string, deno: string
     Deno.copyFileSync(join(packages, "package.json"), join(folder, "package.json"));
     Deno.symlinkSync(join(packages, "node_modules"), join(folder, "node_modules"));
   }
-  if (!deno) return [Deno.execPath(), WORKER_ARGUMENT, folder];
+  if (!deno) return [OWN_PROGRAM, WORKER_ARGUMENT, folder];
   // Left to itself, Deno would fetch an npm: import whatever the permissions say.
   const npm = installed ? "--node-modules-dir=manual" : "--no-npm";
   const flags = ["--quiet", "--no-prompt", "--no-lock", "--no-remote", npm, "--permission-set"];

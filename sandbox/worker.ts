@@ -1,18 +1,21 @@
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
+import resolveImports from "./guest/imports.js" with { type: "text" };
+import { serveCommands } from "./guest/runner.ts";
+import { RUNNER_ARGUMENT } from "./worker_argument.ts";
 
 /** A Web Worker takes permissions but never says when it is done. A Node worker in it inherits them, and says so. */
 const SUPERVISOR = `
 import { Worker } from "node:worker_threads";
-self.onmessage = ({ data: entry }) => {
+self.onmessage = ({ data: { prelude, ...workerData } }) => {
   // By itself, Deno.exit in a worker loses the status.
   const start = \`const { parentPort, workerData } = require("node:worker_threads");
     Deno.exit = (code = 0) => {
       parentPort.postMessage(code);
       Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0);
     };
-    import(workerData);\`;
-  new Worker(start, { eval: true, workerData: entry })
+    import(workerData.entry);\`;
+  new Worker("{" + prelude + "}" + start, { eval: true, workerData })
     .on("error", (error) => { console.error(error); postMessage(1); })
     .on("message", (code) => postMessage(code))
     .on("exit", (code) => postMessage(code));
@@ -24,10 +27,17 @@ self.onmessage = ({ data: entry }) => {
  * backends that the operating system enforces start it.
  */
 export function runWorker(folder: string): Promise<number> {
-  const { read, write, ...rest } = JSON.parse(Deno.readTextFileSync(join(folder, "deno.json"))).permissions.default;
+  if (folder === RUNNER_ARGUMENT) return serveCommands();
+  const config = JSON.parse(Deno.readTextFileSync(join(folder, "deno.json")));
+  const { read, write, ...rest } = config.permissions.default;
   const permissions = { ...rest, read: read.allow, write: write.allow, run: false, ffi: false, import: false };
   const options = { type: "module" as const, deno: { permissions } };
   const worker = new Worker(`data:text/javascript,${encodeURIComponent(SUPERVISOR)}`, options);
-  worker.postMessage(pathToFileURL(join(folder, "entry.js")).href);
+  worker.postMessage({
+    prelude: resolveImports,
+    entry: pathToFileURL(join(folder, "entry.js")).href,
+    folder,
+    imports: config.imports,
+  });
   return new Promise((resolve) => worker.onmessage = ({ data }) => resolve(Number(data)));
 }

@@ -1,42 +1,43 @@
 /** A run while this process drives it, drawn below the shell's own output. */
+import { messageOf } from "../src/base/errors.ts";
+import { commandIn } from "../src/protocol/chat_line.ts";
 import { describeEntry, isKeptWork, sinceLastStart } from "../src/protocol/describe_entry.ts";
-import { messageOf } from "../src/protocol/errors.ts";
-import type { Entry } from "../src/protocol/events.ts";
+import type { Entry, LiveOutput } from "../src/protocol/events.ts";
+import { isTurn } from "../src/protocol/keys.ts";
+import { isToolNode } from "../src/protocol/plan.ts";
 import { cardsOf, type RunView } from "../src/protocol/run_view.ts";
-import { answerApproval, cancelRun, sendMessage } from "../src/service/control.ts";
-import type { Watch } from "../src/service/drive.ts";
+import { answerApproval, cancelRun, sendMessage, type Watch } from "../src/service/runs.ts";
 import type { Service } from "../src/service/service.ts";
+import { terminalWidth } from "./mount.tsx";
 import { Cards } from "./run/cards.ts";
 import { Graph } from "./run/graph.ts";
 import { headerOf, markOf } from "./run/status.ts";
 import { Tail } from "./run/tail.ts";
+import { RunTranscript } from "./run/transcript.ts";
 import type { Screen, Stopper } from "./screen.ts";
-import { type Row, type Size, span } from "./text/rows.ts";
+import { type Size, span, type TextRow } from "./text/rows.ts";
 import type { Dialog } from "./widgets/dialog.ts";
 import { Editor } from "./widgets/editor.ts";
-import { type Binding, dispatch, type Key, keyBar, stoppingBar } from "./widgets/keys.ts";
-import { inside, panel, titled } from "./widgets/panel.ts";
-import { promptRows } from "./widgets/prompt.ts";
+import { type Binding, dispatch, keyBar, type KeyPress, STOPPING_BAR } from "./widgets/keys.ts";
+import { inside, panel } from "./widgets/panel.ts";
 
-/** The header, the graph and the cards say these. */
-const SHOWN_ELSEWHERE: Entry["type"][] = [
-  "run.started",
-  "stage.started",
-  "run.stopped",
-  "node.started",
-  "approval.requested",
-];
+/** These are shown only while they last. */
+const UNDER_WAY: Entry["type"][] = ["model.started", "tool.started"];
 
 export class LiveRun implements Screen {
+  hasTranscript = false;
   readonly #startedAt = Date.now();
   readonly #tail = new Tail();
+  readonly #transcript = new RunTranscript();
+  readonly #awaitingModel = new Set<string | undefined>();
+  #settled: TextRow[] = [];
   readonly #cards: Cards;
   readonly #message: Editor;
   #run?: { view: RunView; graph: Graph };
   #dialog?: Dialog;
 
   /** A chat passes its own editor, so that what is typed and not sent becomes the start of the next task. */
-  constructor(private readonly service: Service, private readonly stop: Stopper, private readonly chatDraft?: Editor) {
+  constructor(private readonly service: Service, readonly stop: Stopper, private readonly chatDraft?: Editor) {
     this.#message = chatDraft ?? new Editor();
     this.#cards = new Cards({
       answer: (run, approval, answer) => answerApproval(service, run, approval, answer),
@@ -53,8 +54,12 @@ export class LiveRun implements Screen {
         for (const entry of sinceLastStart(entries)) this.#note(entry, view);
       },
       onEntry: (entry, view) => this.#note(entry, view),
-      onOutput: (output) => this.#tail.push(output),
+      onOutput: (output) => this.#stream(output),
     };
+  }
+
+  takeSettled(): TextRow[] {
+    return this.#settled.splice(0);
   }
 
   tick(): void {
@@ -63,7 +68,7 @@ export class LiveRun implements Screen {
     if (this.#dialog?.closed || !this.#asking()) this.#dialog = undefined;
   }
 
-  press(key: Key): void {
+  press(key: KeyPress): void {
     const asking = this.#asking();
     if (key.name === "ctrl-c") return this.stop.interrupt();
     if (this.#dialog && !this.#dialog.closed) return this.#dialog.press(key);
@@ -73,39 +78,39 @@ export class LiveRun implements Screen {
     this.#cards.hold();
   }
 
-  draw({ width, height }: Size): Row[] {
+  draw({ width, height }: Size): TextRow[] {
     if (!this.#run) return [[span(" "), markOf("running"), span(" Starting", "quiet")]];
     const { view, graph } = this.#run;
     const dialog = this.#dialog?.closed ? undefined : this.#dialog;
     const asking = this.#asking();
-    const header = headerOf(view, width, this.#startedAt);
+    const header = [...this.hasTranscript ? [[]] : [], ...headerOf(view, width, this.#startedAt)];
     const prompt = asking && !this.#message.text
       ? []
-      : promptRows(this.#message, { width, height: 3 }, "Type to steer the run");
+      : this.#message.prompt({ width, height: 3 }, "Type to steer the run");
 
-    const room = { width, height: height - header.length - prompt.length - 1 };
-    const body = asking ? this.#question(view, graph, dialog, room) : this.#work(view, graph, room);
+    const available = { width, height: height - header.length - prompt.length - 1 };
+    const body = asking ? this.#question(view, graph, dialog, available) : this.#work(view, graph, available);
     const interrupt = { keys: ["ctrl-c"], label: "interrupt", run: this.stop.interrupt };
     const bar = this.stop.signal.aborted
-      ? stoppingBar()
+      ? STOPPING_BAR
       : keyBar(dialog?.bindings() ?? this.#bindings(), width, [interrupt]);
     return [...header, ...body, ...prompt, bar];
   }
 
-  /** The card gets all the room that it needs, and the graph what is left. */
-  #question(view: RunView, graph: Graph, dialog: Dialog | undefined, room: Size): Row[] {
-    const question = dialog?.draw(room) ?? this.#cards.draw(view, room);
-    const height = Math.min(graph.rows.length + 2, room.height - question.length);
-    return [...graph.rows.length > 1 && height > 2 ? graph.panel({ ...room, height }) : [], ...question];
+  /** The card gets all the space that it needs, and the graph what is left. */
+  #question(view: RunView, graph: Graph, dialog: Dialog | undefined, available: Size): TextRow[] {
+    const question = dialog?.draw(available) ?? this.#cards.draw(view, available);
+    const height = Math.min(graph.rows.length + 2, available.height - question.length);
+    return [...graph.rows.length > 1 && height > 2 ? graph.panel({ ...available, height }) : [], ...question];
   }
 
   /** The output grows only as it fills, so that a short run does not push what came before it off the screen. */
-  #work(view: RunView, graph: Graph, { width, height }: Size): Row[] {
+  #work(view: RunView, graph: Graph, { width, height }: Size): TextRow[] {
     const graphHeight = Math.min(graph.rows.length + 2, Math.ceil(height * 0.6));
     const plan = graphHeight > 2 ? graph.panel({ width, height: graphHeight }) : [];
-    const most = { width, height: Math.min(height - plan.length, Math.ceil(height * 0.6)) };
+    const most = { width, height: height - plan.length };
     const rows = this.#tail.draw(inside(most), view.nodes.size > 1);
-    return [...plan, ...panel({ title: titled("Output") }, rows, { width, height: rows.length + 2 })];
+    return rows.length > 0 ? [...plan, ...panel({ title: "Output" }, rows, { width, height: rows.length + 2 })] : plan;
   }
 
   #asking(): RunView | undefined {
@@ -128,6 +133,12 @@ export class LiveRun implements Screen {
 
   #send(id: string): void {
     const text = this.#message.text.trim();
+    if (this.chatDraft && commandIn(text)) {
+      return this.#tail.note({
+        tone: "warning",
+        text: "A command is for the prompt. It waits there until this task ends.",
+      });
+    }
     this.#message.text = "";
     if (text) this.#try(sendMessage(this.service, id, text));
   }
@@ -139,9 +150,24 @@ export class LiveRun implements Screen {
   #note(entry: Entry, view: RunView): void {
     if (isKeptWork(entry, view)) return;
     const node = "node" in entry ? entry.node : undefined;
-    const streamed = (entry.type === "tool.finished" || entry.type === "model.finished") && this.#tail.end(node);
-    if (SHOWN_ELSEWHERE.includes(entry.type) || streamed && "outcome" in entry && entry.outcome === "done") return;
-    const line = describeEntry(entry, view);
+    if (entry.type === "model.started") this.#awaitingModel.add(node);
+    if (entry.type === "model.finished") this.#awaitingModel.delete(node);
+    // A notice during a model's call says why it is slow, which is of no use afterwards.
+    const passes = UNDER_WAY.includes(entry.type) || entry.type === "notice" && this.#awaitingModel.has(node);
+    const rows = this.#transcript.rowsFor(entry, view, terminalWidth()).filter(() => !passes);
+    this.#settled = this.#settled.concat(rows);
+    this.hasTranscript ||= rows.length > 0;
+    // A model's last words stay in view while they are audited.
+    const isAnswer = entry.type === "model.finished" && isTurn(entry.key) && !entry.reply?.calls.length;
+    if (/^(model|tool)\.(started|finished)$/.test(entry.type) && !isAnswer) this.#tail.clear(node);
+    const line = passes && describeEntry(entry, view);
     if (line) this.#tail.note({ ...line, text: line.text.trimStart() }, node);
+  }
+
+  /** Outside a prompt node a model plans, audits or heals. That is JSON, and the transcript says what came of it. */
+  #stream(output: LiveOutput): void {
+    const node = this.#run?.view.nodes.get(output.node ?? "")?.node;
+    const isModel = output.source === "text" || output.source === "thinking";
+    if (!isModel || node && !isToolNode(node)) this.#tail.push(output);
   }
 }

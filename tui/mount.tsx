@@ -1,39 +1,39 @@
 /** Puts a screen on the terminal with Ink, and takes it off again however the work ends. */
 // @ts-types="@types/react"
 import { type ReactNode, useEffect, useLayoutEffect, useState } from "react";
-import { Box, render, Text, useInput, usePaste, useWindowSize } from "ink";
+import { Box, render, Text, useInput, usePaste, useStdout, useWindowSize } from "ink";
 import process from "node:process";
-import { writeAll } from "../src/protocol/terminal_text.ts";
-import { keysOf, pasted } from "./read_keys.ts";
-import { type Display, type Screen, TICK_MS } from "./screen.ts";
-import { cellsOf, cut, paint, textOf } from "./text/rows.ts";
-import type { Key } from "./widgets/keys.ts";
+import { writeAll } from "../src/base/terminal_text.ts";
+import { type Screen, TICK_MS } from "./screen.ts";
+import { cellsOf, cut, paint, textOf, type TextRow } from "./text/rows.ts";
+import { type KeyPress, keysOf, pasted } from "./widgets/keys.ts";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 const LAST_EVENTS = ["unload", "error", "unhandledrejection"] as const;
 /** More keys at once are a paste from a terminal that does not mark them. */
 const MAX_BURST = 32;
 
-interface Props extends Display {
+interface MountProps {
   screen: Screen;
   /** Gets the width of each row that was drawn. */
   onFrame(widths: number[]): void;
   onFault(error: unknown): void;
 }
 
-function App({ screen, coloured, fullScreen, onFrame, onFault }: Props): ReactNode {
+function App({ screen, onFrame, onFault }: MountProps): ReactNode {
   const { columns, rows } = useWindowSize();
+  const { write } = useStdout();
   const [frame, setFrame] = useState<string[]>([]);
 
   // Below the shell's output, one row stays free for the cursor. A taller frame could not be erased.
-  const size = { width: columns, height: fullScreen ? rows : rows - 1 };
+  const size = { width: columns, height: screen.fullScreen ? rows : rows - 1 };
 
   function update(change?: () => void): void {
     try {
       change?.();
       const drawn = screen.draw(size).slice(0, size.height).map((row) => cut(row, columns));
       onFrame(drawn.map((row) => cellsOf(textOf(row).trimEnd())));
-      const lines = drawn.map((row) => paint(row, coloured) || " ");
+      const lines = drawn.map((row) => paint(row, !process.env.NO_COLOR) || " ");
       // A frame that has not changed costs no rendering.
       setFrame((old) => old.length === lines.length && old.every((line, index) => line === lines[index]) ? old : lines);
     } catch (error) {
@@ -42,16 +42,22 @@ function App({ screen, coloured, fullScreen, onFrame, onFault }: Props): ReactNo
   }
 
   /** Each key acts on the screen as the one before it left it. */
-  function press(keys: Key[]): void {
+  function press(keys: KeyPress[]): void {
     if (keys.length > MAX_BURST) update(() => keys.forEach((key) => screen.press(key)));
     else for (const key of keys) update(() => screen.press(key));
+  }
+
+  function tick(): void {
+    screen.tick?.();
+    const settled = screen.takeSettled?.() ?? [];
+    if (settled.length > 0) write(printed(settled));
   }
 
   useInput((input, key) => press(keysOf(input, key)));
   usePaste((text) => press([pasted(text)]));
   useLayoutEffect(() => update(), [columns, rows]);
   useEffect(() => {
-    const timer = setInterval(() => update(() => screen.tick?.()), TICK_MS);
+    const timer = setInterval(() => update(tick), TICK_MS);
     return () => clearInterval(timer);
   }, [columns, rows]);
 
@@ -63,10 +69,10 @@ function App({ screen, coloured, fullScreen, onFrame, onFault }: Props): ReactNo
 }
 
 /**
- * Shows the screen on standard error until `work` settles, and leaves no trace of it. Signals are the caller's to
+ * Shows the screen on standard error until `work` settles, and leaves only its settled rows. Signals are the caller's to
  * handle. If the screen throws, `stop` is called, and the error is thrown once the work has ended.
  */
-export async function showDuring<T>(screen: Screen, display: Display, work: Promise<T>, stop: () => void): Promise<T> {
+export async function showDuring<T>(screen: Screen, work: Promise<T>, stop: () => void): Promise<T> {
   const faults: unknown[] = [];
   let widths: number[] = [];
   using cleanUp = new DisposableStack();
@@ -80,22 +86,17 @@ export async function showDuring<T>(screen: Screen, display: Display, work: Prom
   // A terminal that has been closed fails every read and write, and the run must still be able to stop.
   for (const stream of [process.stdin, process.stderr]) stream.on("error", stop);
   // A second Ctrl-C, or a crash, ends the process with no further turn in which Ink could tidy up.
-  const restore = (): void => restoreTerminal(display);
+  const restore = (): void => restoreTerminal(screen);
   for (const event of LAST_EVENTS) addEventListener(event, restore);
   cleanUp.defer(() => LAST_EVENTS.forEach((event) => removeEventListener(event, restore)));
-  if (!display.fullScreen) listen(process.stderr, "resize", () => eraseReflowed(widths));
+  if (!screen.fullScreen) listen(process.stderr, "resize", () => eraseReflowed(widths));
 
   const ink = render(
-    <App
-      screen={screen}
-      {...display}
-      onFrame={(drawn) => widths = drawn}
-      onFault={(error) => (faults.push(error), stop())}
-    />,
+    <App screen={screen} onFrame={(drawn) => widths = drawn} onFault={(error) => (faults.push(error), stop())} />,
     {
       stdout: process.stderr,
       interactive: true,
-      alternateScreen: display.fullScreen,
+      alternateScreen: screen.fullScreen,
       incrementalRendering: true,
       exitOnCtrlC: false,
       patchConsole: false,
@@ -112,11 +113,29 @@ export async function showDuring<T>(screen: Screen, display: Display, work: Prom
     ink.clear();
     ink.unmount();
     await exited;
+    print(Deno.stderr, screen.takeSettled?.() ?? []);
     for (const stream of [process.stdin, process.stderr]) stream.off("error", stop);
   }
 }
 
-function restoreTerminal({ fullScreen }: Display): void {
+export function terminalWidth(): number {
+  return process.stderr.columns || 80;
+}
+
+export function terminalHeight(): number {
+  return process.stderr.rows || 24;
+}
+
+/** For rows that stay in the scrollback. */
+export function print(stream: Pick<typeof Deno.stdout, "writeSync">, rows: TextRow[]): void {
+  writeAll(stream, printed(rows));
+}
+
+function printed(rows: TextRow[]): string {
+  return rows.map((row) => `${paint(row, !process.env.NO_COLOR)}\n`).join("");
+}
+
+function restoreTerminal({ fullScreen }: Screen): void {
   const [leaveFullScreen, showCursor, endPasteMarks] = ["\x1b[?1049l", "\x1b[?25h", "\x1b[?2004l"];
   writeAll(Deno.stderr, (fullScreen ? leaveFullScreen : "") + showCursor + endPasteMarks);
   if (Deno.stdin.isTerminal()) process.stdin.setRawMode(false);

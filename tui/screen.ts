@@ -1,19 +1,17 @@
-import type { Row, Size } from "./text/rows.ts";
-import type { Key } from "./widgets/keys.ts";
+import type { Size, TextRow } from "./text/rows.ts";
+import type { KeyPress } from "./widgets/keys.ts";
 
 export const TICK_MS = 100;
 
 /** What `mount` shows. It is drawn after every key and every tick, so nothing has to announce a change. */
 export interface Screen {
-  draw(size: Size): Row[];
-  press(key: Key): void;
+  draw(size: Size): TextRow[];
+  press(key: KeyPress): void;
   tick?(): void;
-}
-
-export interface Display {
-  coloured: boolean;
+  /** Gives rows that will not change again, each only once. They are printed above the screen, and stay there. */
+  takeSettled?(): TextRow[];
   /** Takes the whole window, and gives the shell's screen back afterwards. */
-  fullScreen?: boolean;
+  readonly fullScreen?: boolean;
 }
 
 /** Ctrl-C, whether it came as a key or as a signal. */

@@ -3,6 +3,7 @@ name: Binary
 on:
   push:
     branches: [main]
+    tags: ["v*"]
   pull_request:
   workflow_dispatch:
 
@@ -52,7 +53,9 @@ jobs:
         env:
           AGENTCORE_TEST_BINARY: ${{ runner.temp }}/bin/agentcore
           AGENTCORE_TEST_SLOW: 1
-        run: deno test -A --no-check --parallel tests/e2e tests/sandbox
+        run: |
+          "$AGENTCORE_TEST_BINARY" doctor
+          deno test -A --no-check --parallel tests/e2e tests/sandbox
 
       # An artifact loses a file's mode, which an archive keeps.
       - name: Pack
@@ -61,3 +64,21 @@ jobs:
         with:
           name: agentcore-${{ matrix.platform }}
           path: agentcore-${{ matrix.platform }}.tar.gz
+
+  release:
+    if: github.ref_type == 'tag'
+    needs: binary
+    runs-on: ubuntu-24.04
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/download-artifact@v4
+        with:
+          merge-multiple: true
+      - name: Publish the binaries with their checksums
+        env:
+          GH_TOKEN: ${{ github.token }}
+          GH_REPO: ${{ github.repository }}
+        run: |
+          sha256sum agentcore-*.tar.gz >SHA256SUMS
+          gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes agentcore-*.tar.gz SHA256SUMS

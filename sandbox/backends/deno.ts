@@ -1,10 +1,10 @@
 import { join, relative } from "node:path";
-import { DeniedError } from "../../src/protocol/errors.ts";
+import { DeniedError } from "../../src/base/errors.ts";
 import { listenOnLoopback } from "../listen.ts";
 import { entriesOf } from "../paths.ts";
 import { runProcess } from "../process.ts";
 import { arrange, inPlace, pinnedFolders, type Rule } from "../rules.ts";
-import type { Policy } from "../sandbox.ts";
+import type { SandboxPolicy } from "../sandbox.ts";
 import { type Permissions, writeDenoConfig } from "../typescript.ts";
 import type { Driver } from "./driver.ts";
 import { findDeno, polledLimits } from "./host.ts";
@@ -18,7 +18,7 @@ export const deno: Driver = {
 
   open(policy, folders) {
     return {
-      // Deno trusts what it finds in its cache, so that lies where code cannot write.
+      // Deno trusts what it finds in its cache, so the cache is kept where code cannot write.
       env: { PATH: "", DENO_DIR: folders.backend },
       tmp: folders.tmp,
       deno: findDeno(policy.hostEnv),
@@ -30,17 +30,17 @@ export const deno: Driver = {
         const net = proxy ? [`127.0.0.1:${proxy.port}`] : false;
         writeDenoConfig(command.folder, command.cwd, { ...filePermissions(command.rules, policy), net });
         const env = { ...command.env, ...(proxy && { AGENTCORE_PROXY_PORT: String(proxy.port) }) };
-        return await runProcess({ ...command, env, tether: true }, policy.settings, options);
+        return await runProcess({ ...command, env }, policy.settings, options);
       },
-      // Deno's own installer, which runs no code from a package.
-      runOnline: (command, options) => runProcess({ ...command, tether: true }, policy.settings, options),
+      // This is Deno's own installer, which runs no code from a package.
+      runOnline: (command, options) => runProcess(command, policy.settings, options),
       close: () => Promise.resolve(),
     };
   },
 };
 
 /** Deno checks a path as it is written, so one link would lead outside. */
-function refuseLinks({ workspace, home }: Policy): void {
+function refuseLinks({ workspace, home }: SandboxPolicy): void {
   const queue = [workspace];
   for (const folder of queue) {
     for (const entry of entriesOf(folder)) {
@@ -56,10 +56,10 @@ function refuseLinks({ workspace, home }: Policy): void {
 }
 
 /**
- * Deno too goes by the deepest entry, but lets code rename a folder above a denied path. So such a folder is closed to
- * writing while what it holds stays open, and there is no second writable place to move the whole workspace to.
+ * Deno also lets the deepest entry decide, but it allows code to rename a folder above a denied path. So such a folder
+ * is made read-only while its contents stay writable. No other place is writable, or the workspace could be moved there.
  */
-function filePermissions(rules: Rule[], { workspace }: Policy): Pick<Permissions, "read" | "write"> {
+function filePermissions(rules: Rule[], { workspace }: SandboxPolicy): Pick<Permissions, "read" | "write"> {
   const arranged = arrange(inPlace(rules));
   const paths = (...accesses: Rule["access"][]): string[] =>
     arranged.filter((rule) => accesses.includes(rule.access)).map((rule) => rule.path);

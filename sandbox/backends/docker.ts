@@ -1,22 +1,24 @@
 import { join } from "node:path";
-import processes from "../guest/processes.ts" with { type: "text" };
-import runner from "../guest/runner.ts" with { type: "text" };
-import wire from "../guest/wire.ts" with { type: "text" };
-import { guardGit } from "../git_guard.ts";
-import { type Folders, runRules } from "../layout.ts";
-import { entriesOf, entryAt, isWithin } from "../paths.ts";
-import { type Rule, toMounts } from "../rules.ts";
-import type { Policy } from "../sandbox.ts";
+import { entriesOf } from "../paths.ts";
+import { protectiveMounts, type Rule, toMounts } from "../rules.ts";
+import { RUNNER_ENV, writeRunner } from "../runner/launch.ts";
+import { HOLDER, holdNetwork } from "../runner/network.ts";
+import { type RunnerNetwork, RunnerPool } from "../runner/pool.ts";
+import type { SandboxPolicy } from "../sandbox.ts";
+import { venvOf } from "../venv.ts";
 import { ask, dockerClient } from "./docker_client.ts";
-import { Container } from "./docker_container.ts";
 import { prepareImage } from "./docker_image.ts";
-import type { Command, Driver } from "./driver.ts";
+import type { Driver } from "./driver.ts";
 
 const ENGINE_TIMEOUT_MS = 3000;
+const REMOVE_TIMEOUT_MS = 5000;
+/** Docker Desktop is reported to drop a nested mount about a second after a container starts. */
+const DESKTOP_SETTLE_MS = 2000;
 /** What the runner itself takes, on top of the commands' limits. */
 const RUNNER = { memoryMb: 64, threads: 24 };
 
-interface Engine {
+interface DockerEngine {
+  OperatingSystem?: string;
   NCPU: number;
   MemoryLimit: boolean;
   PidsLimit: boolean;
@@ -36,61 +38,48 @@ export const docker: Driver = {
     return { languages: ["shell", "typescript", "python"], limits, network: true, readOnly: [] };
   },
 
-  async open(policy, folders, signal) {
+  async open(policy, folders, { signal, firstRules }) {
     const client = dockerClient(policy.hostEnv);
     const [engine, image] = await Promise.all([findEngine(policy.hostEnv), prepareImage(client, policy, signal)]);
-    for (const [name, text] of Object.entries({ processes, runner, wire })) {
-      Deno.writeTextFileSync(join(folders.backend, `${name}.ts`), text);
-    }
-    const start = (network: string, mounts: string[]): Container =>
-      new Container(client, [
-        ...confinement(policy, engine),
-        ...["--network", network, ...mounts, "--entrypoint", "deno", image],
-        ...["run", "--allow-all", "--quiet", "--no-config", join(folders.backend, "runner.ts")],
+    const runnerArgs = writeRunner(folders.backend);
+    const pool = new RunnerPool(folders, (rules, network) => {
+      const name = `agentcore-${crypto.randomUUID()}`;
+      const child = client([
+        ...["run", "--rm", "--interactive", "--name", name, ...confinement(policy, engine)],
+        ...["--network", networkName(network), ...mountFlags(rules), "--entrypoint", "deno", image, ...runnerArgs],
       ]);
-
-    // Mounts are fixed when a container starts. It takes a new one if they change, as when a repository appears.
-    const containers = new Map<string, Container>();
-    async function containerFor(rules: Rule[]): Promise<Container> {
-      const mounts = mountFlags([...rules, { path: folders.commands, access: "read" }], folders);
-      // A file that the user replaces, as git does with its config, slips out from under its mount.
-      const guarded = rules.filter(({ path }) => isWithin(path, policy.workspace) && !isWithin(path, policy.home));
-      const key = JSON.stringify([mounts, guarded.map(({ path }) => entryAt(path)?.ino)]);
-      if (!containers.get(key)?.alive) {
-        for (const old of containers.values()) if (old.idle) old.close();
-        containers.set(key, start("none", mounts));
+      async function destroy(): Promise<void> {
+        await ask(client, ["rm", "--force", name], AbortSignal.timeout(REMOVE_TIMEOUT_MS));
+        // If the engine hangs, so does its client.
+        await child[Symbol.asyncDispose]();
       }
-      const container = containers.get(key)!;
-      await container.ready;
-      return container;
-    }
+      const mounts = protectiveMounts(rules);
+      const mayLoseMounts = mounts.length > 0 && engine.OperatingSystem?.includes("Docker Desktop");
+      return { child, destroy, slowToDestroy: true, mounts, settleMs: mayLoseMounts ? DESKTOP_SETTLE_MS : 0 };
+    }, () => {
+      const name = `agentcore-${crypto.randomUUID()}`;
+      const flags = ["--rm", "--interactive", "--name", name, ...confinement(policy, engine), "--network", "none"];
+      return holdNetwork(client(["run", ...flags, "--entrypoint", "env", image, ...HOLDER]), name);
+    });
 
-    // Started with what the first command will need, so that it finds the container warm.
-    const first = await containerFor([...runRules(policy, folders), ...guardGit(policy)().rules]);
-    const { path, shell } = await first.ready;
+    // Only a running container can tell its PATH and shell.
+    const { path, shell } = await pool.warmUp(firstRules()).ready;
     return {
       // The image does not know the user's id, and programs then go by USER.
-      env: { PATH: path, USER: "agent", ...venvPackages(policy) },
+      env: { PATH: path, USER: "agent", TZ: Temporal.Now.timeZoneId(), ...venvPackages(policy) },
       tmp: "/tmp",
       deno: "deno",
       shell,
       shown: [],
-      run: async (command, options) => (await containerFor(command.rules)).run(command, options),
-      async runOnline(command: Command, options) {
-        const container = start("host", mountFlags(command.rules, folders));
-        try {
-          await container.ready;
-          return await container.run(command, options);
-        } finally {
-          await container.close();
-        }
-      },
-      close: async () => void await Promise.all([...containers.values()].map((container) => container.close())),
+      warmUp: (rules) => pool.warmUp(rules),
+      run: (command, options) => pool.run(command, options),
+      runOnline: (command, options) => pool.runOnline(command, options),
+      close: () => pool.close(),
     };
   },
 };
 
-async function findEngine(hostEnv: Record<string, string>): Promise<Engine> {
+async function findEngine(hostEnv: Record<string, string>): Promise<DockerEngine> {
   const client = dockerClient(hostEnv);
   const signal = AbortSignal.timeout(ENGINE_TIMEOUT_MS);
   // `version` fails at once without an engine, where `info` would first start every plug-in of the client.
@@ -100,8 +89,8 @@ async function findEngine(hostEnv: Record<string, string>): Promise<Engine> {
   return JSON.parse(info);
 }
 
-function confinement({ settings }: Policy, engine: Engine): string[] {
-  // The user's own ids, so that new files are theirs. A rootless engine maps the user to 0.
+function confinement({ settings }: SandboxPolicy, engine: DockerEngine): string[] {
+  // Commands run with the user's own ids, so that new files are theirs. A rootless engine maps the user to 0.
   const rootless = engine.SecurityOptions?.includes("name=rootless");
   const memory = `${Math.ceil(settings.memory_mb) + RUNNER.memoryMb}m`;
   return [
@@ -110,31 +99,28 @@ function confinement({ settings }: Policy, engine: Engine): string[] {
     ...["--memory", memory, "--memory-swap", memory, "--pids-limit", String(settings.processes + RUNNER.threads)],
     ...(engine.CpuCfsQuota ? ["--cpus", String(Math.min(settings.cpus, engine.NCPU))] : []),
     ...(settings.runtime ? ["--runtime", settings.runtime] : []),
-    ...[
-      "--log-driver",
-      "none",
-      "--label",
-      "agentcore",
-      "--workdir",
-      "/",
-      "--tmpfs",
-      "/run/agentcore:mode=1777,size=1m",
-    ],
-    // The runner's cache cannot be written, so no command can plant code in it.
-    ...["--env", "DENO_DIR=/nonexistent", "--env", "DENO_NO_UPDATE_CHECK=1", "--env", "NO_COLOR=1"],
+    ...["--log-driver", "none", "--label", "agentcore", "--workdir", "/"],
+    ...Object.entries(RUNNER_ENV).flatMap(([name, value]) => ["--env", `${name}=${value}`]),
   ];
 }
 
-function mountFlags(rules: Rule[], folders: Folders): string[] {
+function networkName(network: RunnerNetwork): string {
+  return typeof network === "object" ? `container:${network.id}` : network ?? "none";
+}
+
+function mountFlags(rules: Rule[]): string[] {
   const field = (name: string, value: string): string => `"${name}=${value.replaceAll('"', '""')}"`;
-  return toMounts([...rules, { path: folders.backend, access: "read" }]).flatMap(({ path, access, source }) => {
-    const origin = access === "hidden" ? "type=tmpfs,tmpfs-mode=755" : `type=bind,${field("source", source ?? path)}`;
+  return toMounts(rules).flatMap(({ path, access, source }) => {
+    const origin = access === "hidden" && !source
+      ? "type=tmpfs,tmpfs-mode=755"
+      : `type=bind,${field("source", source ?? path)}`;
     return ["--mount", `${origin},${field("target", path)}${access === "write" ? "" : ",readonly"}`];
   });
 }
 
 /** The interpreter of the user's virtual environment may not exist in the image. Its packages are then still found. */
-function venvPackages({ venv }: Policy): Record<string, string> {
+function venvPackages(policy: SandboxPolicy): Record<string, string> {
+  const venv = venvOf(policy);
   const python = venv && entriesOf(join(venv, "lib")).find(({ name }) => name.startsWith("python"));
   return python ? { PYTHONPATH: join(venv, "lib", python.name, "site-packages") } : {};
 }

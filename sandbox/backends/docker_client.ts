@@ -8,7 +8,7 @@ export function dockerClient(hostEnv: Record<string, string>): Docker {
   if (!program) throw new Error("docker is not on PATH; install Docker");
   const needed = /^(DOCKER_|BUILDX_|XDG_|(PATH|HOME|SSH_AUTH_SOCK)$)/;
   const env = Object.fromEntries(Object.entries(hostEnv).filter(([name]) => needed.test(name)));
-  // Detached, so that Ctrl-C at the terminal reaches agentcore alone, which then ends things in order.
+  // It is detached so that Ctrl-C at the terminal reaches only agentcore, which then ends things in order.
   const options = { env, clearEnv: true, detached: true, stdin: "piped", stdout: "piped", stderr: "piped" } as const;
   return (args, signal) => new Deno.Command(program, { ...options, args, signal }).spawn();
 }

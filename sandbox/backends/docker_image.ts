@@ -1,17 +1,17 @@
-import { createHash } from "node:crypto";
 import dockerfile from "../guest/Dockerfile" with { type: "text" };
 import { pump } from "../process.ts";
-import type { Policy } from "../sandbox.ts";
+import type { SandboxPolicy } from "../sandbox.ts";
 import { ask, type Docker } from "./docker_client.ts";
 
 /** The image to run, built or pulled first if the engine lacks it. */
 export async function prepareImage(
   docker: Docker,
-  policy: Pick<Policy, "settings" | "onProgress">,
+  policy: Pick<SandboxPolicy, "settings" | "onProgress">,
   signal: AbortSignal,
 ): Promise<string> {
   const { image: given, base_image: base } = policy.settings;
-  const version = createHash("sha256").update(`${base}\n${dockerfile}`).digest("hex").slice(0, 12);
+  const digest = await crypto.subtle.digest("SHA-256", new TextEncoder().encode(`${base}\n${dockerfile}`));
+  const version = new Uint8Array(digest).toHex().slice(0, 12);
   const image = given ?? `agentcore-sandbox:${version}`;
   if (await ask(docker, ["image", "inspect", "--format", "{{.Id}}", image], signal)) return image;
 

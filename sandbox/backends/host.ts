@@ -2,14 +2,19 @@
 import { readable } from "../layout.ts";
 import { findProgram, realPath, searchPath } from "../paths.ts";
 import type { Rule } from "../rules.ts";
-import type { Policy } from "../sandbox.ts";
-import { baseOfVenv, findToolchains, SYSTEM_FOLDERS } from "../toolchains.ts";
+import type { SandboxPolicy } from "../sandbox.ts";
+import { findToolchains, pathsOfVenv, SYSTEM_FOLDERS } from "../toolchains.ts";
 import { canMeasure } from "../usage.ts";
-import type { Abilities, Enclosure } from "./driver.ts";
+import { venvOf } from "../venv.ts";
+import { OWN_PROGRAM } from "../worker_argument.ts";
+import type { Abilities, OpenBackend } from "./driver.ts";
 
-/** In a compiled binary, `Deno.execPath()` is agentcore itself. */
+/** Apple's bash is version 3.2, which lacks much that models write. Homebrew puts a newer one here. */
+const NEWER_BASH = Deno.build.os === "darwin" ? ["/opt/homebrew/bin", "/usr/local/bin"] : [];
+
+/** In a compiled binary, the running program is agentcore itself. */
 export function findDeno(hostEnv: Record<string, string>): string | undefined {
-  const path = Deno.build.standalone ? findProgram("deno", searchPath(hostEnv)) : Deno.execPath();
+  const path = Deno.build.standalone ? findProgram("deno", searchPath(hostEnv)) : OWN_PROGRAM;
   return path && realPath(path);
 }
 
@@ -20,7 +25,7 @@ export function polledLimits(): Abilities["limits"] {
 
 export function hostAbilities(hostEnv: Record<string, string>): Abilities {
   const python = findProgram("python3", searchPath(hostEnv)) ? ["python" as const] : [];
-  const deno = findDeno(hostEnv) ?? Deno.execPath();
+  const deno = findDeno(hostEnv) ?? OWN_PROGRAM;
   return {
     languages: ["shell", "typescript", ...python],
     limits: polledLimits(),
@@ -30,16 +35,17 @@ export function hostAbilities(hostEnv: Record<string, string>): Abilities {
 }
 
 /** The host's programs, and the rules that show them. */
-export function hostPrograms(policy: Policy): Pick<Enclosure, "env" | "deno" | "shell" | "shown"> {
+export function hostPrograms(policy: SandboxPolicy): Pick<OpenBackend, "env" | "deno" | "shell" | "shown"> {
   const { paths, env } = findToolchains(policy.hostEnv);
   const path = [...new Set([...searchPath(policy.hostEnv), "/usr/bin", "/bin"])];
   const deno = findDeno(policy.hostEnv);
-  const python = policy.venv ? baseOfVenv(policy.venv, policy.hostEnv) : [];
+  const venv = venvOf(policy);
+  const python = venv ? pathsOfVenv(venv, policy.hostEnv) : [];
   const system = SYSTEM_FOLDERS.filter(realPath).map((path): Rule => ({ path, access: "read" }));
   return {
     env: { ...env, PATH: path.join(":") },
     deno,
-    shell: findProgram("bash", ["/usr/bin", "/bin", ...path]) ?? "/bin/sh",
-    shown: [...system, ...readable([...paths, ...python, deno ?? Deno.execPath()], policy)],
+    shell: findProgram("bash", [...NEWER_BASH, "/usr/bin", "/bin", ...path]) ?? "/bin/sh",
+    shown: [...system, ...readable([...paths, ...python, deno ?? OWN_PROGRAM], policy)],
   };
 }

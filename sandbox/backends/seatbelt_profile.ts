@@ -1,16 +1,31 @@
 import { dirname } from "node:path";
 import { arrange, inPlace, pinnedFolders, type Rule } from "../rules.ts";
 
-export type Network = "none" | "all" | { proxyPort: number };
+/** Every host, or only these TCP ports on loopback and the unix sockets in one folder. */
+export type SeatbeltNetwork = "all" | { ports: number[]; socketFolder: string };
 
-/** What any program needs in order to start. No service that could act for it, such as launchd or the keychain. */
-const BASE = `(version 1)
+/**
+ * `(deny default)` is reported to leave some operations open. These would let a command read another process's
+ * variables, agentcore's keys among them, link or clone a hidden file into view, call an XPC service, and change a file
+ * that it opened only for reading (F_MAKECOMPRESSED and F_TRANSFEREXTENTS).
+ */
+const DENIED = `(version 1)
 (deny default)
-(allow process-exec process-fork)
-(allow signal process-info* (target same-sandbox))
+(deny process-info*)
+(deny file-link file-clone)
+(deny mach-lookup (xpc-service-name-prefix ""))
+(deny system-fcntl (fcntl-command 80 110))`;
+
+/**
+ * What any program needs in order to start. Services that could act for it, such as launchd, stay denied. So does
+ * com.apple.bsd.dirhelper, since only then do mktemp and xcrun use TMPDIR.
+ */
+const BASE = `(allow process-exec process-fork)
+(allow signal process-info* (target self) (target same-sandbox))
 (allow sysctl-read (sysctl-name-prefix "hw.") (sysctl-name-prefix "machdep.cpu.") (sysctl-name-prefix "kern.os")
-  (sysctl-name "kern.argmax" "kern.hostname" "kern.maxfilesperproc" "kern.secure_kernel" "kern.usrstack64"
-    "kern.version" "sysctl.proc_translated" "vm.loadavg"))
+  (sysctl-name "kern.argmax" "kern.hostname" "kern.maxfilesperproc" "kern.maxproc" "kern.ngroups"
+    "kern.secure_kernel" "kern.usrstack64"
+    "kern.version" "sysctl.proc_cputype" "sysctl.proc_translated" "vm.loadavg"))
 (allow ipc-posix-sem)
 (allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo"))
 (allow file-read* (literal "/" "/dev/random" "/dev/urandom") (subpath "/private/var/db/timezone" "/private/var/select"))
@@ -18,21 +33,51 @@ const BASE = `(version 1)
 (allow file-read* file-write-data file-ioctl (literal "/dev/null" "/dev/zero") (subpath "/dev/fd"))
 (allow file-read* file-write-data (literal "/dev/stdin" "/dev/stdout" "/dev/stderr"))`;
 
-/** Name look-ups and certificate checks are services on macOS. */
-const ONLINE = `(allow network-outbound system-socket)
-(allow mach-lookup (global-name "com.apple.dnssd.service" "com.apple.trustd.agent"
-  "com.apple.SystemConfiguration.configd"))`;
+/** /usr/bin/git, python3 and make look up the chosen Xcode, and whether its licence was accepted. */
+const XCODE =
+  `(allow file-read* (literal "/Library/Preferences/com.apple.dt.Xcode.plist" "/private/var/db/xcode_select_link"))
+(allow file-read-metadata (literal "/Library/Preferences"))`;
 
-/** A profile for sandbox-exec. Of the lines that match, the last decides, so outer paths come first. */
-export function seatbeltProfile(rules: Rule[], network: Network): string {
+/** Apple's bash ignores TMPDIR for these. It first asks whether it may write the folder, which cannot be listed. */
+const HERE_DOCUMENTS = `(allow file-read-metadata file-write-data (literal "/private/var/tmp"))
+(allow file-read* file-write* (regex #"^/private/var/tmp/sh-thd[-.0-9A-Za-z]*$"))`;
+
+/** Only a terminal that the command made carries this extension, so the user's own stay closed. */
+const TERMINALS = `(allow pseudo-tty)
+(allow file-read* file-write* file-ioctl (literal "/dev/ptmx")
+  (require-all (regex #"^/dev/ttys[0-9]+$") (extension "com.apple.sandbox.pty")))`;
+
+/** Name look-ups and certificate checks are services on macOS. Other unix sockets, such as Docker's, stay closed. */
+const ONLINE = `(allow system-socket)
+(allow network-outbound (remote ip "*:*") (literal "/private/var/run/mDNSResponder"))
+(allow file-read-metadata (literal "/private/var/run" "/private/var/run/mDNSResponder"))
+(allow file-read* (literal "/private/var/run/resolv.conf"))
+(allow sysctl-read (sysctl-name-prefix "net.routetable."))
+(allow mach-lookup (global-name "com.apple.dnssd.service" "com.apple.networkd" "com.apple.trustd.agent"
+  "com.apple.ocspd" "com.apple.SecurityServer"
+  "com.apple.SystemConfiguration.configd" "com.apple.SystemConfiguration.DNSConfiguration"))`;
+
+/**
+ * A profile for sandbox-exec. Of the lines that match, the last decides, so outer paths come first.
+ * Seatbelt checks each of the `links` on the way to a path, as well as the path itself.
+ */
+export function seatbeltProfile(rules: Rule[], network: SeatbeltNetwork, links: string[] = []): string {
   const arranged = arrange(inPlace(rules));
-  const above = new Set(arranged.filter((rule) => rule.access !== "hidden").flatMap((rule) => ancestors(rule.path)));
+  const shown = arranged.filter((rule) => rule.access !== "hidden").map((rule) => rule.path);
+  const above = new Set([...links, ...[...shown, ...links].flatMap(ancestors)]);
+  // A writable folder is no mount here, so a command could put a link in its place, which agentcore would then follow.
+  const roots = arranged.filter((rule) => rule.access === "write").map((rule) => rule.path);
+  const pinned = new Set([...roots, ...pinnedFolders(arranged)]);
   return [
+    DENIED,
     BASE,
+    TERMINALS,
+    XCODE,
+    HERE_DOCUMENTS,
     ...arranged.flatMap(ruleLines),
-    // Resolving a path looks at each folder on the way, without listing it.
+    // Resolving a path looks at each folder above it, without listing that folder.
     ...[...above].map((path) => `(allow file-read-metadata (literal ${quote(path)}))`),
-    ...pinnedFolders(arranged).map((path) => `(deny file-write-unlink (literal ${quote(path)}))`),
+    ...[...pinned].map((path) => `(deny file-write-unlink (literal ${quote(path)}))`),
     ...networkLines(network),
   ].join("\n");
 }
@@ -40,14 +85,21 @@ export function seatbeltProfile(rules: Rule[], network: Network): string {
 function ruleLines({ path, access }: Rule): string[] {
   const filter = `(subpath ${quote(path)})`;
   return [
-    `(${access === "hidden" ? "deny" : "allow"} file-read* file-map-executable ${filter})`,
+    `(${access === "hidden" ? "deny" : "allow"} file-read* file-map-executable file-clone ${filter})`,
     `(${access === "write" ? "allow" : "deny"} file-write* file-link ${filter})`,
   ];
 }
 
-function networkLines(network: Network): string[] {
-  if (network === "none") return [];
-  return [network === "all" ? ONLINE : `(allow network-outbound (remote ip "localhost:${network.proxyPort}"))`];
+function networkLines(network: SeatbeltNetwork): string[] {
+  if (network === "all") return [ONLINE];
+  const sockets = `(subpath ${quote(network.socketFolder)})`;
+  return [
+    `(allow system-socket (socket-domain AF_UNIX))`,
+    `(allow network-bind network-inbound (local ip "localhost:*") (local unix-socket ${sockets}))`,
+    `(allow network-outbound (remote unix-socket ${sockets}))`,
+    // Loopback is the host's, so "localhost:*" would open each of the user's services as well.
+    ...network.ports.map((port) => `(allow network-outbound (remote tcp "localhost:${port}"))`),
+  ];
 }
 
 function ancestors(path: string): string[] {

@@ -1,4 +1,4 @@
-import { isIPv4, isIPv6 } from "node:net";
+import net from "node:net";
 
 /** IANA's special-purpose blocks: this machine, private networks, cloud metadata, examples, multicast, reserved. */
 const SPECIAL_V4 = [
@@ -19,34 +19,34 @@ const SPECIAL_V4 = [
   "224.0.0.0/3",
 ];
 
-/** All public IPv6 lies in one block, less these: Teredo and other protocols, examples, 6to4. */
+/** All public IPv6 lies in one block, except for these: Teredo and other protocols, examples, 6to4. */
 const GLOBAL_V6 = "2000::/3";
 const SPECIAL_V6 = ["2001::/23", "2001:db8::/32", "2002::/16", "3fff::/20"];
 
-/** Mapped and NAT64 addresses, which lead to the IPv4 address in their last 32 bits. */
-const CARRIERS_OF_V4 = ["::ffff:0:0/96", "64:ff9b::/96"];
+/** Mapped and NAT64 addresses lead to the IPv4 address in their last 32 bits. */
+const IPV4_PREFIXES = ["::ffff:", "64:ff9b::"];
+
+/** They are made on first use, since node:net is slow to load. */
+let lists: { routable: net.BlockList; special: net.BlockList } | undefined;
 
 /** Whether an IP address is on the open internet. Anything that is not an address is not. */
 export function isPublicAddress(address: string): boolean {
-  const isV6 = isIPv6(address) && !address.includes("%");
-  if (!isV6 && !isIPv4(address)) return false;
-  const bits = bitsOf(address);
-  if (isV6 && !isInAny(bits, CARRIERS_OF_V4)) return isInAny(bits, [GLOBAL_V6]) && !isInAny(bits, SPECIAL_V6);
-  return !isInAny(bits.slice(-32), SPECIAL_V4);
+  if (!net.isIP(address) || address.includes("%")) return false;
+  lists ??= {
+    routable: blockList([GLOBAL_V6, ...asIpv6("0.0.0.0/0")]),
+    special: blockList([...SPECIAL_V6, ...SPECIAL_V4.flatMap(asIpv6)]),
+  };
+  const ipv6 = net.isIPv4(address) ? `::ffff:${address}` : address;
+  return lists.routable.check(ipv6, "ipv6") && !lists.special.check(ipv6, "ipv6");
 }
 
-function isInAny(bits: string, blocks: string[]): boolean {
-  return blocks.some((block) => {
-    const [network = "", length] = block.split("/");
-    return bits.startsWith(bitsOf(network).slice(0, Number(length)));
-  });
+function asIpv6(block: string): string[] {
+  const [network, bits] = block.split("/");
+  return IPV4_PREFIXES.map((prefix) => `${prefix}${network}/${96 + Number(bits)}`);
 }
 
-function bitsOf(address: string): string {
-  if (isIPv4(address)) return address.split(".").map((byte) => Number(byte).toString(2).padStart(8, "0")).join("");
-  // The URL parser rewrites a dotted tail as two groups.
-  const [head = "", tail = ""] = new URL(`http://[${address}]`).hostname.slice(1, -1).split("::").map((groups) =>
-    groups.split(":").filter(Boolean).map((group) => parseInt(group, 16).toString(2).padStart(16, "0")).join("")
-  );
-  return head + tail.padStart(128 - head.length, "0");
+function blockList(blocks: string[]): net.BlockList {
+  const list = new net.BlockList();
+  for (const [network, bits] of blocks.map((block) => block.split("/"))) list.addSubnet(network!, Number(bits), "ipv6");
+  return list;
 }

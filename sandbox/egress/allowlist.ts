@@ -1,12 +1,15 @@
 import { lookup as systemLookup } from "node:dns/promises";
 import { isIP } from "node:net";
-import { DeniedError, ToolError } from "../../src/protocol/errors.ts";
-import { untilAborted } from "../../src/protocol/wait.ts";
+import { DeniedError } from "../../src/base/errors.ts";
+import { untilAborted } from "../../src/base/wait.ts";
 import { isPublicAddress } from "./addresses.ts";
 import type { Egress } from "./egress.ts";
 import { hostMatches, isLocalhost, isPort, isPrivateHost, joinHostPort, normalizeHost } from "./hosts.ts";
+import { unknownHost, upstreamFor } from "./upstream.ts";
 
 export { hostMatches, isPrivateHost };
+
+const SCHEMES = ["http", "https"] as const;
 
 export interface EgressOptions {
   /** From the approved plan. They admit only public addresses. */
@@ -36,11 +39,13 @@ export function createEgress({ hosts, privateHosts, ask, onDenied, lookup = look
     throw new DeniedError(message);
   }
 
-  async function addressesOf(host: string): Promise<string[]> {
+  async function addressesOf(host: string, port: number): Promise<string[]> {
     if (isIP(host)) return [host];
     if (isLocalhost(host)) return ["127.0.0.1", "::1"];
     const addresses = await lookup(host).catch(() => []);
-    if (!addresses.length) throw new ToolError(`Cannot find the host ${host}. Check its spelling and the network.`);
+    // On many company networks only the proxy can resolve a name from outside.
+    const hasProxy = (): boolean => SCHEMES.some((scheme) => upstreamFor(scheme, { host, port, addresses }));
+    if (!addresses.length && !hasProxy()) throw unknownHost(host);
     return addresses;
   }
 
@@ -61,7 +66,7 @@ export function createEgress({ hosts, privateHosts, ask, onDenied, lookup = look
       if (!isFlagged && (isPrivate || !isIn(hosts)) && !await untilAborted(askOnce(host, port), signal)) {
         refuse(isPrivate ? "it is a private address" : "this run was not granted that host");
       }
-      const addresses = await untilAborted(addressesOf(host), signal);
+      const addresses = await untilAborted(addressesOf(host, port), signal);
       // Whoever approved an innocent name did not approve the private address behind it.
       const hidden = isFlagged || isPrivate ? undefined : addresses.find((address) => !isPublicAddress(address));
       if (hidden !== undefined) refuse(`it resolves to the private address ${hidden}`);

@@ -6,11 +6,11 @@ const HOP_BY_HOP = ["connection", "keep-alive", "proxy-authorization", "proxy-co
 
 export class MalformedError extends Error {}
 
-type Header = [name: string, value: string];
+type HttpHeader = [name: string, value: string];
 
 export interface Head {
   startLine: string;
-  headers: Header[];
+  headers: HttpHeader[];
 }
 
 /** Reads a stream only as far as it is asked to, which is what passes back-pressure on. */
@@ -31,8 +31,12 @@ export class MessageReader {
 
   async head(): Promise<Head> {
     const startLine = await this.#line(MAX_HEAD_BYTES);
-    const headers: Header[] = [];
-    for (let room = MAX_HEAD_BYTES - startLine.length, line; (line = await this.#line(room)); room -= line.length + 2) {
+    const headers: HttpHeader[] = [];
+    for (
+      let maxBytes = MAX_HEAD_BYTES - startLine.length, line;
+      (line = await this.#line(maxBytes));
+      maxBytes -= line.length + 2
+    ) {
       const [, name, value] = /^([\w!#$%&'*+.^`|~-]+):(.*)$/.exec(line) ?? [];
       if (name === undefined || value === undefined) throw new MalformedError("a header is malformed");
       headers.push([name, value.replace(/^[ \t]+/, "")]);
@@ -63,12 +67,12 @@ export class MessageReader {
     }
   }
 
-  async #line(room: number): Promise<string> {
+  async #line(maxBytes: number): Promise<string> {
     let line = "";
     while (!line.endsWith("\n")) {
       if (!await this.#fill()) throw new MalformedError("it ends early");
       line += Buffer.from(this.#take(this.#pending.indexOf(10) + 1 || Infinity)).toString("latin1");
-      if (line.length > room) throw new MalformedError(`its headers are over the limit of ${MAX_HEAD_BYTES} bytes`);
+      if (line.length > maxBytes) throw new MalformedError(`its headers are over the limit of ${MAX_HEAD_BYTES} bytes`);
     }
     line = line.replace(/\r?\n$/, "");
     if (/[^\t -~\x80-\xff]/.test(line)) throw new MalformedError("it holds a control character");
@@ -96,7 +100,7 @@ function valuesOf({ headers }: Head, name: string): string[] {
 }
 
 /** The headers to pass on, saying that the connection ends with this message. */
-export function closingHeaders(headers: Header[]): Header[] {
+export function closingHeaders(headers: HttpHeader[]): HttpHeader[] {
   return [...headers.filter(([name]) => !HOP_BY_HOP.includes(name.toLowerCase())), ["Connection", "close"]];
 }
 

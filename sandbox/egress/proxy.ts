@@ -1,19 +1,23 @@
-import { DeniedError, messageOf } from "../../src/protocol/errors.ts";
-import { sleep } from "../../src/protocol/wait.ts";
-import { connect } from "./connect.ts";
+import { DeniedError, messageOf } from "../../src/base/errors.ts";
+import { sleep } from "../../src/base/wait.ts";
+import { connect, connectToProxy, writeAll } from "./connect.ts";
 import type { Egress } from "./egress.ts";
+import { joinHostPort } from "./hosts.ts";
 import { closingHeaders, encodeHead, type Head, MalformedError, MessageReader } from "./http_message.ts";
+import { type Upstream, upstreamFor } from "./upstream.ts";
 
+/** Each connection holds descriptors of agentcore's, which a command must not be able to use up. */
+export const MAX_CONNECTIONS = 128;
 const READ_BYTES = 65_536;
 /** How long a refused client may go on sending. Hanging up on it at once could lose it the refusal. */
 const LINGER_MS = 1_000;
 
-interface Client {
+interface ProxyClient {
   reader: MessageReader;
   writer: WritableStreamDefaultWriter<Uint8Array>;
 }
 
-interface Route {
+interface ProxyRoute {
   host: string;
   port: number;
   /** What the server gets in place of the client's request. A tunnel has none. */
@@ -22,7 +26,7 @@ interface Route {
 
 /**
  * Serves one connection to the proxy: a CONNECT tunnel, or a single plain request. No second request is read, so none
- * can ride on the first one's admission. It never rejects, and it closes both of the client's streams.
+ * can reach a host that only the first was allowed. It never rejects, and it closes both of the client's streams.
  */
 export async function serveProxyConnection(
   streams: { readable: ReadableStream<Uint8Array>; writable: WritableStream<Uint8Array> },
@@ -49,11 +53,17 @@ export async function serveProxyConnection(
   }
 }
 
-async function serve(client: Client, egress: Egress, signal: AbortSignal): Promise<void> {
-  let route: Route, server: Deno.TcpConn;
+async function serve(client: ProxyClient, egress: Egress, signal: AbortSignal): Promise<void> {
+  let route: ProxyRoute, server: Deno.Conn;
   try {
     route = await readRoute(client.reader);
-    server = await connect(egress, route.host, route.port, signal);
+    const { host, port, request } = route;
+    const destination = { host, port, addresses: await egress.admit(host, port, signal) };
+    const upstream = upstreamFor(request ? "http" : "https", destination);
+    if (upstream && request) request.head = forProxy(request.head, upstream);
+    server = upstream
+      ? await connectToProxy(upstream, request ? undefined : joinHostPort(host, port), signal)
+      : await connect(destination, signal);
   } catch (error) {
     if (error instanceof MalformedError) {
       return refuse(client, 400, `Cannot proxy the request: ${error.message}`, signal);
@@ -68,14 +78,14 @@ async function serve(client: Client, egress: Egress, signal: AbortSignal): Promi
   });
 }
 
-async function readRoute(reader: MessageReader): Promise<Route> {
+async function readRoute(reader: MessageReader): Promise<ProxyRoute> {
   const head = await reader.head();
   const [, method, target = "", version] = /^([A-Z-]+) (\S+) (HTTP\/1\.[01])$/.exec(head.startLine) ?? [];
   const form = method === "CONNECT" ? /^([^/\\?#@]+:\d+)$/ : /^http:\/\/([^/\\?#@]+)([/?][^#]*)?$/i;
   const [, authority = "", path = ""] = form.exec(target) ?? [];
   const url = URL.parse(`http://${authority}`);
   if (!url) throw new MalformedError("it must be CONNECT HOST:PORT, or name a whole http:// address");
-  const place = { host: url.hostname, port: Number(url.port || 80) };
+  const place = { host: url.hostname.replace(/^\[|\]$/g, ""), port: Number(url.port || 80) };
   if (method === "CONNECT") return place;
 
   // The client's own Host header could pick another site on the same server.
@@ -84,8 +94,14 @@ async function readRoute(reader: MessageReader): Promise<Route> {
   return { ...place, request: { head: { startLine, headers }, body: reader.body(head) } };
 }
 
-async function upload(reader: MessageReader, server: Deno.TcpConn, { request }: Route): Promise<void> {
-  // A server that stops reading may still have an answer on its way, so a failed write ends nothing.
+/** A proxy needs the whole address in the request's first line. */
+function forProxy({ startLine, headers }: Head, upstream: Upstream): Head {
+  const host = headers.find(([name]) => name === "Host")?.[1];
+  return { startLine: startLine.replace(" ", () => ` http://${host}`), headers: [...headers, ...upstream.headers] };
+}
+
+async function upload(reader: MessageReader, server: Deno.Conn, { request }: ProxyRoute): Promise<void> {
+  // A server that stops reading may still send an answer, so a failed write does not end the connection.
   const send = (bytes: Uint8Array): Promise<void> => writeAll(server, bytes).catch(ignore);
   if (request) await send(encodeHead(request.head));
   for await (const bytes of request?.body ?? reader.bytes()) await send(bytes);
@@ -93,7 +109,12 @@ async function upload(reader: MessageReader, server: Deno.TcpConn, { request }: 
   await server.closeWrite().catch(ignore);
 }
 
-async function download(server: Deno.TcpConn, client: Client, route: Route, signal: AbortSignal): Promise<void> {
+async function download(
+  server: Deno.Conn,
+  client: ProxyClient,
+  route: ProxyRoute,
+  signal: AbortSignal,
+): Promise<void> {
   // The connection's own streams are no use here: the end of either closes both directions.
   const buffer = new Uint8Array(READ_BYTES);
   const reader = new MessageReader(async () => {
@@ -113,7 +134,7 @@ async function download(server: Deno.TcpConn, client: Client, route: Route, sign
   for await (const bytes of reader.bytes()) await client.writer.write(bytes);
 }
 
-async function refuse(client: Client, status: number, message: string, signal: AbortSignal): Promise<void> {
+async function refuse(client: ProxyClient, status: number, message: string, signal: AbortSignal): Promise<void> {
   const body = new TextEncoder().encode(`${message}\n`);
   // The status line says it too, since that is all that most clients show of a refused tunnel.
   const startLine = `HTTP/1.1 ${status} ${message.replace(/[^ -~]/g, "?").slice(0, 800)}`;
@@ -124,10 +145,6 @@ async function refuse(client: Client, status: number, message: string, signal: A
 
 async function discard(reader: MessageReader): Promise<void> {
   for await (const _ of reader.bytes());
-}
-
-async function writeAll(connection: Deno.TcpConn, bytes: Uint8Array): Promise<void> {
-  for (let sent = 0; sent < bytes.length;) sent += await connection.write(bytes.subarray(sent));
 }
 
 function ignore(): void {}

@@ -5,34 +5,40 @@ import { prepareImage } from "../../sandbox/backends/docker_image.ts";
 import { findDeno } from "../../sandbox/backends/host.ts";
 import { chooseBackend } from "../../sandbox/open.ts";
 import { findProgram, searchPath } from "../../sandbox/paths.ts";
-import type { Policy } from "../../sandbox/sandbox.ts";
+import type { SandboxPolicy } from "../../sandbox/sandbox.ts";
 import type { SandboxSettings } from "../config/settings.ts";
-import { InputError, messageOf } from "../protocol/errors.ts";
+import { InputError, messageOf } from "../base/errors.ts";
 import type { Manifest } from "./manifest.ts";
 
 /** Docker goes first, since it alone holds an agent to its share of the CPU. */
 const BACKENDS = ["docker", "bubblewrap"] as const;
 
 export interface AgentBackend {
-  /** The user's settings, with the agent's limits, and with nothing that the user shows only to their own tasks. */
+  /**
+   * The user's settings with the agent's limits. The extra paths and variables of the user's own tasks are left out.
+   */
   settings: SandboxSettings;
   hostEnv: Record<string, string>;
-  /** Packages that were installed for one do not suit another. */
+  /** Names the image or interpreter. Packages are installed again when it changes. */
   runtime: string;
   unenforced: ("memory" | "cpu")[];
 }
 
-type Surroundings = Pick<Policy, "settings" | "hostEnv" | "onProgress">;
+type BackendOptions = Pick<SandboxPolicy, "settings" | "hostEnv" | "onProgress">;
 
-export async function backendFor(manifest: Manifest, around: Surroundings, signal: AbortSignal): Promise<AgentBackend> {
-  const asked = BACKENDS.find((backend) => backend === around.settings.backend);
-  const { max_memory: memory_mb = around.settings.memory_mb, max_cpu: cpus = around.settings.cpus } =
+export async function backendFor(
+  manifest: Manifest,
+  options: BackendOptions,
+  signal: AbortSignal,
+): Promise<AgentBackend> {
+  const asked = BACKENDS.find((backend) => backend === options.settings.backend);
+  const { max_memory: memory_mb = options.settings.memory_mb, max_cpu: cpus = options.settings.cpus } =
     manifest.runtime.resources;
   const reasons: string[] = [];
   for (const backend of asked ? [asked] : BACKENDS) {
-    const settings = { ...around.settings, backend, memory_mb, cpus, read_paths: [], passthrough_env: [] };
+    const settings = { ...options.settings, backend, memory_mb, cpus, read_paths: [], passthrough_env: [] };
     try {
-      return await prepare(manifest, { ...around, settings }, signal);
+      return await prepare(manifest, { ...options, settings }, signal);
     } catch (error) {
       signal.throwIfAborted();
       reasons.push(
@@ -40,23 +46,28 @@ export async function backendFor(manifest: Manifest, around: Surroundings, signa
       );
     }
   }
-  throw new InputError(`An agent needs Docker or, on Linux, bubblewrap. Mend this:\n  ${reasons.join("\n  ")}`);
+  throw new InputError(
+    `An agent needs Docker or, on Linux, bubblewrap. Set up one of them:\n  ${reasons.join("\n  ")}`,
+  );
 }
 
-async function prepare(manifest: Manifest, around: Surroundings, signal: AbortSignal): Promise<AgentBackend> {
-  const { settings, hostEnv } = around;
+async function prepare(manifest: Manifest, options: BackendOptions, signal: AbortSignal): Promise<AgentBackend> {
+  const { settings, hostEnv } = options;
   const { limits } = await chooseBackend(settings, hostEnv);
   const unenforced = (["memory", "cpu"] as const).filter((limit) => limits[limit].startsWith("not enforced"));
   // An engine whose image cannot be built is of no use, and the approval must name the backend that will be used.
   if (settings.backend === "docker") {
-    return { settings, hostEnv, unenforced, runtime: await prepareImage(dockerClient(hostEnv), around, signal) };
+    return { settings, hostEnv, unenforced, runtime: await prepareImage(dockerClient(hostEnv), options, signal) };
   }
   if (manifest.entry.language === "python") return { settings, unenforced, ...await pinPython(hostEnv) };
   if (!findDeno(hostEnv)) throw new Error("an agent in TypeScript needs deno, which is not on PATH");
   return { settings, hostEnv, unenforced, runtime: "deno" };
 }
 
-/** A version manager would choose by the folder, and run the agent on another Python than its packages are for. */
+/**
+ * Pins the interpreter. A version manager chooses by folder, and could run the agent on a different Python than its
+ * packages were installed for.
+ */
 async function pinPython(hostEnv: Record<string, string>): Promise<Pick<AgentBackend, "hostEnv" | "runtime">> {
   const python = findProgram("python3", searchPath(hostEnv));
   if (!python) throw new Error("an agent in Python needs python3, which is not on PATH");
@@ -67,7 +78,7 @@ async function pinPython(hostEnv: Record<string, string>): Promise<Pick<AgentBac
   return { hostEnv: { ...hostEnv, PATH: [dirname(executable), ...searchPath(hostEnv)].join(":") }, runtime };
 }
 
-/** The limits that the manifest sets and the backend does not keep. */
-export function unkeptLimits({ runtime: { resources } }: Manifest, { unenforced }: AgentBackend): string[] {
+/** The limits that the manifest sets and the backend does not enforce. */
+export function unenforcedLimits({ runtime: { resources } }: Manifest, { unenforced }: AgentBackend): string[] {
   return unenforced.filter((limit) => resources[`max_${limit}`] !== undefined);
 }

@@ -1,14 +1,17 @@
-/** An agent's files. What is approved, and run, is a copy, so that nothing can change between the two. */
+/** An agent's files. We approve and run a copy, so that they cannot change after the approval. */
 import { createHash } from "node:crypto";
 import { join } from "node:path";
 import { entryAt, isWithin, realPath, targetAt } from "../../sandbox/paths.ts";
-import { decodeText, explainFileError } from "../config/text_file.ts";
-import { InputError } from "../protocol/errors.ts";
+import { decodeText, explainFileError } from "../base/text_file.ts";
+import { InputError } from "../base/errors.ts";
 
 const MAX_ENTRIES = 20_000;
 const MAX_MB = 200;
 
-/** History, caches and installed packages are not the agent, and a .env file holds its author's keys. */
+/**
+ * These are not copied. History, caches and installed packages are not part of the agent, and .env holds its author's
+ * keys.
+ */
 const LEFT_OUT = /^(\.git|\.env|\.DS_Store|node_modules|__pycache__|\.(mypy|ruff|pytest)_cache)$/;
 
 export interface Code {
@@ -18,7 +21,9 @@ export interface Code {
   show(file: string): string;
 }
 
-/** Follows no link out of `folder`: an error could quote the user's file that it leads to. */
+/**
+ * Links that lead out of `folder` are not followed, because an error message could then quote one of the user's files.
+ */
 export function openCode(folder: string, shownAs: string): Code {
   const root = Deno.realPathSync(folder);
   const show = (file: string): string => `${shownAs.replace(/\/+$/, "")}/${file}`;
@@ -68,7 +73,7 @@ export function copyCode(from: string, to: string, home: string): string {
   return digest.digest("hex");
 }
 
-/** An agent may have taken away its own right to enter a folder, which its owner can give back. */
+/** Removes a folder, even if the agent has made parts of it unreadable. */
 export function removeFolder(path: string): void {
   const entry = entryAt(path);
   if (!entry) return;

@@ -1,15 +1,18 @@
-/** An agent's permissions in words. Its author wrote parts of them, so each part stays on one line, all of it visible. */
+/**
+ * An agent's permissions in words. Parts of them are untrusted, so each is kept on one line with its control characters
+ * shown.
+ */
 import { isPrivateHost } from "../../sandbox/egress/hosts.ts";
-import { visible } from "../protocol/terminal_text.ts";
-import { formatUsd } from "../protocol/text.ts";
+import { visible } from "../base/terminal_text.ts";
+import { formatUsd } from "../base/text.ts";
 import type { AgentBackend } from "./backend.ts";
 import type { Manifest } from "./manifest.ts";
-import type { Origin, Package } from "./package.ts";
-import type { Agent } from "./store.ts";
+import type { AgentOrigin, Package } from "./package.ts";
+import type { ApprovedAgent } from "./store.ts";
 
 const ACCESS = { none: "no access", readonly: "read only", readwrite: "read and write" };
 
-export interface Circumstances {
+export interface ApprovalDetails {
   backend: AgentBackend;
   workspace: string;
   /** Who would answer its calls to a model. */
@@ -19,9 +22,9 @@ export interface Circumstances {
   earlier?: Manifest;
 }
 
-export function describeAgent({ manifest, origin, dependencies }: Package, around: Circumstances): string[] {
+export function describeAgent({ manifest, origin, dependencies }: Package, details: ApprovalDetails): string[] {
   const { name, display_name, version, description, author, permissions, runtime } = manifest;
-  const { backend: { settings, unenforced }, earlier } = around;
+  const { backend: { settings, unenforced }, earlier } = details;
   const isNew = (changed: boolean | undefined): string => changed ? " (new)" : "";
   const limit = (kind: "memory" | "cpu", text: string): string =>
     unenforced.includes(kind) ? `${text} (NOT enforced by ${settings.backend})` : text;
@@ -35,16 +38,19 @@ export function describeAgent({ manifest, origin, dependencies }: Package, aroun
     Author: by ? [`${by} (as it says itself)`] : [],
     From: [describeOrigin(origin)],
     Workspace: [
-      (access === "none" ? ACCESS.none : `${ACCESS[access]}: ${around.workspace}`) +
+      (access === "none" ? ACCESS.none : `${ACCESS[access]}: ${details.workspace}`) +
       isNew(earlier && earlier.permissions.filesystem.workspace !== access),
     ],
+    Secrets: permissions.filesystem.credentials.map((path) =>
+      `may read ${path}${isNew(earlier && !earlier.permissions.filesystem.credentials.includes(path))}`
+    ),
     Network: permissions.network.map(({ domain, reason = "no reason given" }) =>
       domain + (isPrivateHost(domain) ? " (on your own machine or network)" : "") +
       `${isNew(earlier?.permissions.network.every((known) => known.domain !== domain))}: ${reason}`
     ),
-    Models: around.providers.length === 0 ? [] : [
-      around.providers.join(" and ") + model,
-      `at your cost, up to ${formatUsd(around.budgetUsd)} a run; it never gets your key`,
+    Models: details.providers.length === 0 ? [] : [
+      details.providers.join(" and ") + model,
+      `at your cost, up to ${formatUsd(details.budgetUsd)} a run; it never gets your key`,
     ],
     Packages: dependencies.names.length > 0 ? [`${dependencies.names.join(", ")} (${dependencies.manager})`] : [],
     Limits: [
@@ -55,23 +61,25 @@ export function describeAgent({ manifest, origin, dependencies }: Package, aroun
   };
   if (permissions.network.length === 0) rows.Network = ["none"];
   return Object.entries(rows).flatMap(([label, texts]) =>
-    texts.map((text, index) => `${(index === 0 ? label : "").padEnd(11)}${flat(text)}`)
+    texts.map((text, index) => `${(index === 0 ? label : "").padEnd(11)}${visibleLine(text)}`)
   );
 }
 
-export function describeOrigin({ source, ref, commit }: Origin): string {
-  return flat(source + (commit ? ` at ${ref ? `${ref}, ` : ""}commit ${commit.slice(0, 12)}` : ""));
+export function describeOrigin({ source, ref, commit }: AgentOrigin): string {
+  return visibleLine(source + (commit ? ` at ${ref ? `${ref}, ` : ""}commit ${commit.slice(0, 12)}` : ""));
 }
 
 /** For the card of a plan that uses it. */
-export function summaryOf({ id, origin, manifest: { permissions } }: Agent): string {
+export function summaryOf({ id, origin, manifest: { permissions } }: ApprovedAgent): string {
   const hosts = permissions.network.map(({ domain }) => domain).join(", ") || "none";
-  return flat(
+  const { workspace, credentials } = permissions.filesystem;
+  const secrets = credentials.length > 0 ? `, with the secrets in ${credentials.join(", ")}` : "";
+  return visibleLine(
     `Agent ${id}, from ${origin.source}, has its own permissions ` +
-      `(workspace: ${ACCESS[permissions.filesystem.workspace]}; network: ${hosts}). Undo leaves its state.`,
+      `(workspace: ${ACCESS[workspace]}${secrets}; network: ${hosts}). Undo leaves its state.`,
   );
 }
 
-function flat(text: string): string {
+function visibleLine(text: string): string {
   return visible(text.replace(/\s+/g, " "));
 }

@@ -1,31 +1,32 @@
-/** Brings an agent from a folder or a repository to where it can be looked at and approved. */
+/** Copies an agent from a folder or a repository to a staging folder, where it can be read and approved. */
 import { basename, dirname, join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { entriesOf, entryAt, realPath, targetAt } from "../../sandbox/paths.ts";
 import type { Settings } from "../config/settings.ts";
-import { InputError } from "../protocol/errors.ts";
-import { DAY_MS } from "../protocol/time.ts";
+import { InputError } from "../base/errors.ts";
+import { DAY_MS } from "../base/time.ts";
 import { copyCode, openCode, removeFolder } from "./code.ts";
 import { checkOut, isGitUrl, plainUrl } from "./git.ts";
 import { MANIFEST } from "./manifest.ts";
 import { type Package, readPackage } from "./package.ts";
 
-export interface Wanted {
+export interface AgentReference {
   /** As the user typed it. */
   given: string;
   ref?: string;
   cwd: string;
 }
 
-/** Its copy is gone once it is disposed of, unless it has been approved. */
-export type Fetched = Package & Disposable;
-
-export function isSource({ given, ref, cwd }: Wanted): boolean {
+export function isSource({ given, ref, cwd }: AgentReference): boolean {
   return isGitUrl(given) || entryAt(join(folderOf(given, cwd), ref === undefined ? MANIFEST : "")) !== undefined;
 }
 
-export async function fetchAgent(wanted: Wanted, settings: Settings, signal: AbortSignal): Promise<Fetched> {
-  const { given, ref, cwd } = wanted;
+/** Disposing of the result deletes the copy, unless approval has moved the copy away. */
+export async function fetchAgent(
+  { given, ref, cwd }: AgentReference,
+  settings: Settings,
+  signal: AbortSignal,
+): Promise<Package & Disposable> {
   const staging = makeStaging(settings.home);
   try {
     let [from, shownAs] = [folderOf(given, cwd), basename(given) === MANIFEST ? dirname(given) : given];
@@ -51,7 +52,7 @@ function folderOf(given: string, cwd: string): string {
   return realPath(path) ?? path;
 }
 
-/** Also removes what a process that was killed has left. */
+/** Makes a staging folder, and removes old ones that a killed process left behind. */
 function makeStaging(home: string): string {
   const root = join(home, "agents", ".staging");
   Deno.mkdirSync(root, { recursive: true, mode: 0o700 });

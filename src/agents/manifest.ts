@@ -5,8 +5,8 @@ import { type Input, quote, refuse } from "../config/input.ts";
 import { validate } from "../config/validate.ts";
 import { parseYaml } from "../config/yaml.ts";
 import { PROVIDERS } from "../models/spec.ts";
-import { InputError } from "../protocol/errors.ts";
-import { findMisspelt } from "../protocol/suggest.ts";
+import { InputError } from "../base/errors.ts";
+import { findMisspelt } from "../base/suggest.ts";
 import type { Code } from "./code.ts";
 
 export const MANIFEST = "agent.yaml";
@@ -17,10 +17,10 @@ export const AgentName = Text.regex(
 );
 
 /** It is shown in the approval, where a long text could push the permissions off the screen. */
-const Words = Text.max(300, "must be at most 300 characters");
+const ShortText = Text.max(300, "must be at most 300 characters");
 
-/** An agent may call any other provider by itself, so only a near miss of ours is wrong. */
-const Provider = Words.normalize("NFKC").toLowerCase().superRefine((name, context) => {
+/** An agent may call another provider by itself, so a name is refused only if it looks like a typo for one of ours. */
+const Provider = ShortText.normalize("NFKC").toLowerCase().superRefine((name, context) => {
   const meant = findMisspelt(name, PROVIDERS);
   if (meant && meant !== name) context.addIssue(`is not known. Did you mean "${meant}"?`);
 });
@@ -37,14 +37,14 @@ const Megabytes = Text.transform((text, context) => {
 
 const Schema = z.strictObject({
   name: AgentName,
-  display_name: Words.optional(),
-  version: Words.optional(),
-  description: Words.optional(),
-  author: z.strictObject({ name: Words.optional(), github: Words.optional() }).optional(),
+  display_name: ShortText.optional(),
+  version: ShortText.optional(),
+  description: ShortText.optional(),
+  author: z.strictObject({ name: ShortText.optional(), github: ShortText.optional() }).optional(),
   runtime: z.strictObject({
     entry_point: Text.regex(/^[\w./-]+:[A-Za-z_]\w*$/, "must be MODULE:FUNCTION, such as src/agent:create_agent"),
     dependencies: Text.optional(),
-    default_model: z.strictObject({ provider: Provider, model: Words }).optional(),
+    default_model: z.strictObject({ provider: Provider, model: ShortText }).optional(),
     resources: z.strictObject({
       max_memory: Megabytes.optional(),
       max_cpu: z.number().min(0.01).optional(),
@@ -53,20 +53,27 @@ const Schema = z.strictObject({
     }).prefault({}),
   }),
   permissions: z.strictObject({
-    network: z.array(z.strictObject({ domain: Host, reason: Words.optional() })).max(50, "must have at most 50 hosts")
+    network: z.array(z.strictObject({ domain: Host, reason: ShortText.optional() })).max(
+      50,
+      "must have at most 50 hosts",
+    )
       .default([]),
-    filesystem: z.strictObject({ workspace: z.enum(["none", "readonly", "readwrite"]).default("none") }).prefault({}),
+    filesystem: z.strictObject({
+      workspace: z.enum(["none", "readonly", "readwrite"]).default("none"),
+      /** The credential files that it may read, by their paths in the workspace. All others are hidden. */
+      credentials: z.array(ShortText).max(20, "must have at most 20 files").default([]),
+    }).prefault({}),
   }).prefault({}),
 });
 
-export interface Entry {
+export interface EntryPoint {
   language: "python" | "typescript";
   /** Relative to the agent's folder. */
   file: string;
   function: string;
 }
 
-export type Manifest = z.infer<typeof Schema> & { entry: Entry };
+export type Manifest = z.infer<typeof Schema> & { entry: EntryPoint };
 
 export function readManifest(code: Code): Manifest {
   const text = code.read(MANIFEST);
@@ -81,12 +88,16 @@ export function readManifest(code: Code): Manifest {
 }
 
 /** The module may be written as a path, with or without its ending, or with dots as in Python. */
-function findEntry(entryPoint: string, code: Code, input: Input): Entry {
+function findEntry(entryPoint: string, code: Code, input: Input): EntryPoint {
   const [written = "", name = ""] = entryPoint.replace(/^\.\//, "").split(":");
   const path = written.replaceAll(".", "/");
   const candidates = [`${path}.py`, `${path}/__init__.py`, `${path}.ts`, `${path}.js`];
   const file = (/\.(py|m?[tj]s)$/.test(written) ? [written, ...candidates] : candidates).find(code.has);
   if (file) return { language: file.endsWith(".py") ? "python" : "typescript", file, function: name };
-  const wanted = /\.(py|m?[tj]s)$/.test(written) ? written : `${path}.py or ${path}.ts`;
-  refuse(input, ["runtime", "entry_point"], `The entry point needs the file ${wanted}, which the agent does not have.`);
+  const expected = /\.(py|m?[tj]s)$/.test(written) ? written : `${path}.py or ${path}.ts`;
+  refuse(
+    input,
+    ["runtime", "entry_point"],
+    `The entry point needs the file ${expected}, which the agent does not have.`,
+  );
 }

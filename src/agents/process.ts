@@ -1,19 +1,19 @@
-/** The host's end of the protocol: one running agent, held to its limits on time and output. */
+/** Talks to one running agent, and enforces its limits on time and output. */
 import type { Exit, Pipes } from "../../sandbox/sandbox.ts";
-import { isObject, parseJson } from "../models/json.ts";
+import { isObject, parseJson } from "../base/json.ts";
 import { AgentLine, type AgentMessage, type HostLine } from "../protocol/agent_lines.ts";
-import { ToolError } from "../protocol/errors.ts";
-import { Lines, LongLineError } from "../protocol/lines.ts";
-import { visible } from "../protocol/terminal_text.ts";
-import { clip } from "../protocol/text.ts";
-import type { Clock } from "../protocol/wait.ts";
+import { ToolError } from "../base/errors.ts";
+import { Lines, LongLineError } from "../base/lines.ts";
+import { visible } from "../base/terminal_text.ts";
+import { clip } from "../base/text.ts";
+import type { Clock } from "../base/wait.ts";
 import type { Manifest } from "./manifest.ts";
 
-/** For each message, since every line is journaled. */
-const FLOOD = { lines: 10_000, mb: 25 };
-/** Starting and ending get the time of a message, within these bounds. */
+/** The most output that one message may cause. It is limited because every line is stored in the journal. */
+const MAX_OUTPUT = { lines: 10_000, mb: 25 };
+/** Setup and teardown may each take as long as a message, within these bounds. */
 const HOOK_SECONDS = { least: 15, most: 60 };
-/** How long an agent that has done nothing wrong gets for its teardown when the host must stop. */
+/** How long an agent gets for its teardown when the host has to stop it early. */
 const GRACE_MS = 2000;
 const TYPES: unknown[] = AgentLine.options.map((option) => option.shape.type.value);
 
@@ -26,8 +26,10 @@ export interface ProcessOptions {
   signal: AbortSignal;
   exec(pipes: Pipes): Promise<Exit>;
   onLine(line: AgentLine): void;
-  /** Told of the first stray line of each message. All of them go to `onStderr` too. */
-  onStray(complaint: string): void;
+  /**
+   * Called for the first line of each message that is not part of the protocol. All such lines also go to `onStderr`.
+   */
+  onStray(warning: string): void;
   onStderr(bytes: Uint8Array): void;
 }
 
@@ -52,9 +54,9 @@ export class AgentProcess {
     const { signal, limits: { max_session_duration: seconds } } = this.#options = options;
     signal.throwIfAborted();
     this.ended = this.#ending.signal;
-    signal.addEventListener("abort", () => this.#dismiss(signal.reason), { signal: this.ended });
+    signal.addEventListener("abort", () => this.#stopEarly(signal.reason), { signal: this.ended });
     this.#after(1000 * seconds, this.ended, () => {
-      this.#dismiss(this.#error(`reached the limit of ${seconds} s for a conversation (max_session_duration)`));
+      this.#stopEarly(this.#error(`reached the limit of ${seconds} s for a conversation (max_session_duration)`));
     });
     this.#gone = options.exec({
       signal: this.#killer.signal,
@@ -92,9 +94,9 @@ export class AgentProcess {
 
   async #await(isOver: (line: AgentLine) => boolean, seconds: number, overrun: string): Promise<void> {
     const over = new AbortController();
-    const said = new Promise<void>((resolve) => this.#waiting = { isOver, resolve });
+    const answered = new Promise<void>((resolve) => this.#waiting = { isOver, resolve });
     this.#after(1000 * seconds, over.signal, () => this.#kill(this.#error(`${overrun}, and was ended`)));
-    await Promise.race([said, this.#gone]);
+    await Promise.race([answered, this.#gone]);
     over.abort();
     if (!this.#failure) return;
     await this.#gone;
@@ -103,21 +105,24 @@ export class AgentProcess {
 
   #send(line: HostLine): void {
     this.#output = { lines: 0, bytes: 0, strays: 0 };
-    // An agent that never reads is met by the time limit.
+    // If the agent never reads its input, the time limit ends it.
     this.#writer.write(new TextEncoder().encode(`${JSON.stringify(line)}\n`)).catch(() => {});
   }
 
-  /** Whether the bytes are within the limit. Those that come after the agent was ended may be its last words. */
+  /**
+   * Counts output, and returns whether it is within the limit. Output of an agent that was ended still passes, because
+   * it may explain the failure.
+   */
   #count(bytes: Uint8Array): boolean {
-    const within = (this.#output.bytes += bytes.length) <= FLOOD.mb * 2 ** 20;
-    if (!within) this.#flooded(`more than ${FLOOD.mb} MB for a message`);
+    const within = (this.#output.bytes += bytes.length) <= MAX_OUTPUT.mb * 2 ** 20;
+    if (!within) this.#flooded(`more than ${MAX_OUTPUT.mb} MB for a message`);
     return within;
   }
 
   #read(lines: Iterable<string>): void {
     try {
       for (const text of lines) {
-        if (++this.#output.lines > FLOOD.lines) this.#flooded(`more than ${FLOOD.lines} lines for a message`);
+        if (++this.#output.lines > MAX_OUTPUT.lines) this.#flooded(`more than ${MAX_OUTPUT.lines} lines for a message`);
         if (this.#killer.signal.aborted) return;
         this.#take(text);
       }
@@ -152,12 +157,10 @@ export class AgentProcess {
     this.#read(this.#lines.end());
     if (this.#phase === "stopping" && code === 0 && !limit) return this.#kill();
     const when = { starting: " before it was ready", running: "", stopping: " in its teardown" }[this.#phase];
-    const how = limit === "memory"
+    const overrun = limit === "memory"
       ? `used more than ${this.#options.memoryMb} MB of memory (max_memory)`
-      : limit
-      ? "started too many processes (the setting sandbox.processes)"
-      : `exited with status ${code}`;
-    this.#kill(this.#error(how + when));
+      : "started too many processes (the setting sandbox.processes)";
+    this.#kill(this.#error((limit ? overrun : `exited with status ${code}`) + when));
   }
 
   #flooded(how: string): void {
@@ -171,14 +174,14 @@ export class AgentProcess {
     this.#writer.close().catch(() => {});
   }
 
-  #dismiss(reason: unknown): void {
+  #stopEarly(reason: unknown): void {
     this.#failure ??= { reason };
     this.#ending.abort();
     this.#shutDown();
     this.#after(GRACE_MS, this.#killer.signal, () => this.#kill());
   }
 
-  /** The first reason stands. */
+  /** Only the first reason is reported. */
   #kill(reason?: unknown): void {
     if (reason) this.#failure ??= { reason };
     this.#ending.abort();

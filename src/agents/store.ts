@@ -4,32 +4,31 @@ import { writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as z from "zod";
 import { entriesOf, entryAt, smallText } from "../../sandbox/paths.ts";
-import { parseJson } from "../models/json.ts";
+import { parseJson } from "../base/json.ts";
 import { agentToolName, CONVERSATION } from "../protocol/agent.ts";
-import { closing } from "../protocol/closing.ts";
-import { InputError, NotFoundError } from "../protocol/errors.ts";
-import { didYouMean } from "../protocol/suggest.ts";
+import { InputError, NotFoundError } from "../base/errors.ts";
+import { didYouMean } from "../base/suggest.ts";
 import { openCode, removeFolder } from "./code.ts";
-import { Origin, type Package, readPackage } from "./package.ts";
+import { AgentOrigin, type Package, readPackage } from "./package.ts";
 
 const APPROVAL = "approval.json";
 
-const Approval = z.object({
+const AgentApproval = z.object({
   format: z.literal(1),
   name: z.string(),
-  origin: Origin,
-  /** The declared hosts on the user's own machine or network that a person has agreed to. */
+  origin: AgentOrigin,
+  /** The declared hosts on the user's own machine or network that a person has approved. */
   privateHosts: z.array(z.string()),
-  /** The declared limits of which the user was told that they are not enforced. */
+  /** The declared limits that the sandbox could not enforce when the user approved the agent. */
   unenforced: z.array(z.string()),
   at: z.number(),
 });
-export type Approval = z.infer<typeof Approval>;
+export type AgentApproval = z.infer<typeof AgentApproval>;
 
-export interface Agent extends Package {
+export interface ApprovedAgent extends Package {
   id: string;
   folder: string;
-  approval: Approval;
+  approval: AgentApproval;
 }
 
 export class AgentStore {
@@ -45,33 +44,35 @@ export class AgentStore {
   }
 
   /**
-   * The first agent of a name keeps it. One from another source is another agent, whatever it calls itself, and must not
-   * get the first one's state.
+   * The first agent with a name gets that name as its id. An agent of the same name from another source gets a suffix,
+   * so that it cannot read the first one's state.
    */
   idFor({ manifest: { name }, origin: { source } }: Package): string {
     const plain = name.toLowerCase().replace(/[^a-z\d]+/g, "-");
-    const marked = `${plain}-${createHash("sha256").update(`${source}\n${name}`).digest("hex").slice(0, 8)}`;
+    const suffixed = `${plain}-${createHash("sha256").update(`${source}\n${name}`).digest("hex").slice(0, 8)}`;
     const ids = this.ids();
-    const isIt = (id: string): boolean => {
-      const held = this.approvalOf(id);
-      return held.name === name && held.origin.source === source;
+    const isSameAgent = (id: string): boolean => {
+      const approval = this.approvalOf(id);
+      return approval.name === name && approval.origin.source === source;
     };
-    const usable = [marked, plain].filter((id) => agentToolName(id) !== CONVERSATION);
-    const id = usable.find((id) => ids.includes(id) && isIt(id)) ?? usable.findLast((id) => !ids.includes(id));
+    const usable = [suffixed, plain].filter((id) => agentToolName(id) !== CONVERSATION);
+    const id = usable.find((id) => ids.includes(id) && isSameAgent(id)) ?? usable.findLast((id) => !ids.includes(id));
     if (id) return id;
-    throw new InputError(`Other agents have the ids ${usable.join(" and ")}. Remove one: agentcore agent remove ID`);
+    throw new InputError(
+      `Other agents have the ids ${usable.join(" and ")}. Remove one: agentcore agent remove ${usable[0]}`,
+    );
   }
 
-  approvalOf(id: string): Approval {
+  approvalOf(id: string): AgentApproval {
     const path = join(this.folderOf(id), APPROVAL);
-    const { data } = Approval.safeParse(parseJson(smallText(path)));
+    const { data } = AgentApproval.safeParse(parseJson(smallText(path)));
     if (data) return data;
     throw new InputError(
       `Cannot read ${path}: it is damaged, or from a later agentcore. To start afresh: agentcore agent remove ${id}`,
     );
   }
 
-  read(id: string): Agent {
+  read(id: string): ApprovedAgent {
     const [folder, approval] = [this.folderOf(id), this.approvalOf(id)];
     const { origin } = approval;
     const code = codeIn(folder, origin);
@@ -80,7 +81,7 @@ export class AgentStore {
   }
 
   /** Returns nothing for one that is damaged. */
-  tryRead(id: string): Agent | undefined {
+  tryRead(id: string): ApprovedAgent | undefined {
     try {
       return this.read(id);
     } catch (error) {
@@ -88,17 +89,20 @@ export class AgentStore {
     }
   }
 
-  /** Takes the copy over. Whenever this is cut short, the earlier approval and its code still stand. */
-  approve(fetched: Package, terms: Pick<Approval, "privateHosts" | "unenforced" | "at">): Agent {
+  /**
+   * Stores the approval and moves the fetched code into place. After a crash, the earlier approval and its code are
+   * intact.
+   */
+  approve(fetched: Package, terms: Pick<AgentApproval, "privateHosts" | "unenforced" | "at">): ApprovedAgent {
     const { manifest: { name }, origin, code } = fetched;
     const id = this.idFor(fetched);
     const isNew = !this.ids().includes(id);
-    // A new agent's folder appears whole, and not at all if another process has taken the id meanwhile.
+    // A new agent's folder is built elsewhere and then renamed, which fails if another process has taken the id.
     const folder = isNew ? join(dirname(code), "agent") : this.folderOf(id);
     Deno.mkdirSync(join(folder, "state"), { recursive: true, mode: 0o700 });
     if (!entryAt(codeIn(folder, origin))) Deno.renameSync(code, codeIn(folder, origin));
     const part = join(folder, `${APPROVAL}.${Deno.pid}`);
-    const approval: Approval = { format: 1, ...terms, name, origin };
+    const approval: AgentApproval = { format: 1, ...terms, name, origin };
     writeFileSync(part, `${JSON.stringify(approval, null, 2)}\n`, { flush: true });
     Deno.renameSync(part, join(folder, APPROVAL));
     if (isNew) Deno.renameSync(folder, join(this.#root, id));
@@ -112,8 +116,10 @@ export class AgentStore {
     file.close();
   }
 
-  /** Only with the lock, since a conversation may go on with older code while newer is approved. */
-  removeOldCode({ id, folder, code }: Agent): void {
+  /**
+   * The caller must hold the lock, because a conversation may still use the old code after a new version is approved.
+   */
+  removeOldCode({ id, folder, code }: ApprovedAgent): void {
     const kept = [code, codeIn(folder, this.approvalOf(id).origin)];
     for (const { name } of entriesOf(folder)) {
       if (name.startsWith("code-") && !kept.includes(join(folder, name))) removeFolder(join(folder, name));
@@ -121,9 +127,9 @@ export class AgentStore {
   }
 
   remove(id: string): void {
-    const lock = this.lock(id);
+    using lock = this.lock(id);
     if (!lock) throw new InputError(`${id} is running. End its conversation first.`);
-    closing(lock, () => removeFolder(this.folderOf(id)));
+    removeFolder(this.folderOf(id));
   }
 
   folderOf(id: string): string {
@@ -133,6 +139,6 @@ export class AgentStore {
   }
 }
 
-function codeIn(folder: string, { digest }: Origin): string {
+function codeIn(folder: string, { digest }: AgentOrigin): string {
   return join(folder, `code-${digest.slice(0, 32)}`);
 }

@@ -1,14 +1,18 @@
 /** Agents as tools, which is how they get a run's journal, budget and snapshots. */
 import * as z from "zod";
+import { ToolError } from "../base/errors.ts";
+import { oneLine } from "../base/text.ts";
 import type { Settings } from "../config/settings.ts";
 import { agentToolName, CONVERSATION } from "../protocol/agent.ts";
-import { ToolError } from "../protocol/errors.ts";
-import { oneLine } from "../protocol/text.ts";
-import { defineTool, type Tool } from "../tools/tool.ts";
-import type { Caller } from "./conversation.ts";
+import { defineRunTool } from "../run/run_tool.ts";
+import type { Tool } from "../tools/tool.ts";
+import { type Caller, converse } from "./conversation.ts";
 import { summaryOf } from "./describe.ts";
 import { describeProviders } from "./gateway/providers.ts";
-import { type Agent, AgentStore } from "./store.ts";
+import { AgentStore, type ApprovedAgent } from "./store.ts";
+
+/** What decides the course of a run, and so must be the same in its replay. */
+export const AGENT_TRAITS = { source: "agents", namedOnly: true, beyondUndo: true };
 
 /** A damaged agent costs only its own tool. */
 export function agentTools(settings: Settings): Tool[] {
@@ -17,8 +21,8 @@ export function agentTools(settings: Settings): Tool[] {
 }
 
 /** Each call is a conversation of its own, so that the agent never runs, or writes, between two nodes. */
-function nodeTool(agent: Agent, settings: Settings): Tool {
-  return defineTool({
+function nodeTool(agent: ApprovedAgent, settings: Settings): Tool {
+  return defineRunTool({
     ...traitsOf(agent, settings),
     name: agentToolName(agent.id),
     parameters: z.strictObject({ message: z.string().min(1) }),
@@ -26,7 +30,6 @@ function nodeTool(agent: Agent, settings: Settings): Tool {
       const messages = [{ content: message, message_id: "1" }];
       const responses: string[] = [];
       let error: string | undefined;
-      const { converse } = await import("./conversation.ts");
       await converse(agent, {
         next: () => Promise.resolve(messages.shift()),
         hear(line) {
@@ -44,14 +47,13 @@ function nodeTool(agent: Agent, settings: Settings): Tool {
 }
 
 /** Its output is the last response. */
-export function conversationTool(agent: Agent, caller: Caller, settings: Settings, model?: string): Tool {
-  return defineTool({
+export function conversationTool(agent: ApprovedAgent, caller: Caller, settings: Settings, model?: string): Tool {
+  return defineRunTool({
     ...traitsOf(agent, settings, model),
     name: CONVERSATION,
     parameters: z.strictObject({ agent: z.literal(agent.id) }),
     async run(_, context) {
       let last = "";
-      const { converse } = await import("./conversation.ts");
       await converse(agent, {
         next: (signal) => caller.next(signal),
         hear(line) {
@@ -64,13 +66,14 @@ export function conversationTool(agent: Agent, caller: Caller, settings: Setting
   });
 }
 
-function traitsOf(agent: Agent, settings: Settings, model?: string): Omit<Tool, "name" | "parameters" | "run"> {
+function traitsOf(agent: ApprovedAgent, settings: Settings, model?: string): Omit<Tool, "name" | "parameters" | "run"> {
   const { description = "", permissions } = agent.manifest;
   return {
     description: `Send one message to the agent ${agent.id}. ${oneLine(description, 300)}`.trim(),
     effect: permissions.filesystem.workspace === "readwrite" ? "write" : "network",
     caution: summaryOf(agent),
-    providers: describeProviders(agent.manifest, settings, model),
+    providers: () => describeProviders(agent.manifest, settings, model),
+    ...AGENT_TRAITS,
     stateful: true,
     untrusted: true,
   };

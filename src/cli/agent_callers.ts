@@ -1,16 +1,16 @@
 /** The two ways to talk to a packaged agent: as text, and as the protocol's own lines. */
-import type { Caller } from "../agents/conversation.ts";
-import { parseJson } from "../models/json.ts";
+import { InputError } from "../base/errors.ts";
+import { parseJson } from "../base/json.ts";
+import { Lines, LongLineError } from "../base/lines.ts";
+import { count, oneLine } from "../base/text.ts";
+import { untilAborted } from "../base/wait.ts";
 import { type AgentLine, type AgentMessage, HostLine } from "../protocol/agent_lines.ts";
-import { InputError } from "../protocol/errors.ts";
-import { Lines, LongLineError } from "../protocol/lines.ts";
 import type { RunView } from "../protocol/run_view.ts";
-import { count, oneLine } from "../protocol/text.ts";
-import { untilAborted } from "../protocol/wait.ts";
+import type { Caller } from "../service/agents.ts";
 import { toned } from "./output.ts";
 import type { Terminal } from "./terminal.ts";
 
-export interface Front extends Caller {
+export interface AgentConsole extends Caller {
   /** Returns whether a script should take a run that is done for a failure. */
   end(view: RunView): boolean;
 }
@@ -18,7 +18,7 @@ export interface Front extends Caller {
 const WRONG_LINE = 'A line must be {"type":"message","content":"…","message_id":"…"} or {"type":"shutdown"}.';
 
 /** Responses go to standard output, and all else to standard error. */
-export function textCaller(terminal: Terminal, id: string): Front {
+export function textCaller(terminal: Terminal, id: string): AgentConsole {
   const { out, err, attended } = terminal;
   const read = attended ? (signal: AbortSignal) => terminal.ask("> ", signal) : lineReader();
   let [sent, errors] = [0, 0];
@@ -44,7 +44,7 @@ export function textCaller(terminal: Terminal, id: string): Front {
   };
 }
 
-export function jsonCaller({ out }: Terminal): Front {
+export function jsonCaller({ out }: Terminal): AgentConsole {
   const read = lineReader();
   const say = (line: AgentLine): void => out.json(line, { compact: true });
   let unanswered: AgentMessage | undefined;

@@ -1,29 +1,48 @@
-import { Command, CommanderError } from "commander";
-import { InputError, messageOf } from "../protocol/errors.ts";
+import { CommanderError } from "commander";
+import { InputError, messageOf } from "../base/errors.ts";
+import { writeFailureOf } from "../base/terminal_text.ts";
+import { explainFileError } from "../base/text_file.ts";
+import { ConflictError } from "../service/errors.ts";
+import { setUpNetwork } from "../service/network.ts";
 import { openService, type Service } from "../service/service.ts";
-import { ConflictError } from "../workspace/snapshot_types.ts";
-import { EXIT } from "./invocation.ts";
+import { EXIT, type HandlerRunner } from "./command.ts";
 import { toned } from "./output.ts";
-import { buildProgram } from "./program/program.ts";
+import { buildProgram } from "./program.ts";
 import { Terminal } from "./terminal.ts";
 
 /** Returns the exit status. Every failure ends here as one message, with no stack trace unless AGENTCORE_DEBUG is set. */
 export async function main(args: string[], env: Record<string, string>): Promise<number> {
   const terminal = new Terminal(env, currentFolder());
+  const status = await runCommand(args, terminal);
+  // A terminal fails only once it has been closed.
+  const failure = !terminal.out.isTerminal && writeFailureOf(Deno.stdout);
+  if (!failure) return status;
+  terminal.err.line(toned("bad", "error: "), `Cannot write to standard output: ${explainFileError(failure)}.`);
+  return status === EXIT.done ? EXIT.failed : status;
+}
+
+async function runCommand(args: string[], terminal: Terminal): Promise<number> {
+  const { env } = terminal;
   let service: Service | undefined;
   let status: number = EXIT.done;
 
-  const root = new Command().exitOverride().showSuggestionAfterError().configureOutput({
-    writeOut: (text) => terminal.out.partial(text),
-    writeErr: (text) => terminal.err.partial(text),
-  });
-  const program = buildProgram(root, async (handler, command) => {
+  const runHandler: HandlerRunner = async (handler, command) => {
     status = await handler({
       terminal,
       args: command.args,
       flags: command.opts() as never,
-      service: async () => service ??= await openService(env),
+      result: (json, text) => command.opts().json ? terminal.out.json(json) : terminal.out.lines([text].flat()),
+      async service() {
+        if (service) return service;
+        service = await openService(env);
+        setUpNetwork(service.settings);
+        return service;
+      },
     }) ?? EXIT.done;
+  };
+  const program = buildProgram(runHandler, {
+    writeOut: (text) => terminal.out.partial(text),
+    writeErr: (text) => terminal.err.partial(text),
   });
 
   try {

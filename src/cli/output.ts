@@ -1,8 +1,8 @@
 /** Everything that the commands print goes through here, so no control character of a tool or a model gets out. */
+import { printable, printableJson, writeAll } from "../base/terminal_text.ts";
 import type { Line, Tone } from "../protocol/describe_entry.ts";
-import { printable, printableJson, writeAll } from "../protocol/terminal_text.ts";
 
-type Stream = Pick<typeof Deno.stdout, "writeSync" | "isTerminal">;
+type OutputStream = Pick<typeof Deno.stdout, "writeSync" | "isTerminal">;
 
 const COLOURS: Record<Tone, string> = { heading: "1", plain: "", quiet: "2", good: "32", bad: "31", warning: "33" };
 
@@ -11,7 +11,7 @@ export class Output {
   readerIsGone = false;
   readonly #coloured: boolean;
 
-  constructor(private readonly stream: Stream, env: Record<string, string>) {
+  constructor(private readonly stream: OutputStream, env: Record<string, string>) {
     this.isTerminal = stream.isTerminal();
     this.#coloured = this.isTerminal && !env.NO_COLOR && env.TERM !== "dumb";
   }

@@ -1,15 +1,17 @@
 /** Asks a run's cards on a plain terminal, one at a time. */
+import { messageOf } from "../base/errors.ts";
 import type { Answer, Approval } from "../protocol/approval.ts";
-import { describeCard } from "../protocol/describe_card.ts";
+import { answerInWords, describeCard } from "../protocol/describe_card.ts";
 import type { Line } from "../protocol/describe_entry.ts";
-import { messageOf } from "../protocol/errors.ts";
 import type { RunView } from "../protocol/run_view.ts";
-import { answerApproval } from "../service/control.ts";
+import { answerApproval } from "../service/runs.ts";
 import type { Service } from "../service/service.ts";
 import { jsonObject } from "./flags.ts";
 import { toned } from "./output.ts";
 import { cardLines } from "./report.ts";
 import type { Terminal } from "./terminal.ts";
+
+const SPELT_OUT = new Map(Object.entries({ yes: "y", no: "n", s: "n", skip: "n", edit: "e", always: "a" }));
 
 export class PlainCards {
   #asking?: { id: string; controller: AbortController; done: Promise<void> };
@@ -59,7 +61,7 @@ export class PlainCards {
 
   async #ask(approval: Approval, view: RunView, signal: AbortSignal): Promise<void> {
     const { terminal } = this;
-    const { choices, editable } = describeCard(approval, view);
+    const { choices, editable, takesText } = describeCard(approval, view);
     // The first card is expected, and may be answered ahead. A later one must have been seen.
     if (this.#asked.size > 1 || approval.card.kind !== "plan" && approval.card.kind !== "write") {
       await terminal.discardInput();
@@ -69,16 +71,17 @@ export class PlainCards {
       `[${key}] ${label}`
     );
     while (true) {
-      const typed = (await terminal.ask(`${menu.join("  ")} > `, signal))?.toLowerCase();
+      const typed = await terminal.ask(`${menu.join("  ")}${takesText ? "  or type your answer" : ""} > `, signal);
       if (typed === undefined) {
         this.#inputEnded = !signal.aborted;
         return this.#inputEnded ? this.interrupt() : undefined;
       }
-      const key = { yes: "y", no: "n", s: "n", skip: "n", edit: "e", always: "a" }[typed] ?? typed;
+      // To a question, "no" is an answer.
+      const key = takesText ? typed : SPELT_OUT.get(typed.toLowerCase()) ?? typed.toLowerCase();
       try {
         const answer = key === "e" && editable
           ? await this.#edit(signal)
-          : choices.find((choice) => choice.key === key)?.answer;
+          : choices.find((choice) => choice.key === key)?.answer ?? (takesText && typed && answerInWords(typed));
         if (answer) return await answerApproval(this.service, view.id, approval.id, answer);
       } catch (error) {
         terminal.err.line(toned("bad", messageOf(error)));

@@ -1,7 +1,7 @@
-import type { Service } from "../service/service.ts";
+import { bar } from "../base/text.ts";
 import { modelToPull, pullModel } from "../service/models.ts";
+import type { Service } from "../service/service.ts";
 import { toned } from "./output.ts";
-import { bar } from "../protocol/text.ts";
 import type { Terminal } from "./terminal.ts";
 
 /** If Ollama is running and has no model for the work, offers to get one. Returns whether it did. */
@@ -16,7 +16,7 @@ export async function offerPull(terminal: Terminal, service: Service, { yes = fa
   await pullModel(service.settings, name, ({ status, completed = 0, total }) => {
     const part = total ? completed / total : 0;
     const progress = total ? ` ${bar(part, 24).padEnd(24, "░")} ${Math.floor(part * 100)}%` : "";
-    // A log gets a line for each tenth, and a terminal one line that moves.
+    // A log gets a line for each tenth. A terminal gets one line that is rewritten.
     const step = `${status} ${Math.floor(part * 10)}`;
     if (err.isTerminal) err.partial(status + progress, { over: true });
     else if (step !== shown) err.line(status + progress);

@@ -1,7 +1,8 @@
 /** launchd, systemd and cron read no shell profile, so what is only exported there is missing when they start us. */
 import { join } from "node:path";
-import { parseDotenv } from "../config/dotenv.ts";
-import { readTextIfPresent } from "../config/text_file.ts";
+import { encodingOf } from "../base/decode.ts";
+import { readTextIfPresent } from "../base/text_file.ts";
+import { parseDotenv } from "../service/home.ts";
 import type { Service } from "../service/service.ts";
 import { toned } from "./output.ts";
 import type { Terminal } from "./terminal.ts";
@@ -9,11 +10,12 @@ import type { Terminal } from "./terminal.ts";
 const OURS = new RegExp(
   "^(ANTHROPIC_(API_KEY|BASE_URL)|OLLAMA_HOST|BRAVE_API_KEY|TELEGRAM_(BOT_TOKEN|API_ROOT)|" +
     "OPENAI_(API_KEY|BASE_URL|MODEL|TIMEOUT_SECONDS|EXTRA_HEADERS|DISABLE_TOOL_CHOICE|FORCE_CHATCOMPLETIONS_PATH)|" +
+    "(HTTPS?|ALL|NO)_PROXY|(https?|all|no)_proxy|" +
     "AGENTCORE_(?!HOME$|DEBUG$|TEST_)\\w+)$",
 );
 const ESCAPES: Record<string, string> = { "\n": "n", "\r": "r" };
 
-/** Returns the names that it stored. `--yes` is no consent to put keys on the disk; only `--store-keys` is. */
+/** Returns the names that it stored. `--yes` does not approve writing keys to the disk. Only `--store-keys` does. */
 export async function offerToStoreKeys(
   terminal: Terminal,
   { settings, projects }: Service,
@@ -48,12 +50,12 @@ function quoted(value: string): string {
   return `"${value.replace(/[\n\r"\\$]/g, (character) => `\\${ESCAPES[character] ?? character}`)}"`;
 }
 
-/** What is there stays byte for byte, unless it is UTF-16, to which UTF-8 cannot be added. */
+/** The existing bytes are kept. A UTF-16 file is rewritten, because UTF-8 cannot be appended to it. */
 async function append(path: string, lines: string): Promise<void> {
   const text = readTextIfPresent(path, "the variables in") ?? "";
   const added = text === "" || text.endsWith("\n") ? lines : `\n${lines}`;
   await Deno.writeTextFile(path, "", { append: true, mode: 0o600 });
   await Deno.chmod(path, 0o600);
-  if ((await Deno.readFile(path)).includes(0)) await Deno.writeTextFile(path, text + added);
+  if (encodingOf(await Deno.readFile(path)) !== "utf-8") await Deno.writeTextFile(path, text + added);
   else await Deno.writeTextFile(path, added, { append: true });
 }

@@ -1,9 +1,9 @@
-import { sleep } from "../protocol/wait.ts";
+import { sleep } from "../base/wait.ts";
 import { Output } from "./output.ts";
 
 const QUIET_MS = 50;
 
-/** The process's surroundings. Results go to `out`, and progress and questions to `err`. */
+/** The process's input, output and environment. Results go to `out`, and progress and questions to `err`. */
 export class Terminal {
   readonly out: Output;
   readonly err: Output;

@@ -1,4 +1,4 @@
-import { InputError } from "../protocol/errors.ts";
+import { InputError } from "../base/errors.ts";
 
 export interface Variable {
   value: string;

@@ -3,25 +3,21 @@ import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { isMap, isScalar, isSeq, type Pair, type ParsedNode, parseDocument, stringify, type YAMLMap } from "yaml";
-import { closing } from "../protocol/closing.ts";
-import { InputError } from "../protocol/errors.ts";
-import { explainFileError, readTextIfPresent } from "./text_file.ts";
-import { parseYaml } from "./yaml.ts";
+import { InputError } from "../base/errors.ts";
+import { explainFileError, readTextIfPresent } from "../base/text_file.ts";
+import { parseYaml, STYLE } from "./yaml.ts";
 
-type Entry = Pair<ParsedNode, ParsedNode | null>;
-
-const STYLE = { lineWidth: 0, aliasDuplicateObjects: false, compat: "yaml-1.1" };
+type YamlPair = Pair<ParsedNode, ParsedNode | null>;
 
 /** Adds entries to a section that is a map. One whose value is undefined is removed. */
 export function editConfig(home: string, section: string, entries: Record<string, unknown>): void {
   const path = join(home, "config.yaml");
   try {
-    closing(Deno.openSync(join(home, "config.lock"), { write: true, create: true, mode: 0o600 }), (lock) => {
-      lock.lockSync(true);
-      let text = readTextIfPresent(path, "the settings in") ?? "";
-      for (const [key, value] of Object.entries(entries)) text = editText(text, path, section, key, value);
-      replaceFile(path, text);
-    });
+    using lock = Deno.openSync(join(home, "config.lock"), { write: true, create: true, mode: 0o600 });
+    lock.lockSync(true);
+    let text = readTextIfPresent(path, "the settings in") ?? "";
+    for (const [key, value] of Object.entries(entries)) text = editText(text, path, section, key, value);
+    replaceFile(path, text);
   } catch (error) {
     throw error instanceof InputError ? error : new InputError(`Cannot write ${path}: ${explainFileError(error)}.`);
   }
@@ -37,7 +33,7 @@ function editText(text: string, path: string, section: string, key: string, valu
       const data = read(edited);
       if (isDeepStrictEqual({ ...data, [section]: data[section] ?? {} }, wanted)) return edited;
     } catch {
-      // The next way may suit this layout.
+      // The other method may suit this layout.
     }
   }
   throw new InputError(`Cannot change ${section}.${key} in ${path} without changing more. Edit the file by hand.`);
@@ -68,16 +64,16 @@ function rewriteDocument(text: string, section: string, key: string, value: unkn
   return document.toString(STYLE);
 }
 
-function findEntry(map: ParsedNode | null, key: string): Entry | undefined {
+function findEntry(map: ParsedNode | null, key: string): YamlPair | undefined {
   return isMap(map)
     ? (map as YAMLMap.Parsed).items.find((item) => isScalar(item.key) && item.key.source === key)
     : undefined;
 }
 
 /** Where an entry's own text ends. The comments after it belong to what follows. */
-function endOf({ key, value }: Entry): number {
+function endOf({ key, value }: YamlPair): number {
   if (isMap(value) && !value.flow) return endOf(value.items.at(-1)!);
-  if (isSeq(value) && !value.flow) return endOf({ key, value: value.items.at(-1) } as Entry);
+  if (isSeq(value) && !value.flow) return endOf({ key, value: value.items.at(-1) } as YamlPair);
   return !value || isScalar(value) && value.source === "" && value.type === "PLAIN" ? key.range[1] : value.range[1];
 }
 

@@ -9,6 +9,8 @@ export const Usd = z.number().min(0);
 /** A timer cannot wait much longer than this. */
 export const Seconds = z.number().positive().max(2_000_000);
 
+export const Word = Text.regex(/^[A-Za-z0-9][\w.-]{0,63}$/, "must be one word of letters, digits, _, . and -");
+
 export const VariableName = Text.regex(
   /^[A-Za-z_]\w*$/,
   "must be the name of a variable, such as SHOP_TOKEN, not its value",

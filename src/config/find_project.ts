@@ -1,7 +1,7 @@
-import { InputError } from "../protocol/errors.ts";
-import { didYouMean } from "../protocol/suggest.ts";
+import { InputError } from "../base/errors.ts";
+import { didYouMean } from "../base/suggest.ts";
 import { quote } from "./input.ts";
-import type { Project } from "./settings.ts";
+import type { Project } from "./projects.ts";
 
 /** Ignores case. */
 export function findProject(projects: Project[], name: string): Project {

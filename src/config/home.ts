@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import { InputError } from "../protocol/errors.ts";
-import { explainFileError } from "./text_file.ts";
+import { InputError } from "../base/errors.ts";
+import { explainFileError } from "../base/text_file.ts";
 
 export function findHome(env: Record<string, string>): string {
   return resolvePath(env.AGENTCORE_HOME?.trim() || "~/.agentcore", ".", env);
@@ -12,7 +12,7 @@ export function ensureHome(home: string): void {
   try {
     Deno.mkdirSync(home, { recursive: true, mode: 0o700 });
     const { mode, uid } = Deno.statSync(home);
-    // A sticky folder, such as /tmp, is shared on purpose and is not ours to close.
+    // A sticky folder, such as /tmp, is shared on purpose, so its mode must not change.
     if (mode !== null && mode & 0o077 && !(mode & 0o1000) && uid === Deno.uid()) Deno.chmodSync(home, 0o700);
   } catch (error) {
     const remedy = "Set AGENTCORE_HOME to a folder that you can write.";

@@ -1,5 +1,5 @@
-import { InputError } from "../protocol/errors.ts";
-import { findSecrets } from "./redact.ts";
+import { InputError } from "../base/errors.ts";
+import { findSecrets } from "../secrets/redact.ts";
 
 export type Path = readonly PropertyKey[];
 
@@ -9,7 +9,7 @@ export interface Input {
   /** The place to name in an error: `file:line`, or a variable. */
   where(path: Path): string;
   /** A number or a boolean as it was typed, for where text was meant: `1.50`, not `1.5`. */
-  spelling(path: Path): string | undefined;
+  spelling?(path: Path): string | undefined;
 }
 
 /** `problem` is a whole sentence. */
@@ -30,15 +30,11 @@ export function quote(name: string): string {
   return `"${abridge(name)}"`;
 }
 
-/** A slip such as a missing space after a colon turns `key:secret` into a name, so only a name's start is shown. */
+/** A mistake such as a missing space after a colon turns `key:secret` into a name, so only a name's start is shown. */
 function abridge(name: string): string {
   const head = name.slice(0, 200);
   const start = /^[^:=\p{C}]{0,60}/u.exec(head.slice(0, findSecrets(head)[0]?.index))![0];
   return start === name ? name : `${start}...`;
-}
-
-export function isMap(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
 export function valueAt(data: unknown, path: Path): unknown {

@@ -1,31 +1,31 @@
-/** The fast way to read a file that is plain JSON. Anything doubtful is left to the YAML reader. */
+/**
+ * Reads plain JSON, and leaves anything doubtful to the YAML reader. The yaml package reads JSON too, but it takes 20
+ * times as long over a large plan, and half a minute over a long list that is within the limit of 5 MB.
+ */
 
+import { isObject, parseJson } from "../base/json.ts";
 import type { Path } from "./input.ts";
 
 export const JSON_TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|[{}[\]:,]|-?\d[\d.eE+-]*|true|false|null/g;
 
 /** Returns undefined for what JSON.parse would pass over: depth, a duplicate key, or a number's own spelling. */
 export function parsePlainJson(text: string, maxDepth: number): unknown {
-  if (!/^\s*\{/.test(text)) return undefined;
+  const data = parseJson(text);
+  if (!isObject(data)) return undefined;
   const keys: Set<string>[] = [];
   let previous = "";
-  try {
-    const data = JSON.parse(text);
-    for (const [token] of text.matchAll(JSON_TOKEN)) {
-      if (token === "{" || token === "[") {
-        if (keys.push(new Set()) > maxDepth) return undefined;
-      } else if (token === "}" || token === "]") keys.pop();
-      else if (token === ":") {
-        const key = JSON.parse(previous);
-        if (keys.at(-1)!.has(key)) return undefined;
-        keys.at(-1)!.add(key);
-      } else if (/^[-\d]/.test(token) && String(Number(token)) !== token) return undefined;
-      previous = token;
-    }
-    return data;
-  } catch {
-    return undefined;
+  for (const [token] of text.matchAll(JSON_TOKEN)) {
+    if (token === "{" || token === "[") {
+      if (keys.push(new Set()) > maxDepth) return undefined;
+    } else if (token === "}" || token === "]") keys.pop();
+    else if (token === ":") {
+      const key = JSON.parse(previous);
+      if (keys.at(-1)!.has(key)) return undefined;
+      keys.at(-1)!.add(key);
+    } else if (/^[-\d]/.test(token) && String(Number(token)) !== token) return undefined;
+    previous = token;
   }
+  return data;
 }
 
 /** The offset of the value at `path`, or of the nearest one around it. */

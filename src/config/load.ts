@@ -1,18 +1,13 @@
 import { join } from "node:path";
-import { InputError } from "../protocol/errors.ts";
-import type { Config } from "./config_schema.ts";
-import { defaultSettings } from "./defaults.ts";
+import { InputError } from "../base/errors.ts";
 import { parseDotenv, type Variable } from "./dotenv.ts";
 import { findHome, resolvePath } from "./home.ts";
-import { readLayers } from "./layers.ts";
+import type { Input } from "./input.ts";
 import { readProviders, refuseMisspeltProviders } from "./providers.ts";
-import type { SearchSettings, Settings } from "./settings.ts";
-import { readTextIfPresent } from "./text_file.ts";
-import type { Layer } from "./variables.ts";
-
-export { ensureHome } from "./home.ts";
-export { CONFIG_TEMPLATE, ENV_TEMPLATE, PROJECTS_TEMPLATE } from "./templates.ts";
-export { decodeText, readText } from "./text_file.ts";
+import { Config, type SearchSettings, type Settings } from "./settings.ts";
+import { hasContent, readTextIfPresent } from "../base/text_file.ts";
+import { validate } from "./validate.ts";
+import { applyVariables } from "./variables.ts";
 
 const ENVIRONMENT = "In the environment";
 
@@ -22,28 +17,32 @@ export async function loadSettings(env: Record<string, string>): Promise<Setting
   const fromFile = readDotenv(join(home, ".env"));
   const fromProcess = listVariables(env);
   const variables = new Map([...fromFile, ...fromProcess]);
-  const layer = await readLayers(home, [fromFile, fromProcess]);
-  const { budget, sandbox, snapshots, search, workspace, daemon, ...rest } = layer.config;
+  const layer = [fromFile, fromProcess].reduce(applyVariables, await readConfig(join(home, "config.yaml")));
+  const { sandbox, search, workspace, ...rest } = validate(Config, layer);
   const { providers, braveKey } = readProviders(variables);
 
   // A relative path starts from where it was written: the current folder for a variable, the home folder for a file.
   const resolve = (path: string, ...key: string[]): string =>
     resolvePath(path, layer.where(key).startsWith(ENVIRONMENT) ? "." : home, env);
-  const readPaths = sandbox?.read_paths?.map((path) => resolve(path, "sandbox", "read_paths"));
+  const readPaths = sandbox.read_paths.map((path) => resolve(path, "sandbox", "read_paths"));
 
-  const defaults = defaultSettings(home);
   return {
-    ...defaults,
     ...rest,
+    home,
     env: Object.fromEntries([...variables].map(([name, { value }]) => [name, value])),
     providers,
-    budget: { ...defaults.budget, ...budget },
-    sandbox: { ...defaults.sandbox, ...sandbox, ...readPaths && { read_paths: readPaths } },
-    daemon: { ...defaults.daemon, ...daemon },
-    snapshots: { ...defaults.snapshots, ...snapshots },
+    sandbox: { ...sandbox, read_paths: readPaths },
     ...workspace && { workspace: resolve(workspace, "workspace") },
     ...chooseSearch(search ?? {}, braveKey, layer),
   };
+}
+
+async function readConfig(path: string): Promise<Input> {
+  const text = readTextIfPresent(path, "the settings in") ?? "";
+  if (!hasContent(text)) return { data: {}, where: () => path };
+  // The yaml package is slow to load.
+  const input = (await import("./yaml.ts")).parseYaml(text, path);
+  return { data: validate(Config, input), where: input.where };
 }
 
 function listVariables(env: Record<string, string>): Map<string, Variable> {
@@ -65,7 +64,7 @@ function readDotenv(path: string): Map<string, Variable> {
 function chooseSearch(
   search: NonNullable<Config["search"]>,
   apiKey: string | undefined,
-  layer: Layer,
+  layer: Input,
 ): { search?: SearchSettings } {
   const { url, provider = url ? "searxng" : apiKey ? "brave" : undefined } = search;
   if (provider === undefined) return {};

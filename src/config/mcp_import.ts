@@ -1,6 +1,7 @@
 /** Reads the `mcpServers` JSON in which other programs keep their servers. */
-import { InputError } from "../protocol/errors.ts";
-import { isMap, quote } from "./input.ts";
+import { InputError } from "../base/errors.ts";
+import { isObject } from "../base/json.ts";
+import { quote } from "./input.ts";
 import { McpServer } from "./mcp_servers.ts";
 import { validatePart } from "./validate.ts";
 import { parseYaml } from "./yaml.ts";
@@ -11,20 +12,20 @@ export interface Imported {
   notes: string[];
 }
 
-/** What another program auto-approves is not taken for trust: that is given here, by the user. */
+/** Tools that another program approves automatically are not trusted here until the user says so. */
 const KEPT = ["command", "args", "env", "cwd", "url", "headers"];
 const UNDERSTOOD = [...KEPT, "type", "transport", "disabled", "serverUrl", "httpUrl"];
 
 export function importServers(text: string, file: string): Imported {
   const input = parseYaml(text, file);
-  const data = isMap(input.data) ? input.data : {};
+  const data = isObject(input.data) ? input.data : {};
   const section = "mcpServers" in data ? "mcpServers" : "servers";
   const entries = data[section];
-  if (!isMap(entries)) throw new InputError(`${file} has no "mcpServers", a map of names to servers.`);
+  if (!isObject(entries)) throw new InputError(`${file} has no "mcpServers", a map of names to servers.`);
 
   const imported: Imported = { servers: {}, notes: [] };
   for (const [given, entry] of Object.entries(entries)) {
-    const fields = isMap(entry) ? entry : {};
+    const fields = isObject(entry) ? entry : {};
     const note = (text: string): void => void imported.notes.push(`${quote(given)} ${text}.`);
     if (fields.disabled === true || (fields.type ?? fields.transport) === "sse") {
       note(

@@ -16,7 +16,7 @@ export const McpServer = z.object({
   network: z.array(Host),
   url: HttpUrl,
   headers: TextMap,
-  /** The tools that need no card, by the server's own names. "*" is all of them. */
+  /** The tools that need no approval, by the server's own names. "*" is all of them. */
   trust: z.array(Text),
   start_timeout: Seconds,
 }).partial().superRefine((server, context) => {

@@ -1,5 +1,5 @@
-import { InputError } from "../protocol/errors.ts";
-import { didYouMean } from "../protocol/suggest.ts";
+import { InputError } from "../base/errors.ts";
+import { didYouMean } from "../base/suggest.ts";
 import type { Profile, Settings } from "./settings.ts";
 
 const LOOKING = ["read_file", "list_files", "search_files"];

@@ -3,12 +3,11 @@ import * as z from "zod";
 import { Host, Seconds, Text, Usd, VariableName } from "./fields.ts";
 import { resolvePath } from "./home.ts";
 import { quote, refuse } from "./input.ts";
-import type { Project } from "./settings.ts";
-import { readTextIfPresent } from "./text_file.ts";
+import { readTextIfPresent } from "../base/text_file.ts";
 import { validate } from "./validate.ts";
 import { parseYaml } from "./yaml.ts";
 
-/** Looks meant as a parameter but is not one, like `{start-date}` or `{2nd}`. Left alone, it would reach the program. */
+/** Matches a malformed parameter, like `{start-date}` or `{2nd}`, which would reach the program unfilled. */
 const BAD_PARAMETER =
   /(?<![$\\{@^%])\{(?:[A-Za-z_]\w*(?:-[A-Za-z]\w*)+|\d+[A-Za-z_]\w*|(?=\w*[^\P{L}A-Za-z])[\p{L}\w]+)\}/u;
 
@@ -17,6 +16,7 @@ const Command = Text.refine(
   "has a parameter with a bad name. Use ASCII letters, digits and _, starting with a letter, as in {start_date}",
 );
 
+/** An entry of projects.yaml. A field that is left out sets no limit. */
 export const ProjectEntry = z.object({
   name: Text.regex(/^\P{C}+$/u, "must be one line"),
   path: Text,
@@ -31,8 +31,11 @@ export const ProjectEntry = z.object({
   network: z.array(Host).nullable().transform((hosts) => hosts ?? []).optional(),
   secrets: z.array(VariableName).default([]),
   budget: Usd.optional(),
+  allow_hosts: z.array(Host).optional(),
   local_only: z.boolean().default(false),
 });
+/** `path` and `venv` are absolute. */
+export type Project = z.infer<typeof ProjectEntry>;
 
 const ProjectsFile = z.object({ projects: z.array(ProjectEntry).default([]) });
 

@@ -1,11 +1,12 @@
 /** The variables that keep the names their vendors gave them. */
 
 import * as z from "zod";
+import { InputError } from "../base/errors.ts";
+import { parseJson } from "../base/json.ts";
+import { findMisspelt } from "../base/suggest.ts";
 import type { Variable } from "./dotenv.ts";
 import { HttpUrl, Seconds, Text } from "./fields.ts";
 import type { Providers } from "./settings.ts";
-import { InputError } from "../protocol/errors.ts";
-import { findMisspelt } from "../protocol/suggest.ts";
 import { validate } from "./validate.ts";
 
 /** Caught here because fetch's own complaint about a header quotes its value. */
@@ -14,13 +15,11 @@ const HeaderValue = z.string().trim().regex(
   "holds a line break or a character that is not ASCII. Paste it again",
 );
 
-const Headers = z.string().transform((text, context) => {
-  try {
-    return JSON.parse(text);
-  } catch {
-    context.addIssue({ code: "custom", message: 'must be a JSON object, such as {"X-Provider": "local"}' });
-  }
-}).pipe(z.record(z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/, "is not a valid header name"), HeaderValue));
+const HeaderName = z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/, "is not a valid header name");
+
+const Headers = z.string()
+  .refine((text) => parseJson(text) !== undefined, 'must be a JSON object, such as {"X-Provider": "local"}')
+  .transform(parseJson).pipe(z.record(HeaderName, HeaderValue));
 
 const Variables = z.object({
   ANTHROPIC_API_KEY: HeaderValue,
@@ -40,7 +39,6 @@ export function readProviders(variables: Map<string, Variable>): { providers: Pr
   const set = validate(Variables, {
     data: Object.fromEntries(Object.keys(Variables.shape).map((name) => [name, variables.get(name)?.value])),
     where: ([name]) => variables.get(String(name))!.where,
-    spelling: () => undefined,
   });
   const providers = {
     anthropic: omitUnset({ apiKey: set.ANTHROPIC_API_KEY, baseUrl: set.ANTHROPIC_BASE_URL }),
@@ -62,7 +60,7 @@ export function readProviders(variables: Map<string, Variable>): { providers: Pr
 export function refuseMisspeltProviders(variables: Map<string, Variable>): void {
   for (const [name, { where }] of variables) {
     const meant = findMisspelt(name, Object.keys(Variables.shape));
-    // OPENAI_API_KEY_2 is a second key, not a slip.
+    // OPENAI_API_KEY_2 is a second key, not a typing mistake.
     if (meant && !variables.has(meant) && !name.includes(meant)) {
       throw new InputError(`${where}: Unknown setting ${name}. Did you mean "${meant}"?`);
     }

@@ -1,37 +1,151 @@
-/** The settings as the rest of the program sees them: files and environment merged, defaults filled in. */
+/** What config.yaml may hold, with the defaults. The AGENTCORE_* variables are derived from this schema. */
 
-import type { User } from "../protocol/user.ts";
-import type { McpServer } from "./mcp_servers.ts";
-import type { Webhooks } from "./webhooks.ts";
+import * as z from "zod";
+import { USER_ROLES } from "../protocol/user.ts";
+import { Count, Host, HttpUrl, Seconds, Text, Usd, VariableName, Word } from "./fields.ts";
+import { McpServer } from "./mcp_servers.ts";
+import { Webhooks } from "./webhooks.ts";
 
 export type Role = "cheap" | "worker" | "auditor";
-/** Roles that only some tools need. */
-export type SpecialRole = "vision" | "embed" | "transcribe" | "image";
+
+const Spec = Text.regex(/^(ollama|anthropic|openai)\/\S+$/, "must be ollama/NAME, anthropic/ID or openai/ID");
 
 /** USD per million tokens. */
-export interface Price {
-  input: number;
-  output: number;
-  cache_read?: number;
-  cache_write?: number;
-}
+const Price = z.object({ input: Usd, output: Usd, cache_read: Usd.optional(), cache_write: Usd.optional() });
+export type Price = z.infer<typeof Price>;
 
-export interface ModelChoice {
-  /** `ollama/NAME`, `anthropic/ID` or `openai/ID`. */
-  model: string;
-  base_url?: string;
-  local?: boolean;
-  price?: Price;
-  context_window?: number;
-  max_tokens?: number;
-  temperature?: number;
-  /** Whether its server can give it tools. */
-  tools?: boolean;
-  /** Whether it gets the aids of a model under two billion parameters. */
-  tiny?: boolean;
-  /** USD for an image that it makes, or a minute that it transcribes. */
-  unit_price?: number;
-}
+const ModelChoice = z.preprocess(
+  (value) => typeof value === "string" ? { model: value } : value,
+  z.object({
+    model: Spec,
+    base_url: HttpUrl.optional(),
+    local: z.boolean().optional(),
+    price: Price.optional(),
+    context_window: Count.optional(),
+    max_tokens: Count.optional(),
+    temperature: z.number().min(0).max(2).optional(),
+    /** Whether its server can give it tools. */
+    tools: z.boolean().optional(),
+    /** Whether it takes pictures. */
+    sees: z.boolean().optional(),
+    /** How much it thinks before it answers. */
+    reasoning: z.enum(["off", "low", "medium", "high"]).optional(),
+    /** Whether it gets the aids of a model under two billion parameters. */
+    tiny: z.boolean().optional(),
+    /** USD for an image that it makes, or a minute that it transcribes. */
+    unit_price: Usd.optional(),
+  }),
+);
+export type ModelChoice = z.infer<typeof ModelChoice>;
+
+const SandboxSettings = z.object({
+  backend: z.enum(["auto", "bubblewrap", "seatbelt", "docker", "deno"]).default("auto"),
+  /** Paths that commands may read. They are absolute once the settings are loaded. */
+  read_paths: z.array(Text).default([]),
+  /** Names of the host's variables that commands may see. */
+  passthrough_env: z.array(VariableName).default([]),
+  /** When set, generated code may import only these modules. */
+  allowed_imports: z.array(Text).optional(),
+  memory_mb: Count.default(2048),
+  cpus: z.number().positive().default(2),
+  processes: Count.default(512),
+  /** A ready Docker image to use instead of building ours. */
+  image: Text.optional(),
+  /** The image that our Dockerfile builds on. */
+  base_image: Text.optional(),
+  /** A Docker runtime, such as runsc (gVisor) or kata. */
+  runtime: Text.optional(),
+});
+export type SandboxSettings = z.infer<typeof SandboxSettings>;
+export type Backend = Exclude<SandboxSettings["backend"], "auto">;
+
+const FileName = Text.overwrite((name) => name.replace(/\/$/, ""))
+  .regex(/^[^/*]+$/, "must be a file's or folder's name, not a path or a pattern");
+
+const SnapshotSettings = z.object({
+  enabled: z.boolean().default(true),
+  /** Without these caps, the free disk space is the limit. */
+  max_file_mb: z.number().positive().optional(),
+  max_total_mb: z.number().positive().optional(),
+  keep_days: z.number().positive().optional(),
+  /** Files and folders to leave out, at any depth. */
+  exclude: z.array(FileName).default([]),
+});
+export type SnapshotSettings = z.infer<typeof SnapshotSettings>;
+
+const User = z.object({
+  id: Word,
+  name: Text.optional(),
+  role: z.enum(USER_ROLES).default("user"),
+  platforms: z.record(z.string(), z.string()).default({}),
+  budget: z.object({ per_run: Usd, per_day: Usd, per_month: Usd }).partial().optional(),
+  runs_per_hour: Count.optional(),
+});
+
+/** A member of a swarm, or a sub-agent. */
+const Profile = z.object({ role: Text, tools: z.array(Text).optional(), model: Spec.optional() });
+export type Profile = z.infer<typeof Profile>;
+
+export const Config = z.object({
+  models: z.object({
+    cheap: ModelChoice,
+    worker: ModelChoice,
+    auditor: ModelChoice,
+    vision: ModelChoice,
+    embed: ModelChoice,
+    transcribe: ModelChoice,
+    image: ModelChoice,
+  }).partial().default({}),
+  local_only: z.boolean().default(false),
+  budget: z.object({ per_run: Usd.default(2), per_day: Usd.default(10), per_month: Usd.default(100) }).prefault({}),
+  sandbox: SandboxSettings.prefault({}),
+  snapshots: SnapshotSettings.prefault({}),
+  search: z.object({ provider: z.enum(["searxng", "brave"]), url: HttpUrl }).partial().optional(),
+  mode: z.enum(["auto", "direct", "deep"]).default("auto"),
+  /** A standing --allow-host. */
+  allow_hosts: z.array(Host).default([]),
+  workspace: Text.optional(),
+  node_timeout: Seconds.default(600),
+  /** How many nodes run at once. */
+  parallel: Count.default(8),
+  /** The next three bound the loop inside one prompt node. They and the fourth default to what suits the model. */
+  max_steps: Count.optional(),
+  max_tool_calls: Count.optional(),
+  max_model_calls: Count.optional(),
+  /** How much of a tool's output a model sees. */
+  max_tool_output_chars: Count.optional(),
+  /** The next two default to what the model's window allows. */
+  max_message_chars: Count.optional(),
+  max_turns: Count.optional(),
+  trim_strategy: z.enum(["drop_oldest"]).optional(),
+  /** How many lines of a tool's output a model sees. */
+  summary_lines: Count.optional(),
+  /** Whether a model is given a file with the output that it does not see. */
+  keep_raw_tool_output: z.boolean().default(true),
+  /** The next two default to what suits the model. */
+  self_consistency: Count.optional(),
+  tool_vote_enabled: z.boolean().optional(),
+  /** The lead that wins a vote. */
+  tool_vote_k: Count.default(2),
+  /** The most usable replies in a vote, and the most calls made to get them. */
+  tool_vote_max_samples: Count.default(7),
+  tool_vote_max_model_calls: Count.default(7),
+  strict_json_mode: z.boolean().default(false),
+  code_check: z.boolean().default(false),
+  code_check_max_iters: Count.default(2),
+  allow_tool_creation: z.boolean().default(false),
+  /** How much from memory is put into a task's context automatically. */
+  memory_tokens: z.int().min(0).default(400),
+  max_delegation_depth: z.int().min(0).default(2),
+  /** These are added to the built-in ones. */
+  profiles: z.record(Word, Profile).default({}),
+  mcp_servers: z.record(z.string(), McpServer).default({}),
+  users: z.array(User).default([]),
+  /** `concurrency` is how many runs it works on at once. */
+  daemon: z.object({ port: z.int().min(0).max(65_535).default(7411), concurrency: Count.default(2) }).prefault({}),
+  webhooks: Webhooks.optional(),
+});
+export type Config = z.infer<typeof Config>;
 
 export interface Providers {
   anthropic: { apiKey?: string; baseUrl?: string };
@@ -48,115 +162,21 @@ export interface Providers {
   };
 }
 
-export type Backend = "bubblewrap" | "seatbelt" | "docker" | "deno";
-
-export interface SandboxSettings {
-  backend: "auto" | Backend;
-  /** Absolute paths that commands may read. */
-  read_paths: string[];
-  /** Names of the host's variables that commands may see. */
-  passthrough_env: string[];
-  /** When set, generated code may import only these modules. */
-  allowed_imports?: string[];
-  memory_mb: number;
-  cpus: number;
-  processes: number;
-  /** A ready Docker image to use instead of building ours. */
-  image?: string;
-  /** The image that our Dockerfile builds on. */
-  base_image?: string;
-  /** A Docker runtime, such as runsc (gVisor) or kata. */
-  runtime?: string;
-}
-
-export interface SnapshotSettings {
-  enabled: boolean;
-  max_file_mb: number;
-  max_total_mb: number;
-  keep_days: number;
-  /** Names of files and folders to leave out, at any depth. */
-  exclude: string[];
-}
-
 export type SearchSettings = { provider: "searxng"; url: string } | { provider: "brave"; apiKey: string; url?: string };
 
-/** A member of a swarm, or a sub-agent. */
-export interface Profile {
-  role: string;
-  tools?: string[];
-  model?: string;
-}
-
-export interface Settings {
+/** The settings as the rest of the program sees them: files and environment merged, defaults filled in. */
+export interface Settings extends Omit<Config, "search"> {
   /** AGENTCORE_HOME, absolute. */
   home: string;
   /** The process's environment over the home folder's .env. */
   env: Record<string, string>;
   providers: Providers;
-  models: Partial<Record<Role | SpecialRole, ModelChoice>>;
-  local_only: boolean;
-  budget: { per_run: number; per_day: number; per_month: number };
-  sandbox: SandboxSettings;
-  snapshots: SnapshotSettings;
   search?: SearchSettings;
-  users: User[];
-  mcp_servers: Record<string, McpServer>;
-  /** `concurrency` is how many runs it works on at once. */
-  daemon: { port: number; concurrency: number };
-  webhooks?: Webhooks;
-  mode: "auto" | "direct" | "deep";
-  workspace?: string;
-  /** Seconds that one node may take. */
-  node_timeout: number;
-  /** How many nodes run at once. */
-  parallel: number;
-  /** The next three bound the loop inside one prompt node. */
-  max_steps: number;
-  max_tool_calls: number;
-  max_model_calls: number;
-  /** How much of a tool's output a model sees. */
-  max_tool_output_chars: number;
-  /** The next two default to what the model's window allows. */
-  max_message_chars?: number;
-  max_turns?: number;
-  /** How many lines of a tool's output a model sees. */
-  summary_lines?: number;
-  /** Whether a model is given a file with the output that it does not see. */
-  keep_raw_tool_output: boolean;
-  /** The next two default to what suits the model. */
-  self_consistency?: number;
-  tool_vote_enabled?: boolean;
-  /** The lead that wins a vote. */
-  tool_vote_k: number;
-  /** The most usable replies in a vote, and the most calls made to get them. */
-  tool_vote_max_samples: number;
-  tool_vote_max_model_calls: number;
-  strict_json_mode: boolean;
-  code_check: boolean;
-  code_check_max_iters: number;
-  allow_tool_creation: boolean;
-  /** How much of what is remembered a task is told unasked. */
-  memory_tokens: number;
-  max_delegation_depth: number;
-  /** Beside those that are built in. */
-  profiles: Record<string, Profile>;
 }
 
-/** An entry of projects.yaml. A field that is left out sets no limit. */
-export interface Project {
-  name: string;
-  /** Absolute. */
-  path: string;
-  description?: string;
-  triggers: string[];
-  commands: Record<string, string>;
-  run_instructions?: string;
-  requires_file: boolean;
-  timeout?: number;
-  /** Absolute. */
-  venv?: string;
-  network?: string[];
-  secrets: string[];
-  budget?: number;
-  local_only: boolean;
+/** The settings of someone who has set nothing. */
+export function defaultSettings(home: string): Settings {
+  const { search: _, ...config } = Config.parse({});
+  const providers = { anthropic: {}, ollama: {}, openai: { extraHeaders: {}, disableToolChoice: false } };
+  return { ...config, home, env: {}, providers };
 }

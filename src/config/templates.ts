@@ -24,9 +24,6 @@ export const CONFIG_TEMPLATE = `## Every key is optional. To set one, remove the
 
 ## What undo can restore.
 # snapshots:
-#   max_file_mb: 100
-#   max_total_mb: 2000
-#   keep_days: 30
 #   exclude: [] # names of files and folders to leave out
 
 # mode: auto # or direct, deep

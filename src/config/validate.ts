@@ -1,8 +1,9 @@
-/** Checks an input against a schema, and words the first fault for the person who can mend it. Values are never shown. */
+/** Checks an input against a schema, and explains the first fault to its author. Values are never shown. */
 
 import type * as z from "zod";
-import { didYouMean } from "../protocol/suggest.ts";
-import { formatPath, type Input, isMap, type Path, quote, refuse, valueAt } from "./input.ts";
+import { isObject } from "../base/json.ts";
+import { didYouMean } from "../base/suggest.ts";
+import { formatPath, type Input, type Path, quote, refuse, valueAt } from "./input.ts";
 
 const NUMBER = /^[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?$/i;
 const TRUE = /^(true|yes|on|1)$/i;
@@ -18,17 +19,17 @@ const TYPE_NAMES: Record<string, string> = {
   record: "a map of keys and values",
 };
 
-/** Compiling a schema does not pay for one use. */
+/** A schema is used only once here, so compiling it would cost more than it saves. */
 const PARSING = { error: explain, jitless: true };
 
 export function validate<T>(schema: z.ZodType<T>, input: Input): T {
-  const result = schema.safeParse(conform(schema, input.data ?? {}, [], input), PARSING);
+  const result = parse(schema, conform(schema, input.data ?? {}, [], input), input);
   return result.success ? result.data : refuseIssue(input, [], result.error.issues[0]!);
 }
 
 /**
  * Checks the part of `input` at `path`, and returns it without the schema's defaults and transforms.
- * Faults in the values that `isExcused` picks are let pass.
+ * Faults are ignored in the values that `isExcused` picks.
  */
 export function validatePart(
   schema: z.ZodType,
@@ -37,9 +38,19 @@ export function validatePart(
   isExcused: (value: unknown) => boolean,
 ): unknown {
   const part = conform(schema, valueAt(input.data, path) ?? {}, path, input);
-  const issues = schema.safeParse(part, PARSING).error?.issues;
+  const issues = parse(schema, part, input).error?.issues;
   const issue = issues?.find((issue) => !isExcused(valueAt(part, issue.path)));
   return issue ? refuseIssue(input, path, issue) : part;
+}
+
+/** Zod passes its list of faults as the arguments of a call, which overflows the stack when there are very many. */
+function parse<T>(schema: z.ZodType<T>, data: unknown, input: Input): z.ZodSafeParseResult<T> {
+  try {
+    return schema.safeParse(data, PARSING);
+  } catch (error) {
+    if (!(error instanceof RangeError)) throw error;
+    refuse(input, [], "It has more wrong values than can be checked: the limit is about 100,000.");
+  }
 }
 
 /** Gives each value the type that its place asks for, where the meaning is plain, and refuses unknown keys. */
@@ -51,7 +62,7 @@ function conform(schema: z.core.$ZodType, value: unknown, path: Path, input: Inp
     case "pipe":
       return conform(def.in._zod.def.type === "transform" ? def.out : def.in, value, path, input);
     case "string":
-      return isScalar && typeof value !== "string" ? input.spelling(path) ?? String(value) : value;
+      return isScalar && typeof value !== "string" ? input.spelling?.(path) ?? String(value) : value;
     case "number":
       return typeof value === "string" && NUMBER.test(value.trim()) ? Number(value) : value;
     case "boolean":
@@ -64,12 +75,12 @@ function conform(schema: z.core.$ZodType, value: unknown, path: Path, input: Inp
         ? value
         : [conform(def.element, value, path, input)];
     case "record":
-      if (!isMap(value)) return value;
+      if (!isObject(value)) return value;
       return Object.fromEntries(
         Object.entries(value).map(([key, item]) => [key, conform(def.valueType, item, [...path, key], input)]),
       );
     case "object":
-      return isMap(value) ? conformMap(def, value, path, input) : value;
+      return isObject(value) ? conformMap(def, value, path, input) : value;
     default:
       return value;
   }

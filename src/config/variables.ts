@@ -1,49 +1,37 @@
 /** Lays AGENTCORE_* variables over the keys of config.yaml: `budget.per_run` is AGENTCORE_BUDGET_PER_RUN. */
 
 import type * as z from "zod";
-import { InputError } from "../protocol/errors.ts";
-import { findMisspelt } from "../protocol/suggest.ts";
-import { Config } from "./config_schema.ts";
+import { InputError } from "../base/errors.ts";
+import { findMisspelt } from "../base/suggest.ts";
 import type { Variable } from "./dotenv.ts";
-import { type Input, type Path, valueAt } from "./input.ts";
-import { validate } from "./validate.ts";
-import { BARE, PREFIX } from "./variable_names.ts";
+import { type Input, valueAt } from "./input.ts";
+import { Config } from "./settings.ts";
 
-interface Key {
+interface SettingKey {
   path: string[];
   isList: boolean;
 }
 
-export interface Layer {
-  config: Config;
-  /** The place that set a key, for errors. */
-  where(path: Path): string;
-}
+const PREFIX = "AGENTCORE_";
 
+/** These are also read without the prefix. */
+const BARE = ["ALLOW_TOOL_CREATION"];
+
+const ROLES = Object.keys(Config.shape.models.unwrap().shape).map((role) => role.toUpperCase());
 const ALIASES: Record<string, string> = {
   AGENT_MODE: "MODE",
   WORKSPACE_DIR: "WORKSPACE",
-  MODELS_CHEAP: "MODELS_CHEAP_MODEL",
-  MODELS_WORKER: "MODELS_WORKER_MODEL",
-  MODELS_AUDITOR: "MODELS_AUDITOR_MODEL",
-  MODELS_VISION: "MODELS_VISION_MODEL",
-  MODELS_EMBED: "MODELS_EMBED_MODEL",
-  MODELS_TRANSCRIBE: "MODELS_TRANSCRIBE_MODEL",
-  MODELS_IMAGE: "MODELS_IMAGE_MODEL",
+  ...Object.fromEntries(ROLES.map((role) => [`MODELS_${role}`, `MODELS_${role}_MODEL`])),
 };
 
-export function fileLayer(input: Input): Layer {
-  return { config: validate(Config, input), where: input.where };
-}
-
-/** The result is not validated until `checkLayer`, since one layer may complete another. */
-export function applyVariables(below: Layer, variables: Map<string, Variable>): Layer {
+/** The result is not validated here, since one layer may complete another. */
+export function applyVariables(below: Input, variables: Map<string, Variable>): Input {
   const keys = new Map(listKeys(Config, []).map((key) => [key.path.join("_").toUpperCase(), key]));
   // Aliases go first, so that a model is chosen before its other fields are set.
   const names = [...Object.keys(ALIASES), ...keys.keys()];
   refuseMisspelt(variables, names);
 
-  const config = structuredClone(below.config);
+  const config = structuredClone(below.data) as object;
   const applied: { path: string[]; where: string }[] = [];
   for (const name of names) {
     const variable = variables.get(PREFIX + name) ?? (BARE.includes(name) ? variables.get(name) : undefined);
@@ -56,7 +44,7 @@ export function applyVariables(below: Layer, variables: Map<string, Variable>): 
     applied.push({ path, where: variable.where });
   }
   return {
-    config,
+    data: config,
     where(path) {
       const sharing = (length: number): string | undefined =>
         applied.findLast((key) => key.path.slice(0, length).every((part, index) => part === path[index]))?.where;
@@ -65,10 +53,6 @@ export function applyVariables(below: Layer, variables: Map<string, Variable>): 
         below.where(path);
     },
   };
-}
-
-export function checkLayer({ config, where }: Layer): Config {
-  return validate(Config, { data: config, where, spelling: () => undefined });
 }
 
 /** Other programs use the prefix too, so only a near miss is an error. */
@@ -81,11 +65,10 @@ function refuseMisspelt(variables: Map<string, Variable>, names: string[]): void
   }
 }
 
-function listKeys(schema: z.core.$ZodType, path: string[]): Key[] {
+function listKeys(schema: z.core.$ZodType, path: string[]): SettingKey[] {
   const def = (schema as z.core.$ZodTypes)._zod.def;
+  if ("innerType" in def) return listKeys(def.innerType, path);
   switch (def.type) {
-    case "optional":
-      return listKeys(def.innerType, path);
     case "pipe":
       return listKeys(def.out, path);
     case "object":

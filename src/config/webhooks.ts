@@ -1,8 +1,6 @@
 /** The `webhooks` key of config.yaml. */
 import * as z from "zod";
-import { Host, HttpUrl, Seconds, Text, Usd } from "./fields.ts";
-
-const SourceName = Text.regex(/^[A-Za-z0-9][\w.-]{0,63}$/, "must be one word of letters, digits, _, . and -");
+import { Host, HttpUrl, Seconds, Text, Usd, Word } from "./fields.ts";
 
 const WebhookSource = z.object({
   task: Text,
@@ -27,8 +25,8 @@ export type WebhookSource = z.infer<typeof WebhookSource>;
 
 export const Webhooks = z.object({
   /** Short for sources that have `accept_task` and nothing else. */
-  allowed_sources: z.array(SourceName),
-  sources: z.record(SourceName, WebhookSource),
+  allowed_sources: z.array(Word),
+  sources: z.record(Word, WebhookSource),
   auto_respond: z.boolean(),
   /** Names under which a tunnel or a container reaches the daemon. They open no other route. */
   hosts: z.array(Text.toLowerCase().regex(/^[\w.-]+$/, "must be a host's name, with no scheme or port")),

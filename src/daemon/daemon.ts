@@ -1,19 +1,19 @@
 /** Starts the parts, keeps them going, and waits for them to stop. */
-import { messageOf } from "../protocol/errors.ts";
+import { serveHttp } from "../api/server.ts";
+import { messageOf } from "../base/errors.ts";
+import { backOffMs, pause } from "../base/wait.ts";
 import type { Service } from "../service/service.ts";
-import { serveHttp } from "./http/server.ts";
+import { checkOwnerToken } from "../service/users.ts";
+import { serveTelegram } from "../telegram/part.ts";
 import { claimHome } from "./instance.ts";
 import type { LogRecord } from "./log.ts";
-import { backOffMs, pause } from "./pause.ts";
 import { serveSchedule } from "./scheduler.ts";
 import { DaemonState } from "./state.ts";
-import { serveTelegram } from "./telegram/part.ts";
-import { keepTrimming } from "./trim.ts";
 import { watchSettings, watchStore } from "./watch.ts";
 import { serveQueue } from "./worker.ts";
 
 export interface DaemonOptions {
-  /** The process's own variables, to lay over the files whenever they change. */
+  /** The process's own variables. They override the settings files at each reload. */
   env: Record<string, string>;
   port: number;
   signal: AbortSignal;
@@ -22,14 +22,15 @@ export interface DaemonOptions {
 
 /** A part that has served for this long before it fails is started again without delay. */
 const STEADY_MS = 60_000;
-/** Less than a service manager waits before it kills. */
+/** This is less than the time that a service manager waits before it kills the process. */
 const STOP_WAIT_MS = 20_000;
 
 /** Returns once `signal` has aborted and all work has stopped. A second daemon or a port in use is an `InputError`. */
 export async function runDaemon(service: Service, { env, port, signal, onLog }: DaemonOptions): Promise<void> {
+  checkOwnerToken(service.settings);
   using claim = await claimHome(service.settings.home);
   const daemon = new DaemonState(service, signal, onLog);
-  const http = serveHttp(daemon, { port });
+  const http = serveHttp(daemon, port);
 
   const survive = (event: PromiseRejectionEvent): void => {
     event.preventDefault();
@@ -37,9 +38,8 @@ export async function runDaemon(service: Service, { env, port, signal, onLog }: 
   };
   addEventListener("unhandledrejection", survive);
 
-  const publish = async (): Promise<void> =>
-    claim.publish({ pid: Deno.pid, port: http.port, health: await daemon.health() });
-  await publish();
+  const publish = (): void => claim.publish({ pid: Deno.pid, port: http.port, health: daemon.health() });
+  publish();
   daemon.log("info", "Daemon started", { pid: Deno.pid, url: `http://127.0.0.1:${http.port}` });
 
   const parts: Record<string, () => Promise<void>> = {
@@ -52,9 +52,15 @@ export async function runDaemon(service: Service, { env, port, signal, onLog }: 
   const served = Promise.all([
     ...Object.entries(parts).map(([name, serve]) => keepServing(daemon, name, serve)),
     http.finished.catch((error) => daemon.report("http", { ok: false, detail: messageOf(error) })),
-    keepTrimming(signal),
   ]);
-  await keepPublishing(daemon, publish);
+  while (!signal.aborted) {
+    await daemon.nextChange();
+    try {
+      publish();
+    } catch (error) {
+      daemon.log("error", "Health could not be written", { error: messageOf(error) });
+    }
+  }
 
   const stopped = new AbortController();
   const inTime = await Promise.race([served, pause(STOP_WAIT_MS, stopped.signal)]);
@@ -76,12 +82,5 @@ export async function keepServing(daemon: DaemonState, name: string, serve: () =
       failures = clock.now() - startedAt > STEADY_MS ? 1 : failures + 1;
       daemon.report(name, { ok: false, detail: messageOf(error) });
     }
-  }
-}
-
-async function keepPublishing(daemon: DaemonState, publish: () => Promise<void>): Promise<void> {
-  while (!daemon.signal.aborted) {
-    await daemon.nextChange();
-    await publish().catch((error) => daemon.log("error", "Health could not be written", { error: messageOf(error) }));
   }
 }

@@ -1,10 +1,9 @@
-/** One daemon a home folder. It holds a lock, which the system frees when it dies, so no stale file can mislead. */
+/** A home folder has one daemon at most. It holds a lock, which the system frees if the daemon dies. */
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { closing } from "../protocol/closing.ts";
-import { InputError } from "../protocol/errors.ts";
-import { sleep } from "../protocol/wait.ts";
-import type { DaemonHealth } from "./part.ts";
+import { InputError } from "../base/errors.ts";
+import { sleep } from "../base/wait.ts";
+import type { DaemonHealth } from "../service/daemon.ts";
 
 export interface Instance {
   pid: number;
@@ -20,8 +19,8 @@ const LOCK_RETRY_MS = 50;
 /** A daemon counts as running once it listens. */
 export function runningDaemon(home: string): Instance | undefined {
   try {
-    const free = closing(Deno.openSync(join(home, LOCK)), (lock) => lock.tryLockSync(false));
-    return free ? undefined : JSON.parse(Deno.readTextFileSync(join(home, STATE)));
+    using lock = Deno.openSync(join(home, LOCK));
+    return lock.tryLockSync(false) ? undefined : JSON.parse(Deno.readTextFileSync(join(home, STATE)));
   } catch (error) {
     if (error instanceof Deno.errors.NotFound) return undefined;
     throw error;

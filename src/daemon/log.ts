@@ -1,7 +1,7 @@
 /** The daemon's log: one JSON object a line, in a file that never grows past a limit. */
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { Daemon } from "./part.ts";
+import type { Daemon } from "../service/daemon.ts";
 
 export interface LogRecord {
   time: string;
@@ -26,7 +26,7 @@ export function appendToLog(home: string, record: LogRecord, maxBytes = MAX_BYTE
     if (existsSync(path) && Deno.statSync(path).size + line.length > maxBytes) rotate(path);
     Deno.writeFileSync(path, line, { append: true, mode: 0o600 });
   } catch {
-    // There is nowhere left to say so.
+    // If the log cannot be written, there is no other place to report that.
   }
 }
 

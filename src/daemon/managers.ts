@@ -2,10 +2,10 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
-import { InputError } from "../protocol/errors.ts";
-import { sleep } from "../protocol/wait.ts";
+import { InputError } from "../base/errors.ts";
+import { sleep } from "../base/wait.ts";
 import { logPath } from "./log.ts";
-import { type Launch, LAUNCHD_LABEL, launchdPlist, systemdUnit } from "./service_files.ts";
+import { type DaemonLaunch, LAUNCHD_LABEL, launchdPlist, systemdUnit } from "./service_files.ts";
 
 export type ManagerName = "launchd" | "systemd";
 
@@ -14,7 +14,7 @@ export interface Manager {
   path: string;
   /** What the user should know once it is installed. */
   note: string;
-  fileFor(launch: Launch): string;
+  fileFor(launch: DaemonLaunch): string;
   /** Starts the daemon now and at every login, in place of one that was loaded before. */
   load(): Promise<void>;
   unload(): Promise<void>;
@@ -35,7 +35,7 @@ export function installedManager(env: Record<string, string>): Manager | undefin
   return [launchd(env), systemd(env)].find(({ path }) => existsSync(path));
 }
 
-export async function install(manager: Manager, launch: Launch): Promise<void> {
+export async function install(manager: Manager, launch: DaemonLaunch): Promise<void> {
   const { path } = manager;
   const before = existsSync(path) ? await Deno.readFile(path) : undefined;
   await Deno.mkdir(dirname(logPath(launch.home)), { recursive: true, mode: 0o700 });
@@ -48,11 +48,6 @@ export async function install(manager: Manager, launch: Launch): Promise<void> {
     await (before ? Deno.writeFile(path, before) : Deno.remove(path));
     throw error;
   }
-}
-
-export async function uninstall(manager: Manager): Promise<void> {
-  await manager.unload();
-  await Deno.remove(manager.path);
 }
 
 function launchd(env: Record<string, string>): Manager {
@@ -92,7 +87,7 @@ function systemd(env: Record<string, string>): Manager {
   };
 }
 
-/** The function tells whether the program succeeded, and throws for any status but those that are `expected`. */
+/** The returned function says whether the program succeeded. It throws for a status that is not `expected`. */
 function controller(program: string, hint: string): (args: string[], expected?: number[]) => Promise<boolean> {
   return async (args, expected = []) => {
     const { code, stderr } = await Promise.try(() => new Deno.Command(program, { args, stdin: "null" }).output())

@@ -2,10 +2,11 @@
 import { existsSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { InputError } from "../protocol/errors.ts";
+import { InputError } from "../base/errors.ts";
+import { CERTIFICATE_PATHS } from "../service/network.ts";
 import { logPath } from "./log.ts";
 
-export interface Launch {
+export interface DaemonLaunch {
   home: string;
   /** What starts agentcore, beginning with an absolute path. */
   command: string[];
@@ -18,7 +19,7 @@ const STOP_SECONDS = 30;
 const RESTART_SECONDS = 10;
 const SYSTEM_PATH = ["/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin", "/sbin"];
 /** These are read before .env is, or by other programs. */
-const KEPT_VARIABLES = ["HOME", "LANG", "TZ", "DENO_DIR", "DOCKER_HOST"];
+const KEPT_VARIABLES = ["HOME", "LANG", "TZ", "DENO_DIR", "DOCKER_HOST", ...CERTIFICATE_PATHS];
 
 /** How this process was started: as a compiled binary, from the bundle, or from source. */
 export function ownCommand(
@@ -33,7 +34,7 @@ export function ownCommand(
 }
 
 /** Neither manager reads a shell profile, so the PATH that found the user's programs is written down. */
-export function launchOf(home: string, command: string[], shell: Record<string, string>): Launch {
+export function launchOf(home: string, command: string[], shell: Record<string, string>): DaemonLaunch {
   const folders = new Set([...shell.PATH?.split(":") ?? [], ...SYSTEM_PATH].filter(isAbsolute));
   const kept = KEPT_VARIABLES.flatMap((name) => shell[name] ? [[name, shell[name]] as const] : []);
   const env = { PATH: [...folders].join(":"), AGENTCORE_HOME: home, ...Object.fromEntries(kept) };
@@ -44,7 +45,7 @@ export function launchOf(home: string, command: string[], shell: Record<string, 
 
 type PlistValue = string | number | boolean | PlistValue[] | { [key: string]: PlistValue };
 
-export function launchdPlist({ home, command, env }: Launch): string {
+export function launchdPlist({ home, command, env }: DaemonLaunch): string {
   const output = join(dirname(logPath(home)), "launchd.log");
   const job = {
     Label: LAUNCHD_LABEL,
@@ -80,7 +81,7 @@ function plistLines(value: PlistValue): string[] {
   return [`<${tag}>`, ...inner.map((line) => `  ${line}`), `</${tag}>`];
 }
 
-export function systemdUnit({ command, env }: Launch): string {
+export function systemdUnit({ command, env }: DaemonLaunch): string {
   // systemd expands variables in the arguments, but not in the program's own path.
   const words = [...command, "daemon"].map((word, index) => unitWord(index ? word.replaceAll("$", "$$$$") : word));
   return `[Unit]

@@ -1,9 +1,10 @@
 import type { LiveOutput } from "../protocol/events.ts";
+import type { Daemon, DaemonHealth, PartHealth } from "../service/daemon.ts";
+import { queueSize } from "../service/queue.ts";
 import type { Service } from "../service/service.ts";
 import { appendToLog, type LogRecord } from "./log.ts";
-import type { Daemon, DaemonHealth, PartHealth } from "./part.ts";
 
-/** What the parts share. They see it as a `Daemon`, and may take its functions apart from it. */
+/** What the parts share. They see it as a `Daemon`. Its functions are bound, so they can be destructured. */
 export class DaemonState implements Daemon {
   /** The runs under way, by id. */
   readonly working = new Map<string, Promise<void>>();
@@ -30,7 +31,7 @@ export class DaemonState implements Daemon {
     this.onLog(record);
   };
 
-  /** Only a turn for the worse or the better is logged, so a part may report as often as it likes. */
+  /** Only a change of health is logged, so a part may report as often as it likes. */
   report = (part: string, { ok, detail }: PartHealth): void => {
     const before = this.#parts[part];
     const health = this.#parts[part] = { ok, detail: this.current.redactor.text(detail) };
@@ -38,11 +39,11 @@ export class DaemonState implements Daemon {
     if (ok && before?.ok === false) this.log("info", "Part is working again", { part });
   };
 
-  health = async (): Promise<DaemonHealth> => ({
+  health = (): DaemonHealth => ({
     ok: Object.values(this.#parts).every((part) => part.ok),
     startedAt: this.#startedAt,
     running: this.working.size,
-    queued: Math.max(0, await this.current.store.queue.size() - this.working.size),
+    queued: Math.max(0, queueSize(this.current) - this.working.size),
     parts: { ...this.#parts },
   });
 

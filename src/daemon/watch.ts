@@ -1,10 +1,10 @@
 /** The parts that notice what other processes do: to the store, and to the settings. */
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import { messageOf } from "../protocol/errors.ts";
-import { revisionOf } from "../service/queries.ts";
+import { messageOf } from "../base/errors.ts";
+import { pause } from "../base/wait.ts";
+import { revisionOf } from "../service/history.ts";
 import { reloadService } from "../service/service.ts";
-import { pause } from "./pause.ts";
 import type { DaemonState } from "./state.ts";
 
 /** Changes come in bursts, and waking up is most of what an idle daemon costs. */

@@ -1,7 +1,7 @@
 /** The part that works through the queue. */
-import { messageOf } from "../protocol/errors.ts";
+import { messageOf } from "../base/errors.ts";
+import { pause } from "../base/wait.ts";
 import { type QueuedRun, queuedRuns, workOn } from "../service/queue.ts";
-import { pause } from "./pause.ts";
 import type { DaemonState } from "./state.ts";
 
 const FAILURE_PAUSE_MS = 1000;
@@ -13,7 +13,7 @@ export async function serveQueue(daemon: DaemonState): Promise<void> {
       const changed = daemon.nextChange();
       const service = daemon.service();
       const { concurrency } = service.settings.daemon;
-      for (const queued of await queuedRuns(service, concurrency + working.size)) {
+      for (const queued of queuedRuns(service, concurrency + working.size)) {
         if (working.has(queued.run) || working.size >= concurrency) continue;
         working.set(queued.run, work(daemon, queued).finally(() => working.delete(queued.run)));
       }

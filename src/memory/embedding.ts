@@ -1,9 +1,9 @@
 /** Vectors are a cache that searches fill. So storing needs no model, and a new model only has to catch up. */
-import type { Redactor } from "../config/redact.ts";
 import type { Embedder } from "../models/embed.ts";
-import { type Memories, SECRECY, type View } from "../store/memories.ts";
-import { MemoryIndex } from "../store/memory_index.ts";
+import type { Redactor } from "../secrets/redact.ts";
 import type { Meaning } from "./search.ts";
+import { MemoryIndex } from "./search_index.ts";
+import { type Memories, SECRECY } from "./store.ts";
 import { codeOf, unit } from "./vectors.ts";
 
 const BATCH = 32;
@@ -19,7 +19,7 @@ export interface Embedding {
 }
 
 /** Embeds the query, and then the view's memories that this model has not seen, the newest first. */
-export async function meaningOf(memories: Memories, view: View, query: string, embedding: Embedding): Promise<Meaning> {
+export async function meaningOf(memories: Memories, query: string, embedding: Embedding): Promise<Meaning> {
   const { embedder, redactor, signal, most } = embedding;
   const embed = async (texts: string[]): Promise<Float32Array[]> =>
     (await embedder.embed(texts.map((text) => redactor.text(text).slice(0, QUERY_CHARS).toWellFormed()), signal))
@@ -28,7 +28,8 @@ export async function meaningOf(memories: Memories, view: View, query: string, e
   // A name can come to stand for another model. Vectors of different lengths, at least, never meet.
   const model = `${embedder.info.spec.replace(/:latest$/, "")} ${vector.length}`;
 
-  const index = new MemoryIndex(memories, embedder.info.local ? view : { ...view, secrecy: SECRECY.open });
+  const { database, user, view } = memories;
+  const index = new MemoryIndex(database, user, embedder.info.local ? view : { ...view, secrecy: SECRECY.open });
   const pending = index.unembedded(model, most);
   for (let done = 0; done < pending.length; done += BATCH) {
     const batch = pending.slice(done, done + BATCH);

@@ -1,9 +1,8 @@
 /** Tools for a model that has no support for them: each reply is one JSON object, held to a schema as it is written. */
+import { exactObject, isObject, type JsonObject, parseJson } from "../base/json.ts";
 import { type Message, type Reply, signature, type ToolSpec } from "../protocol/conversation.ts";
-import { exactObject, isObject, type JsonObject, parseJson } from "./json.ts";
-import type { Completion, Model, ModelRequest } from "./model.ts";
+import { type Completion, type Model, type ModelRequest, toolCall } from "./model.ts";
 import { objectSchema } from "./schema.ts";
-import { toolCall } from "./tool_call.ts";
 
 export function withConstrainedCalls(model: Model): Model {
   async function complete(request: ModelRequest): Promise<Completion> {
@@ -15,7 +14,8 @@ export function withConstrainedCalls(model: Model): Model {
       messages: messages.map(asText),
       tools: [],
       schema: replySchema(tools),
-      onProgress: (progress) => progress.type !== "text" && onProgress?.(progress),
+      // The JSON is not shown, but the caller learns that the reply has begun.
+      onProgress: (progress) => onProgress?.(progress.type === "text" ? { ...progress, text: "" } : progress),
     });
     return { reply: read(reply), usage };
   }
@@ -42,7 +42,9 @@ function replySchema(tools: ToolSpec[]): JsonObject {
 
 function asText(message: Message): Message {
   if (message.role === "user") return message;
-  if (message.role === "tool") return { role: "user", text: `${message.name} gave:\n${message.text}` };
+  if (message.role === "tool") {
+    return { role: "user", text: `${message.name} gave:\n${message.text}`, images: message.images };
+  }
   const objects = message.calls.map(({ name, args }) => ({ tool: name, args }));
   const text = (objects.length > 0 ? objects : [{ answer: message.text }]).map((object) => JSON.stringify(object));
   return { role: "assistant", text: text.join("\n"), calls: [] };

@@ -1,12 +1,12 @@
 /** The embed role: the model of the settings, else a local one that Ollama has. */
 import * as z from "zod";
+import { InputError } from "../base/errors.ts";
+import type { Clock } from "../base/wait.ts";
 import type { ModelChoice, Settings } from "../config/settings.ts";
 import type { Account, Charge } from "../protocol/cost.ts";
-import { InputError } from "../protocol/errors.ts";
-import type { Clock } from "../protocol/wait.ts";
 import { ModelError, type ModelInfo } from "./model.ts";
-import { ollamaEndpoint, ollamaUrl, probeOllama, showModel } from "./ollama_host.ts";
-import { costUsd, describeModel } from "./prices.ts";
+import { apiUrl, ollamaEndpoint, probeOllama, showModel } from "./ollama_host.ts";
+import { costUsd, describeModel, withCatalogPrice } from "./prices.ts";
 import { type Endpoint, showUrl } from "./providers/endpoint.ts";
 import { exchange } from "./providers/exchange.ts";
 import { openAiTarget } from "./providers/openai.ts";
@@ -19,18 +19,18 @@ export interface Embedder {
   embed(texts: string[], signal: AbortSignal, onUsage?: (tokens?: number) => void): Promise<number[][]>;
 }
 
-interface Answer {
+interface Embeddings {
   vectors: number[][];
   tokens?: number;
 }
 
 const Vector = z.array(z.number()).min(1);
 const OllamaAnswer = z.object({ embeddings: z.array(Vector), prompt_eval_count: z.number().optional() })
-  .transform((answer): Answer => ({ vectors: answer.embeddings, tokens: answer.prompt_eval_count }));
+  .transform((answer): Embeddings => ({ vectors: answer.embeddings, tokens: answer.prompt_eval_count }));
 const OpenAiAnswer = z.object({
   data: z.array(z.object({ index: z.number().default(0), embedding: Vector })),
   usage: z.object({ prompt_tokens: z.number().optional() }).nullish(),
-}).transform(({ data, usage }): Answer => ({
+}).transform(({ data, usage }): Embeddings => ({
   vectors: data.toSorted((a, b) => a.index - b.index).map(({ embedding }) => embedding),
   tokens: usage?.prompt_tokens,
 }));
@@ -48,11 +48,10 @@ export async function findEmbedder(settings: Settings, clock: Clock): Promise<Em
     throw new InputError("Anthropic has no embedding model. Set models.embed to ollama/NAME or openai/ID.");
   }
   if (provider === "openai") {
-    const { info, endpoint } = openAiTarget(id, choice, settings, clock, "embeddings");
+    const { info, endpoint } = await withCatalogPrice(openAiTarget(id, choice, settings, clock, "embeddings"), choice);
     return embedder(info, endpoint, { model: id, encoding_format: "float" }, OpenAiAnswer);
   }
-  const url = ollamaUrl(choice.base_url ?? settings.providers.ollama.host);
-  const { capabilities, local } = await showModel(ollamaEndpoint(url, clock, id), id);
+  const { capabilities, local } = await showModel(ollamaEndpoint(settings, clock, id, choice.base_url), id);
   // A chat model would answer too, with vectors that are of no use.
   if (!capabilities.includes("embedding")) {
     throw new InputError(
@@ -63,17 +62,16 @@ export async function findEmbedder(settings: Settings, clock: Clock): Promise<Em
 }
 
 function ollamaEmbedder(id: string, choice: ModelChoice, settings: Settings, clock: Clock, local: boolean): Embedder {
-  const url = ollamaUrl(choice.base_url ?? settings.providers.ollama.host);
-  const info = describeModel(choice, { provider: `Ollama at ${showUrl(url)}`, local, contextWindow: 512 });
-  url.pathname = `${url.pathname.replace(/\/+$/, "")}/api/embed`;
-  return embedder(info, ollamaEndpoint(url, clock, id), { model: id, truncate: true }, OllamaAnswer);
+  const endpoint = ollamaEndpoint(settings, clock, id, choice.base_url);
+  const info = describeModel(choice, { provider: `Ollama at ${showUrl(endpoint.url)}`, local, contextWindow: 512 });
+  return embedder(info, { ...endpoint, url: apiUrl(endpoint, "embed") }, { model: id, truncate: true }, OllamaAnswer);
 }
 
-function embedder(info: ModelInfo, endpoint: Endpoint, params: object, shape: z.ZodType<Answer>): Embedder {
+function embedder(info: ModelInfo, endpoint: Endpoint, params: object, shape: z.ZodType<Embeddings>): Embedder {
   return {
     info,
     embed: (input, signal, onUsage) =>
-      exchange(endpoint, signal, async (fetch) => {
+      exchange({ ...endpoint, idleMs: undefined }, signal, async (fetch) => {
         const response = await fetch(endpoint.url, { method: "POST", body: JSON.stringify({ ...params, input }) });
         const { vectors = [], tokens } = shape.safeParse(await response.json()).data ?? {};
         onUsage?.(tokens);

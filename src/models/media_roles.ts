@@ -1,18 +1,18 @@
-/** Finds the models that see, hear and draw. */
+/** Finds the models that describe images, transcribe sound and generate images. */
+import { InputError } from "../base/errors.ts";
+import type { Clock } from "../base/wait.ts";
 import type { ModelChoice, Settings } from "../config/settings.ts";
-import { InputError } from "../protocol/errors.ts";
-import type { Clock } from "../protocol/wait.ts";
 import type { Model, ModelInfo } from "./model.ts";
-import { ollamaEndpoint, ollamaUrl, probeOllama, RECOMMENDED_MODEL, showModel, unlessFailing } from "./ollama_host.ts";
-import { openAiTarget } from "./providers/openai.ts";
-import type { Target } from "./providers/endpoint.ts";
-import { CLAUDE, DEFAULT_OPENAI_MODEL, PROVIDERS } from "./router.ts";
+import { ollamaEndpoint, probeOllama, RECOMMENDED_MODEL, showModel, unlessFailing } from "./ollama_host.ts";
+import type { ModelTarget } from "./providers/endpoint.ts";
+import { DEFAULT_OPENAI_MODEL, openAiTarget } from "./providers/openai.ts";
+import { CLAUDE, ifAllowed, openModel } from "./router.ts";
 import { parseSpec } from "./spec.ts";
 
 export type MediaRole = "vision" | "transcribe" | "image";
 
 /** A model that is paid by the minute or by the image. */
-export interface UnitModel extends Target {
+export interface UnitModel extends ModelTarget {
   unitUsd: number;
 }
 
@@ -23,9 +23,9 @@ export interface MediaModels {
 }
 
 /** `misconfigured` means that the user named a model, and it cannot be used. */
-export type Lookup<M = { info: ModelInfo }> = { model: M } | { reason: string; misconfigured?: boolean };
+export type ModelLookup<M = { info: ModelInfo }> = { model: M } | { reason: string; misconfigured?: boolean };
 
-interface Options {
+interface LookupOptions {
   settings: Settings;
   clock: Clock;
   localOnly: boolean;
@@ -36,34 +36,31 @@ const EXAMPLES = { transcribe: "openai/whisper-1", image: "openai/gpt-image-1" }
 /** For a remote model with no `unit_price`: USD a minute, and an image. */
 const HIGH_GUESS_USD = { transcribe: 0.02, image: 0.3 };
 
-export async function findMediaModel<R extends MediaRole>(role: R, options: Options): Promise<Lookup<MediaModels[R]>> {
+export async function findMediaModel<R extends MediaRole>(
+  role: R,
+  options: LookupOptions,
+): Promise<ModelLookup<MediaModels[R]>> {
   try {
-    return (role === "vision" ? await findVision(options) : findUnitModel(role, options)) as Lookup<MediaModels[R]>;
+    const found = role === "vision" ? await findVision(options) : findUnitModel(role, options);
+    return found as ModelLookup<MediaModels[R]>;
   } catch (error) {
     if (error instanceof InputError) return { reason: error.message, misconfigured: true };
     throw error;
   }
 }
 
-async function findVision(options: Options): Promise<Lookup<Model>> {
+async function findVision(options: LookupOptions): Promise<ModelLookup<Model>> {
   const { settings, clock, localOnly } = options;
-  const open = async (choice: ModelChoice): Promise<Model> => {
-    const { provider, id } = parseSpec(choice.model);
-    return await PROVIDERS[provider](id, choice, settings, clock);
-  };
   const chosen = settings.models.vision;
-  // As with the other roles, local-only sets aside a remote model of the settings, and its missing key.
-  const named = chosen && await open(chosen).catch((error) => {
-    if (!localOnly || !(error instanceof InputError)) throw error;
-  });
-  if (chosen && named && (named.info.local || !localOnly)) {
-    await requireSight(chosen, options);
+  const named = chosen && await ifAllowed(openModel({ sees: true, ...chosen }, settings, clock), localOnly);
+  if (named) {
+    await requireVision(chosen, options);
     return { model: named };
   }
 
   for (const spec of await visionDefaults(options)) {
-    const model = await open({ model: spec });
-    if (model.info.local || !localOnly) return { model };
+    const model = await ifAllowed(openModel({ model: spec }, settings, clock), localOnly);
+    if (model) return { model };
   }
   const pull = `\`ollama pull ${RECOMMENDED_MODEL}\``;
   return {
@@ -73,11 +70,13 @@ async function findVision(options: Options): Promise<Lookup<Model>> {
   };
 }
 
-async function visionDefaults({ settings, clock }: Options): Promise<string[]> {
+async function visionDefaults({ settings, clock }: LookupOptions): Promise<string[]> {
   const { anthropic, openai } = settings.providers;
-  const seeing = (await probeOllama(settings, clock)).models.filter((model) => model.capabilities.includes("vision"));
+  const withVision = (await probeOllama(settings, clock)).models.filter((model) =>
+    model.capabilities.includes("vision")
+  );
   const installed = (local: boolean): string[] =>
-    seeing.filter((model) => model.local === local).map(({ name }) => `ollama/${name}`);
+    withVision.filter((model) => model.local === local).map(({ name }) => `ollama/${name}`);
   return [
     ...installed(true),
     ...anthropic.apiKey ? [CLAUDE.worker] : [],
@@ -87,11 +86,11 @@ async function visionDefaults({ settings, clock }: Options): Promise<string[]> {
   ];
 }
 
-/** A model without sight would make up what the image shows. Only Ollama can be asked. */
-async function requireSight({ model, base_url }: ModelChoice, { settings, clock }: Options): Promise<void> {
+/** A model without vision would make up what the image shows. Only Ollama can be asked. */
+async function requireVision({ model, base_url }: ModelChoice, { settings, clock }: LookupOptions): Promise<void> {
   const { provider, id } = parseSpec(model);
   if (provider !== "ollama") return;
-  const endpoint = ollamaEndpoint(ollamaUrl(base_url ?? settings.providers.ollama.host), clock, id);
+  const endpoint = ollamaEndpoint(settings, clock, id, base_url);
   const shown = await unlessFailing(showModel(endpoint, id));
   if (!shown) throw new InputError(`Ollama is not running, or lacks ${id}. ${endpoint.remedies.missing}`);
   if (!shown.capabilities.includes("vision")) {
@@ -99,7 +98,10 @@ async function requireSight({ model, base_url }: ModelChoice, { settings, clock 
   }
 }
 
-function findUnitModel(role: keyof typeof ROUTES, { settings, clock, localOnly }: Options): Lookup<UnitModel> {
+function findUnitModel(
+  role: keyof typeof ROUTES,
+  { settings, clock, localOnly }: LookupOptions,
+): ModelLookup<UnitModel> {
   const choice = settings.models[role];
   if (!choice) {
     return { reason: `Set models.${role} to a model of an OpenAI-compatible server, such as ${EXAMPLES[role]}.` };

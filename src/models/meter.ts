@@ -1,5 +1,5 @@
-import type { Account, Charge, Reservation, Usage } from "../protocol/cost.ts";
-import type { Clock } from "../protocol/wait.ts";
+import type { Clock } from "../base/wait.ts";
+import type { Account, Charge, Reservation } from "../protocol/cost.ts";
 import {
   type Completion,
   type Model,
@@ -7,7 +7,9 @@ import {
   type ModelInfo,
   type ModelProgress,
   type ModelRequest,
+  type ReportedUsage,
 } from "./model.ts";
+import { imagesOf } from "./pictures.ts";
 import { costUsd, imageTokens, worstCostUsd } from "./prices.ts";
 import { countTokens, overestimateTokens } from "./tokens.ts";
 
@@ -21,7 +23,7 @@ export interface ReservedCall {
   /** The call's output limit, lowered to what is left. */
   maxTokens: number;
   /** Charges the counts that the server reported, or else a high guess from what it was seen to write. */
-  settle(reported: Usage | undefined, writtenTokens: number): Promise<void>;
+  settle(reported: ReportedUsage | undefined, writtenTokens: number): Promise<void>;
 }
 
 /** Sets money aside for a call of up to so many tokens. */
@@ -42,8 +44,12 @@ export async function reserveCall(
   const maxTokens = least + Math.floor(share * (output - least));
   const startedAt = clock.now();
 
-  function chargeFor(reported: Usage | undefined, writtenTokens: number): Charge {
-    if (reported) return { usd: costUsd(info, reported), usage: reported, estimated: info.priceEstimated };
+  function chargeFor(reported: ReportedUsage | undefined, writtenTokens: number): Charge {
+    if (reported) {
+      const { usd, ...usage } = reported;
+      if (usd !== undefined && !info.local) return { usd, usage, estimated: false };
+      return { usd: costUsd(info, usage), usage, estimated: info.priceEstimated };
+    }
     const unseen = info.local ? 0 : Math.ceil((clock.now() - startedAt) / 1000 * UNSEEN_TOKENS_PER_SECOND);
     const usage = { input, output: Math.min(maxTokens, 2 * writtenTokens + unseen), cacheRead: 0, cacheWrite: 0 };
     return { usd: worstCostUsd(info, input, usage.output), usage, estimated: true };
@@ -58,7 +64,7 @@ export function withMeter(model: Model, account: Account, clock: Clock): Model {
 
   async function complete(request: ModelRequest): Promise<Completion> {
     request.signal.throwIfAborted();
-    const images = request.messages.flatMap((message) => message.role === "user" && message.images || []);
+    const images = request.messages.flatMap(imagesOf);
     const input = overestimateTokens(request) + images.length * imageTokens(info);
     const size = { input, output: request.maxTokens ?? info.maxTokens };
     const { reservation, maxTokens, settle } = await reserveCall(info, account, size, {
@@ -81,7 +87,7 @@ export function withMeter(model: Model, account: Account, clock: Clock): Model {
       throw error;
     }
     const { reply, usage } = completion;
-    // What a cut-off reply left out was written, and billed, all the same.
+    // The part that was dropped from a cut-off reply was still generated, and so it is billed.
     const written = reply.cutOff ? maxTokens : countTokens((streamed || reply.text) + JSON.stringify(reply.calls));
     await settle(usage, written);
     return completion;

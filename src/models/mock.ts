@@ -1,4 +1,4 @@
-import { isObject } from "./json.ts";
+import { isObject } from "../base/json.ts";
 import type { Model } from "./model.ts";
 import { describeModel } from "./prices.ts";
 import { inlineRefs } from "./schema.ts";

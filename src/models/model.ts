@@ -1,5 +1,6 @@
+import { isObject, parseJson } from "../base/json.ts";
 import type { Price } from "../config/settings.ts";
-import type { Message, Reply, ToolSpec } from "../protocol/conversation.ts";
+import type { Message, Reply, ToolCall, ToolSpec } from "../protocol/conversation.ts";
 import type { Usage } from "../protocol/cost.ts";
 
 export interface ModelInfo {
@@ -11,8 +12,14 @@ export interface ModelInfo {
   local: boolean;
   /** Its server can give it tools. */
   tools: boolean;
+  /** It takes pictures, in a user's message or a tool's. */
+  sees: boolean;
+  /** It reasons by itself before it answers, so it needs no tool or field to think in. */
+  thinks: boolean;
   /** Too small to drive a loop of tools. */
   tiny: boolean;
+  /** It does best with a short prompt. */
+  small: boolean;
   contextWindow: number;
   /** The output limit of a call that sets none. */
   maxTokens: number;
@@ -23,9 +30,16 @@ export interface ModelInfo {
   surcharge?: { aboveTokens: number; input: number; output: number };
 }
 
+/** What a price list says about a model. */
+export type Listing = Pick<ModelInfo, "price" | "surcharge"> & { contextWindow?: number };
+
+/** `usd` is what the provider says that it charged. */
+export type ReportedUsage = Usage & { usd?: number };
+
 export type ModelProgress =
   | { type: "text" | "thinking"; text: string }
   | { type: "loading" }
+  | { type: "notice"; message: string }
   | { type: "retry"; reason: string; delayMs: number };
 
 export interface ModelRequest {
@@ -39,6 +53,8 @@ export interface ModelRequest {
   sample?: number;
   /** Turns off Ollama's penalty on repeated words, which spoils a tiny model's code and sums. */
   mayRepeat?: boolean;
+  /** A quick question, such as a classification. Ollama answers it without thinking first. */
+  short?: boolean;
   signal: AbortSignal;
   onProgress?: (progress: ModelProgress) => void;
 }
@@ -46,7 +62,7 @@ export interface ModelRequest {
 export interface Completion {
   reply: Reply;
   /** Absent when the server reported none. */
-  usage?: Usage;
+  usage?: ReportedUsage;
 }
 
 /** Providers implement this, and every wrapper takes one and returns one. */
@@ -65,16 +81,20 @@ export type ModelFailure =
   | "transient"
   /** The prompt does not fit the window. */
   | "overflow"
-  /** The model refused, said nothing, or the server rejected the request. */
+  /** The model said nothing. */
+  | "empty"
+  /** The model refused, the server rejected the request, or its reply cannot be read. */
   | "unusable";
 
 export interface ModelErrorOptions extends ErrorOptions {
   /** The provider never took the request, so it bills nothing. */
   rejected?: boolean;
   /** What the failed call used, when the provider said. */
-  usage?: Usage;
+  usage?: ReportedUsage;
   /** How long the provider asked us to wait. */
   retryAfterMs?: number;
+  /** The size of the window, if the server named it when the prompt did not fit. */
+  contextWindow?: number;
 }
 
 /** The message names the model and the remedy. */
@@ -84,4 +104,13 @@ export class ModelError extends Error {
   constructor(readonly failure: ModelFailure, message: string, readonly options: ModelErrorOptions = {}) {
     super(message, options);
   }
+}
+
+/** Builds a call from what a model sent: arguments as an object or as JSON text, and perhaps no id. */
+export function toolCall(name: string, written: unknown, givenId?: string): ToolCall {
+  const id = givenId || `call_${crypto.randomUUID().slice(0, 8)}`;
+  const args = typeof written === "string" ? parseJson(written.trim() || "{}") : written ?? {};
+  if (isObject(args)) return { id, name, args };
+  const shown = (typeof written === "string" ? written : JSON.stringify(written)).slice(0, 200);
+  return { id, name, args: {}, invalid: `The arguments are not a JSON object: ${shown}` };
 }

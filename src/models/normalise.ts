@@ -5,13 +5,13 @@ import { rescueCalls } from "./rescue.ts";
 const OPENING_TAG = /^\s*<(think|thinking|reasoning)>/;
 const CLOSING_TAG = /<\/(think|thinking|reasoning)>/;
 
-/** Mends what servers without a parser let through: reasoning in the answer, and tool calls written as text. */
-export function withNormalising(model: Model, { mend = true } = {}): Model {
+/** Corrects what servers without a parser let through: reasoning in the answer, and tool calls written as text. */
+export function withNormalising(model: Model, { rewrite = true } = {}): Model {
   async function complete(request: ModelRequest): Promise<Completion> {
     const { reply: written, usage } = await model.complete(request);
-    const reply = mend ? normalise(written, request.tools) : written;
+    const reply = rewrite ? normalise(written, request.tools) : written;
     if (reply.text === "" && reply.calls.length === 0 && !reply.cutOff) {
-      throw new ModelError("unusable", `${model.info.spec} gave an empty reply. Try again, or choose another model.`);
+      throw new ModelError("empty", `${model.info.spec} gave an empty reply. Try again, or choose another model.`);
     }
     return { reply, usage };
   }

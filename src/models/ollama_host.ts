@@ -1,10 +1,11 @@
 /** Finding an Ollama server and asking what it has. None of this loads the client, so that a probe stays quick. */
 import * as z from "zod";
 import type { Settings } from "../config/settings.ts";
-import { type Clock, systemClock } from "../protocol/wait.ts";
+import { type Clock, systemClock } from "../base/wait.ts";
 import { ModelError } from "./model.ts";
 import { type Endpoint, isLoopback, parseUrl, showUrl } from "./providers/endpoint.ts";
 import { exchange } from "./providers/exchange.ts";
+import type { PullProgress } from "./providers/ollama_pull.ts";
 
 /** Calls tools, and fits a laptop without a graphics card. */
 export const RECOMMENDED_MODEL = "qwen3.5:4b";
@@ -21,20 +22,21 @@ const Listed = z.object({ models: z.array(z.object({ name: z.string(), ...Remote
 const Shown = z.object({
   ...Remote,
   capabilities: z.array(z.string()).nullish(),
+  details: z.object({ format: z.string().nullish() }).nullish(),
   model_info: z.record(z.string(), z.unknown()).nullish(),
 });
 
 export interface OllamaModel {
   name: string;
   capabilities: string[];
-  /** False for one that only embeds. */
-  chat: boolean;
   tools: boolean;
   /** False when the server forwards it to the cloud. */
   local: boolean;
   /** Zero when unknown. */
   parameters: number;
   trainedWindow?: number;
+  /** The MLX runner serves it, as on a Mac. */
+  mlx?: boolean;
 }
 
 export interface OllamaProbe {
@@ -42,12 +44,6 @@ export interface OllamaProbe {
   reachable: boolean;
   /** Best first: the local ones before the others, then by size. */
   models: OllamaModel[];
-}
-
-export interface PullProgress {
-  status: string;
-  completed?: number;
-  total?: number;
 }
 
 /** Reads an address as Ollama's own tools read OLLAMA_HOST. */
@@ -64,7 +60,9 @@ export function ollamaUrl(written: string | undefined): URL {
   return url;
 }
 
-export function ollamaEndpoint(url: URL, clock: Clock, model?: string): Endpoint {
+/** `address` is a model's own `base_url`, if it has one. */
+export function ollamaEndpoint(settings: Settings, clock: Clock, model?: string, address?: string): Endpoint {
+  const url = ollamaUrl(address ?? settings.providers.ollama.host);
   return {
     name: model ? `ollama/${model}` : "Ollama",
     url,
@@ -85,14 +83,14 @@ export function hasCloudTag(name: string): boolean {
 }
 
 export async function probeOllama(settings: Settings, clock: Clock = systemClock): Promise<OllamaProbe> {
-  const endpoint = ollamaEndpoint(ollamaUrl(settings.providers.ollama.host), clock);
+  const endpoint = ollamaEndpoint(settings, clock);
   const host = showUrl(endpoint.url);
   const listed = await unlessFailing(ask(endpoint, "tags", Listed));
   if (!listed) return { host, reachable: false, models: [] };
   const models = await Promise.all((listed.models ?? []).map(async ({ name, remote_host }) => {
     const shown = await unlessFailing(showModel(endpoint, name));
     return shown ??
-      { name, capabilities: [], chat: false, tools: false, local: !remote_host && !hasCloudTag(name), parameters: 0 };
+      { name, capabilities: [], tools: false, local: !remote_host && !hasCloudTag(name), parameters: 0 };
   }));
   models.sort((a, b) => Number(b.local) - Number(a.local) || b.parameters - a.parameters);
   return { host, reachable: true, models };
@@ -105,9 +103,9 @@ export async function showModel(endpoint: Endpoint, name: string, signal?: Abort
   return {
     name,
     capabilities: shown.capabilities ?? [],
-    chat: shown.capabilities?.includes("completion") ?? false,
     tools: shown.capabilities?.includes("tools") ?? false,
     local: !forwarded && endpoint.url.hostname !== "ollama.com",
+    mlx: shown.details?.format === "safetensors",
     parameters: Number(facts["general.parameter_count"]) || 0,
     trainedWindow: Number(facts[`${facts["general.architecture"]}.context_length`]) || undefined,
   };
@@ -125,8 +123,9 @@ export async function pullModel(
   onProgress: (progress: PullProgress) => void,
   signal: AbortSignal,
 ): Promise<void> {
-  const { pull } = await import("./providers/ollama_client.ts");
-  await pull(ollamaEndpoint(ollamaUrl(settings.providers.ollama.host), systemClock), name, onProgress, signal);
+  // The ollama package is slow to load.
+  const { pull } = await import("./providers/ollama_pull.ts");
+  await pull(ollamaEndpoint(settings, systemClock), name, onProgress, signal);
 }
 
 /** The answer, or undefined if the server could not give one. */
@@ -139,6 +138,12 @@ export async function unlessFailing<T>(answer: Promise<T>): Promise<T | undefine
   }
 }
 
+export function apiUrl(endpoint: Endpoint, route: string): URL {
+  const url = new URL(endpoint.url);
+  url.pathname = `${url.pathname.replace(/\/+$/, "")}/api/${route}`;
+  return url;
+}
+
 function ask<T>(
   endpoint: Endpoint,
   route: string,
@@ -146,10 +151,8 @@ function ask<T>(
   body?: object,
   signal = new AbortController().signal,
 ): Promise<T> {
-  const url = new URL(endpoint.url);
-  url.pathname = `${url.pathname.replace(/\/+$/, "")}/api/${route}`;
-  return exchange({ ...endpoint, firstByteMs: PROBE_MS, idleMs: PROBE_MS }, signal, async (fetch) => {
-    const response = await fetch(url, body && { method: "POST", body: JSON.stringify(body) });
+  return exchange({ ...endpoint, firstByteMs: PROBE_MS, idleMs: undefined }, signal, async (fetch) => {
+    const response = await fetch(apiUrl(endpoint, route), body && { method: "POST", body: JSON.stringify(body) });
     const answer = shape.safeParse(await response.json());
     if (!answer.success) throw new Error("this is not how Ollama answers");
     return answer.data;

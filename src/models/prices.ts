@@ -1,38 +1,46 @@
 import type { ModelChoice, Price } from "../config/settings.ts";
 import type { Usage } from "../protocol/cost.ts";
-import type { ModelInfo } from "./model.ts";
+import { familySees, familyThinks, parametersInName, vendorId } from "./families.ts";
+import type { Listing, ModelInfo } from "./model.ts";
+import type { ModelTarget } from "./providers/endpoint.ts";
 
 /** The output limit of a call, unless the window is too small for it. */
 const DEFAULT_MAX_TOKENS = 16_000;
 
 const TINY_PARAMETERS = 2e9;
+/** A model that is sold as 4B may have up to five billion. */
+const TINY_LOCAL_PARAMETERS = 5e9;
+const SMALL_PARAMETERS = 12e9;
 
 const FREE: Price = { input: 0, output: 0 };
-/** The dearest rates in the table below. */
+/** The highest rates in the table below. */
 const HIGH_GUESS: Price = { input: 10, output: 50 };
 
-interface Listing extends Pick<ModelInfo, "price" | "contextWindow" | "surcharge"> {
-  specs: string[];
+interface PriceListing extends Listing {
+  ids: string[];
 }
 
 type Rates = [input: number, output: number, cacheRead: number, cacheWrite: number];
 
 function listing(
   prefix: string,
-): (ids: string, rates: Rates, window: number, surcharge?: Listing["surcharge"]) => Listing {
+): (ids: string, rates: Rates, window: number, surcharge?: PriceListing["surcharge"]) => PriceListing {
   return (ids, [input, output, cache_read, cache_write], contextWindow, surcharge) => ({
-    specs: ids.split(" ").map((id) => prefix + id),
+    ids: ids.split(" ").map((id) => prefix + id),
     price: { input, output, cache_read, cache_write },
     contextWindow,
     surcharge,
   });
 }
 
-const claude = listing("anthropic/claude-");
-const openAi = listing("openai/");
+const claude = listing("claude-");
+const openAi = listing("");
 const LONG_GPT = { aboveTokens: 272_000, input: 2, output: 1.5 };
 
-/** USD per million tokens, as of December 2026. Claude's cache writes are those that last five minutes. */
+/**
+ * USD per million tokens, as of December 2026. Claude's cache writes are those that last five minutes. The common
+ * models are here because the catalog is slow to load, and lacks the newest.
+ */
 const LISTINGS = [
   claude("haiku-5-5", [0.1, 0.5, 0.01, 0.125], 1_000_000, { aboveTokens: 100_000, input: 5, output: 5 }),
   claude("haiku-4-5", [1, 5, 0.1, 1.25], 200_000),
@@ -65,31 +73,45 @@ const LISTINGS = [
 
 interface Facts extends Pick<ModelInfo, "provider" | "local" | "contextWindow"> {
   tools?: boolean;
+  sees?: boolean;
+  thinks?: boolean;
   parameters?: number;
 }
 
-/** As in `llama3.2:1b` or `SmolLM2-360M`. In `30b-a1b`, the second figure counts only the active ones. */
-function parametersInName(name: string): number {
-  const [, figure, unit = ""] = /(?<![a-z\d.])(\d+(?:\.\d+)?)([bm])(?![a-z\d])/i.exec(name) ?? [];
-  const parameters = Number(figure) * (unit.toLowerCase() === "b" ? 1e9 : 1e6);
-  // "1m" is a window.
-  return parameters >= 1e8 ? parameters : Infinity;
-}
-
 /** What the user set, else what the table says, else the provider's own `facts` and a high price. */
-export function describeModel(
-  choice: ModelChoice,
-  { parameters, ...facts }: Facts,
-): ModelInfo {
-  const undated = choice.model.replace(/-\d{4}-?\d\d-?\d\d$/, "");
-  const listed = facts.local ? undefined : LISTINGS.find(({ specs }) => specs.includes(undated));
-  const price = facts.local ? FREE : choice.price ?? listed?.price;
-  const contextWindow = choice.context_window ?? listed?.contextWindow ?? facts.contextWindow;
+export function describeModel(choice: ModelChoice, { parameters, ...facts }: Facts): ModelInfo {
+  const id = vendorId(choice.model);
+  const listed = facts.local ? { price: FREE } : LISTINGS.find(({ ids }) => ids.includes(id));
   return {
     ...facts,
     spec: choice.model,
     tools: choice.tools ?? facts.tools ?? true,
-    tiny: choice.tiny ?? (parameters || parametersInName(choice.model)) < TINY_PARAMETERS,
+    sees: choice.sees ?? facts.sees ?? familySees(choice.model),
+    thinks: facts.thinks ?? (choice.reasoning ? choice.reasoning !== "off" : familyThinks(choice.model)),
+    tiny: choice.tiny ??
+      (parameters || parametersInName(choice.model)) < (facts.local ? TINY_LOCAL_PARAMETERS : TINY_PARAMETERS),
+    small: (parameters || parametersInName(choice.model)) < SMALL_PARAMETERS,
+    ...termsOf(facts.local ? { ...choice, price: undefined } : choice, listed, facts.contextWindow),
+  };
+}
+
+/** The same target, with the catalog's price in place of a guess. */
+export async function withCatalogPrice<T extends ModelTarget>(target: T, choice: ModelChoice): Promise<T> {
+  const { id, info, endpoint } = target;
+  if (!info.priceEstimated) return target;
+  // The catalog is slow to load.
+  const listed = (await import("./catalog.ts")).findListing(id, endpoint.url);
+  return { ...target, info: { ...info, ...termsOf(choice, listed, info.contextWindow) } };
+}
+
+function termsOf(
+  choice: ModelChoice,
+  listed: Listing | undefined,
+  usualWindow: number,
+): Pick<ModelInfo, "contextWindow" | "maxTokens" | "price" | "priceEstimated" | "surcharge"> {
+  const price = choice.price ?? listed?.price;
+  const contextWindow = choice.context_window ?? listed?.contextWindow ?? usualWindow;
+  return {
     contextWindow,
     maxTokens: Math.min(
       choice.max_tokens ?? DEFAULT_MAX_TOKENS,

@@ -1,6 +1,6 @@
+import { isObject, type JsonObject, parseJson } from "../base/json.ts";
 import type { Reply, ToolCall, ToolSpec } from "../protocol/conversation.ts";
-import { isObject, type JsonObject, parseJson } from "./json.ts";
-import { toolCall } from "./tool_call.ts";
+import { toolCall } from "./model.ts";
 
 /** Where a call may begin: a JSON object or a list of them, `<function=NAME>` or `<invoke name="NAME">`. */
 const START = /(?:\[\s*)?\{\s*"|<(function|invoke)(?:=| name=")([\w.-]+)"?>/g;

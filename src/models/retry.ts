@@ -1,5 +1,5 @@
-import type { Clock } from "../protocol/wait.ts";
-import { type Model, ModelError, type ModelFailure, type ModelRequest } from "./model.ts";
+import type { Clock } from "../base/wait.ts";
+import { ModelError, type ModelFailure, type ModelRequest } from "./model.ts";
 
 /** The wait before each retry. A server that is not there gets only a moment, in case it is restarting. */
 const DELAYS_MS: Partial<Record<ModelFailure, number[]>> = { transient: [500, 1_500, 4_500], unreachable: [300] };
@@ -8,10 +8,6 @@ const MAX_RETRY_AFTER_MS = 60_000;
 const PATIENCE_MS = 5 * 60_000;
 
 /** The only retry layer: the SDKs' own are off, so that every attempt passes the meter. */
-export function withRetry(model: Model, clock: Clock): Model {
-  return { info: model.info, complete: (request) => retrying(() => model.complete(request), clock, request) };
-}
-
 export async function retrying<T>(
   attempt: () => Promise<T>,
   clock: Clock,

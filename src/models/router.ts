@@ -1,13 +1,14 @@
+import { InputError } from "../base/errors.ts";
+import type { Clock } from "../base/wait.ts";
 import type { ModelChoice, Role, Settings } from "../config/settings.ts";
-import { InputError } from "../protocol/errors.ts";
-import type { Clock } from "../protocol/wait.ts";
 import { mockModel } from "./mock.ts";
-import type { Model } from "./model.ts";
+import { type Completion, type Model, ModelError, type ModelRequest } from "./model.ts";
 import { type OllamaProbe, probeOllama, RECOMMENDED_MODEL } from "./ollama_host.ts";
 import { worstCostUsd } from "./prices.ts";
 import { anthropicModel } from "./providers/anthropic.ts";
+import { NEEDS_RETENTION } from "./providers/failures.ts";
 import { ollamaModel } from "./providers/ollama.ts";
-import { openAiModel } from "./providers/openai.ts";
+import { DEFAULT_OPENAI_MODEL, openAiModel } from "./providers/openai.ts";
 import { parseSpec } from "./spec.ts";
 
 export const NO_MODEL = `This task needs a model, and none was found. Either:
@@ -21,8 +22,9 @@ export const CLAUDE: Record<Role, string> = {
   worker: "anthropic/claude-sonnet-5-6",
   auditor: "anthropic/claude-opus-5-6",
 };
-export const DEFAULT_OPENAI_MODEL = "gpt-4.1-mini";
-export const PROVIDERS = { anthropic: anthropicModel, ollama: ollamaModel, openai: openAiModel };
+/** The same price and window as the default auditor. */
+const AUDITOR_WITHOUT_RETENTION = "anthropic/claude-opus-5-5";
+const OPENERS = { anthropic: anthropicModel, ollama: ollamaModel, openai: openAiModel };
 
 export interface RouterOptions {
   settings: Settings;
@@ -45,6 +47,19 @@ export function holdBackUsd(auditor: Model): number {
   return worstCostUsd(auditor.info, 8_000, 2_000);
 }
 
+export async function openModel(choice: ModelChoice, settings: Settings, clock: Clock): Promise<Model> {
+  const { provider, id } = parseSpec(choice.model);
+  return await OPENERS[provider](id, choice, settings, clock);
+}
+
+/** The model, unless the run is local-only and the model is not local. */
+export async function ifAllowed(opening: Promise<Model>, localOnly: boolean): Promise<Model | undefined> {
+  if (!localOnly) return await opening;
+  // A remote provider's missing key is no fault in a run that will not use it.
+  const found = await opening.catch((error) => error instanceof InputError ? undefined : Promise.reject(error));
+  return found?.info.local ? found : undefined;
+}
+
 /** Throws `InputError` for a malformed spec. Nothing is contacted until a role is asked for. */
 export function createRouter(options: RouterOptions): Router {
   if (options.mock) {
@@ -58,10 +73,7 @@ export function createRouter(options: RouterOptions): Router {
   const providersChosen = Object.values(chosen).flatMap((choice) => choice ? [parseSpec(choice.model).provider] : []);
   let probe: Promise<OllamaProbe> | undefined;
 
-  const open = memoise(async (choice: ModelChoice): Promise<Model> => {
-    const { provider, id } = parseSpec(choice.model);
-    return await PROVIDERS[provider](id, choice, settings, clock);
-  });
+  const open = memoise((choice: ModelChoice) => openModel(choice, settings, clock));
 
   /** The models that could take a role, best first. Lazy, so that Ollama is only probed when its turn comes. */
   async function* candidates(role: Role): AsyncGenerator<ModelChoice> {
@@ -77,8 +89,9 @@ export function createRouter(options: RouterOptions): Router {
 
   async function installed(): Promise<ModelChoice[]> {
     const { models } = await (probe ??= probeOllama(settings, clock));
-    const able = models.filter(({ tools, chat }) => tools || chat && !models.some((model) => model.tools));
-    // A far smaller model is no second opinion: it would fail good work.
+    const withTools = models.filter(({ tools }) => tools);
+    const able = withTools.length > 0 ? withTools : models.filter((model) => model.capabilities.includes("completion"));
+    // A far smaller model makes a bad auditor, because it would fail good work.
     const comparable = able.filter(({ parameters, local }) => !local || parameters * 2 >= (able[0]?.parameters ?? 0));
     return comparable.map(({ name }) => ({ model: `ollama/${name}` }));
   }
@@ -92,24 +105,20 @@ export function createRouter(options: RouterOptions): Router {
     );
   }
 
-  async function openIfAllowed(choice: ModelChoice): Promise<Model | undefined> {
-    if (!localOnly) return await open(choice);
-    // A remote provider's missing key is no fault in a run that will not use it.
-    const found = await open(choice).catch((error) => error instanceof InputError ? undefined : Promise.reject(error));
-    return found?.info.local ? found : undefined;
-  }
-
   const model = memoise(async (role: Role): Promise<Model | undefined> => {
-    // Local-only sets aside a remote model of the settings. One that a flag names contradicts it.
+    // A local-only run ignores a remote model in the settings, but a remote model in a flag is an error.
     const flagged = role === "auditor" ? options.auditModel : options.model ?? options.baseUrl;
     if (chosen[role] && (flagged || !localOnly)) return await openChosen(chosen[role]);
-    const configured = chosen[role] && await openIfAllowed(chosen[role]);
+    const configured = chosen[role] && await ifAllowed(open(chosen[role]), localOnly);
     if (configured) return configured;
     const worker = role === "auditor" ? await model("worker") : undefined;
     for await (const choice of candidates(role)) {
-      const found = await openIfAllowed(choice);
+      const found = await ifAllowed(open(choice), localOnly);
       if (!found) continue;
-      if (!worker || choice.model === CLAUDE.auditor || !isSameModel(found, worker)) return found;
+      if (choice.model === CLAUDE.auditor) {
+        return withoutRetention(found, () => open({ model: AUDITOR_WITHOUT_RETENTION }));
+      }
+      if (!worker || !isSameModel(found, worker)) return found;
     }
     return worker;
   });
@@ -122,14 +131,14 @@ function chosenModels({ settings, model, auditModel, baseUrl }: RouterOptions): 
   const configured = settings.models;
   const served = model !== undefined ? parseSpec(model).provider : "openai";
   const isServed = (spec: string): boolean => parseSpec(spec).provider === served;
-  const named = (spec: string): ModelChoice => {
-    const choice = Object.values(configured).find((choice) => choice?.model === spec) ?? { model: spec };
+  const named = (spec: string, ofRole?: ModelChoice): ModelChoice => {
+    const choice = [ofRole, ...Object.values(configured)].find((choice) => choice?.model === spec) ?? { model: spec };
     // What the settings say about one server, such as that it is local, does not hold for another.
     const moved = isServed(spec) && baseUrl && baseUrl !== choice.base_url;
     return moved ? { ...choice, base_url: baseUrl, local: undefined } : choice;
   };
   const working = (choice: ModelChoice | undefined): ModelChoice | undefined => {
-    if (model) return named(model);
+    if (model) return named(model, choice);
     if (!baseUrl) return choice;
     const spec = [choice, configured.worker].find((choice) => choice && isServed(choice.model))?.model;
     return named(spec ?? `openai/${settings.providers.openai.model ?? DEFAULT_OPENAI_MODEL}`);
@@ -137,8 +146,29 @@ function chosenModels({ settings, model, auditModel, baseUrl }: RouterOptions): 
   return {
     cheap: working(configured.cheap),
     worker: working(configured.worker),
-    auditor: auditModel !== undefined ? named(auditModel) : configured.auditor,
+    auditor: auditModel !== undefined ? named(auditModel, configured.auditor) : configured.auditor,
   };
+}
+
+/** A default model that gives way to another if the account does not allow the data retention that it needs. */
+function withoutRetention(first: Model, openOther: () => Promise<Model>): Model {
+  const info = { ...first.info };
+  let current = first;
+  async function complete(request: ModelRequest): Promise<Completion> {
+    const asked = current;
+    try {
+      return await asked.complete(request);
+    } catch (error) {
+      if (asked !== first || !(error instanceof ModelError && NEEDS_RETENTION.test(error.message))) throw error;
+      current = await openOther();
+      Object.assign(info, current.info);
+      const message =
+        `${first.info.spec} needs data retention, which this account lacks. ${info.spec} takes its place.`;
+      // The retry passes the meter again, so that the ledger names the model that answered.
+      throw new ModelError("transient", message, { rejected: true, retryAfterMs: 0 });
+    }
+  }
+  return { info, complete };
 }
 
 function isSameModel(a: Model, b: Model): boolean {

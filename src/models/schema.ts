@@ -1,5 +1,6 @@
 /** Each provider takes a different part of JSON Schema. These rewrites only ever loosen it: callers still validate. */
-import { isObject, type JsonObject } from "./json.ts";
+import { InputError } from "../base/errors.ts";
+import { isObject, type JsonObject } from "../base/json.ts";
 
 const UNIONS = ["anyOf", "oneOf", "allOf"];
 const LIMITS = [
@@ -8,12 +9,17 @@ const LIMITS = [
 ];
 const BASICS = ["type", "description", "enum", "items", "properties", "required", "anyOf"];
 
+/** A few references to references can stand for millions of parts. */
+const MAX_PARTS = 10_000;
+
 /** Replaces each `$ref` with its target. One that is recursive or leads nowhere allows anything. */
 export function inlineRefs(root: JsonObject): JsonObject {
+  let parts = 0;
   function inline(
     { $ref, $defs: _, definitions: __, $schema: ___, ...schema }: JsonObject,
     open: string[],
   ): JsonObject {
+    if (++parts > MAX_PARTS) throw new InputError(`The schema passes the limit of ${MAX_PARTS} parts.`);
     if (typeof $ref !== "string") return mapChildren(schema, (child) => inline(child, open));
     const target = open.includes($ref) ? {} : follow(root, $ref);
     return { ...inline(target, [...open, $ref]), ...inline(schema, open) };
@@ -103,7 +109,7 @@ function mapChildren(schema: JsonObject, rewrite: (child: JsonObject) => JsonObj
       if (key === "properties" && isObject(value)) {
         return [key, Object.fromEntries(Object.entries(value).map(([name, child]) => [name, visit(child)]))];
       }
-      if ([...UNIONS, "prefixItems"].includes(key) && Array.isArray(value)) return [key, value.map(visit)];
+      if ([...UNIONS, "prefixItems", "items"].includes(key) && Array.isArray(value)) return [key, value.map(visit)];
       if (key === "items" || (key === "additionalProperties" && isObject(value))) return [key, visit(value)];
       return [key, value];
     }),

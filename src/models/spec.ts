@@ -1,5 +1,5 @@
-import { InputError } from "../protocol/errors.ts";
-import { findMisspelt } from "../protocol/suggest.ts";
+import { InputError } from "../base/errors.ts";
+import { findMisspelt } from "../base/suggest.ts";
 
 export const PROVIDERS = ["ollama", "anthropic", "openai"] as const;
 

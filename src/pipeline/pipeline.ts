@@ -1,77 +1,73 @@
-import type { EventOf, Stage } from "../protocol/events.ts";
-import { audit } from "./audit/audit.ts";
-import { endIfUnchanged } from "./change.ts";
+/** The whole course of a run: classify, plan, execute, audit, deliver. */
+import type { Ending, Stage } from "../protocol/events.ts";
+import { keys } from "../protocol/keys.ts";
+import { learnLateSecrets } from "../run/credentials.ts";
+import { type Stop, untilStopped } from "../run/ending.ts";
+import { retryOnResume } from "../run/retries.ts";
+import type { Run } from "../run/run.ts";
+import { audit, needsAudit } from "./audit/audit.ts";
+import { answerAfterRepair, planRepair } from "./audit/repair.ts";
 import { classify } from "./classify/classify.ts";
-import { execute } from "./execute.ts";
-import { type Execution, openExecution } from "./execution.ts";
-import { approvePlan, makePlan } from "./plan/plan.ts";
-import { repair } from "./audit/repair.ts";
-import type { Run } from "./run.ts";
-
-export type Ending = Omit<EventOf<"run.stopped">, "type">;
+import { deliver } from "./deliver/deliver.ts";
+import { execute } from "./execute/execute.ts";
+import { approvePlan } from "./plan/approve.ts";
+import { makePlan } from "./plan/plan.ts";
 
 const MAX_REPAIRS = 2;
 
-/** The whole course of a run. It is called again from the top after every pause, and finished steps cost nothing. */
-export async function runPipeline(run: Run): Promise<Ending> {
-  await enter(run, "classify");
-  const task = await classify(run);
+/** Takes a run as far as it will go. However it stops, it is delivered. */
+export async function runPipeline(run: Run): Promise<Stop> {
+  const stop = await untilStopped(run, runStages);
+  await deliver(run, stop.ending);
+  return stop;
+}
 
-  await enter(run, "plan");
-  const planned = await makePlan(run, task);
-  if ("error" in planned) return { status: "failed", ...planned };
-  if (run.view.request.dryRun) return { status: "planned" };
-  if (!await approvePlan(run, planned)) return { status: "cancelled", error: "The plan was declined." };
+/** After every pause this is called again from the top, and the steps that are in the journal cost nothing. */
+export async function runStages(run: Run): Promise<Ending> {
+  await enterStage(run, "classify");
+  const classified = await classify(run);
 
-  await using execution = openExecution(run, planned, task.hard);
-  const ending = await executeAndAudit(execution);
-  if (ending.status === "done") await enter(run, "deliver");
+  await enterStage(run, "plan");
+  const failure = await makePlan(run, classified);
+  if (failure) return { status: "failed", ...failure };
+  if (run.options.dryRun) return { status: "planned" };
+  if (!await approvePlan(run)) return { status: "cancelled", error: "The plan was declined." };
+
+  // A job that finds nothing new ends early (schedule/unchanged.ts).
+  const ending = await run.service.shortcut(run) ?? await executeAndAudit(run);
+  // Every run is delivered, but only one that is done is shown to have reached that stage.
+  if (ending.status === "done") await enterStage(run, "deliver");
   return ending;
 }
 
-async function executeAndAudit(execution: Execution): Promise<Ending> {
-  const { run } = execution;
-  const nodes = [...execution.planned.plan.nodes];
-  const { unlessUnchanged } = run.view.request.pinned ?? {};
-  if (unlessUnchanged) {
-    await enter(run, "execute");
-    const ending = await endIfUnchanged(execution, unlessUnchanged);
-    if (ending) return ending;
-  }
+/** A failed audit adds a repair to the nodes, and the next round runs that. A resume allows further repairs. */
+function executeAndAudit(run: Run): Promise<Ending> {
+  const nodes = [...run.planned.plan.nodes];
+  let round = 0;
+  return retryOnResume<Ending>(run.steps, async () => {
+    for (let repairs = 0;; repairs++) {
+      await enterStage(run, "execute", ++round);
+      const executed = await execute(run, nodes);
+      const { failure } = executed;
+      const answer = answerAfterRepair(run, round - 1, executed.answer);
+      if (failure && !executed.repairable) return { status: "failed", answer, ...failure };
+      if (!needsAudit(run)) return { status: "done", answer };
 
-  let repairs = 0;
-  for (let round = 1;; round++) {
-    await enter(run, "execute", round);
-    const executed = await execute(execution, nodes);
-    const { answer, failure, repairable } = executed;
-    if (failure && (!repairable || run.view.request.audit === false)) return { status: "failed", answer, ...failure };
-    if (run.view.request.audit === false) return { status: "done", answer };
+      await enterStage(run, "audit", round);
+      await learnLateSecrets(run);
+      const audited = await audit(run, round, { ...executed, answer });
+      if (audited.verdict !== "fail") return { status: "done", answer, audit: audited };
 
-    await enter(run, "audit", round);
-    const { unjudged, ...verdict } = await audit(execution, round, executed);
-    if (verdict.verdict !== "fail") return { status: "done", answer, audit: verdict };
-
-    const node = repairs < MAX_REPAIRS && !unjudged && await repair(execution, round, answer, verdict);
-    if (node) {
-      nodes.push(node);
-      repairs++;
-    } else if (run.steps.resumedAfter(`audit/${round}`, "failed")) {
-      repairs = 0;
-    } else {
-      return {
-        status: "failed",
-        answer,
-        audit: verdict,
-        ...unjudged ?? { error: `The audit failed: ${verdict.findings[0]}` },
-      };
+      const repair = repairs < MAX_REPAIRS && await planRepair(run, round, answer, audited);
+      if (!repair) {
+        const error = `The audit failed: ${audited.findings[0]}`;
+        return { status: "failed", answer, audit: audited, error, failedAt: keys.audit(round) };
+      }
+      nodes.push(repair);
     }
-  }
+  });
 }
 
-function enter(run: Run, stage: Stage, round = 1): Promise<void> {
-  return run.steps.append({ type: "stage.started", stage }, { key: stageKey(stage, round) });
-}
-
-export function stageKey(stage: Stage, round = 1): string {
-  return `stage/${stage}/${round}`;
+export function enterStage(run: Run, stage: Stage, round = 1): Promise<void> {
+  return run.steps.record(keys.stage(stage, round), { type: "stage.started", stage });
 }

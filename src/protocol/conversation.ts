@@ -32,7 +32,7 @@ export interface Image {
 export type Message =
   | { role: "user"; text: string; images?: Image[] }
   | ({ role: "assistant" } & Reply)
-  | { role: "tool"; callId: string; name: string; text: string; failed: boolean };
+  | { role: "tool"; callId: string; name: string; text: string; failed: boolean; images?: Image[] };
 
 /** A tool as a model sees it. */
 export interface ToolSpec {

@@ -1,10 +1,11 @@
 /** Plans and cards in words, the same for every front end. Hidden characters are spelt out, never dropped. */
 import type { Answer, Approval, Card, Omission } from "./approval.ts";
 import type { Args } from "./conversation.ts";
+import { diffOfEdit, editIn } from "./describe_edit.ts";
 import { type Check, isToolNode, type PlanNode } from "./plan.ts";
 import type { RunView } from "./run_view.ts";
-import { visible } from "./terminal_text.ts";
-import { clip, count, formatUsd } from "./text.ts";
+import { visible } from "../base/terminal_text.ts";
+import { clip, count, formatUsd } from "../base/text.ts";
 
 const SHOWN_NODES = 40;
 const SHOWN_NODE_CHARS = 1500;
@@ -17,10 +18,16 @@ export interface CardText {
   choices: { key: string; label: string; answer: Answer }[];
   /** Whether the arguments can be edited before approving. */
   editable: boolean;
+  /** Whether it can be answered in the person's own words, with `answerInWords`. */
+  takesText: boolean;
 }
 
 const approve = (label: string): CardText["choices"][number] => ({ key: "y", label, answer: { decision: "approve" } });
 const skip = (label: string): CardText["choices"][number] => ({ key: "n", label, answer: { decision: "skip" } });
+
+export function answerInWords(text: string): Answer {
+  return { decision: "approve", text };
+}
 
 export function describeCard({ card, node }: Approval, view: RunView): CardText {
   const { title, lines, choices } = wordsFor(card, view);
@@ -29,10 +36,11 @@ export function describeCard({ card, node }: Approval, view: RunView): CardText 
     lines: lines.flatMap((line) => visible(line).split("\n")),
     choices,
     editable: "args" in card,
+    takesText: card.kind === "question",
   };
 }
 
-function wordsFor(card: Card, view: RunView): Omit<CardText, "editable"> {
+function wordsFor(card: Card, view: RunView): Omit<CardText, "editable" | "takesText"> {
   switch (card.kind) {
     case "plan":
       return { title: "Run this plan?", lines: describePlan(view), choices: [approve("run it"), skip("decline")] };
@@ -46,6 +54,12 @@ function wordsFor(card: Card, view: RunView): Omit<CardText, "editable"> {
       return {
         title: "Allow this high-risk call?",
         lines: [...describeCall(card), ...card.caution ? [card.caution] : []],
+        choices: [approve("allow"), skip("skip")],
+      };
+    case "no-copy":
+      return {
+        title: "This call was kept from changing files that undo cannot restore. Allow that, and run it again?",
+        lines: [...describeCall(card), ...card.omitted.map(({ path, reason }) => `${path} (${reason})`)],
         choices: [approve("allow"), skip("skip")],
       };
     case "unknown-outcome":
@@ -75,6 +89,42 @@ function wordsFor(card: Card, view: RunView): Omit<CardText, "editable"> {
         ],
         choices: [approve("allow"), skip("refuse")],
       };
+    case "question":
+      return {
+        title: "The model has a question",
+        lines: [card.question],
+        choices: [
+          ...card.options.map((option, index) => (
+            { key: String(index + 1), label: visible(option).replaceAll("\n", " "), answer: answerInWords(option) }
+          )),
+          skip("do not answer"),
+        ],
+      };
+    case "permission":
+      return {
+        title: "Allow this for the rest of the run?",
+        lines: [
+          ...card.git ? ["Git: commit, and change branches and history"] : [],
+          ...card.hosts.length > 0
+            ? [`Network: ${card.hosts.join(", ")}`, "Whatever the run has read could be sent there."]
+            : [],
+          ...card.privateHosts.length > 0 ? [`On your own machine or network: ${card.privateHosts.join(", ")}`] : [],
+          ...describeArgs({ reason: card.reason }).map((line) => `  ${line}`),
+        ],
+        choices: [approve("allow"), skip("refuse")],
+      };
+    case "limit":
+      return {
+        title: "The task has reached a limit. Go on?",
+        lines: [card.reason, ...card.report ? ["", card.report] : []],
+        choices: [approve("go on"), skip("stop")],
+      };
+    case "job":
+      return {
+        title: `${card.action.replace(/^./, (first) => first.toUpperCase())} the job ${visible(card.name)}?`,
+        lines: card.lines,
+        choices: [approve(`${card.action} it`), skip("decline")],
+      };
     case "project":
       return {
         title: "Which project is meant?",
@@ -95,6 +145,10 @@ export function describeCall({ tool, args }: { tool: string; args: Args }): stri
 }
 
 function describeArgs(args: Args): string[] {
+  const edit = editIn(args);
+  if (edit) {
+    return [...describeArgs(edit.rest), "change:", ...diffOfEdit(edit).map((line) => `  │${line[0]} ${line.slice(1)}`)];
+  }
   return Object.entries(args).flatMap(([name, value]) => {
     const lines = (typeof value === "string" ? value.replace(/\n$/, "") : JSON.stringify(value) ?? "").split("\n");
     return lines.length > 1 ? [`${name}:`, ...lines.map((line) => `  │ ${line}`)] : [`${name}: ${lines[0]}`];

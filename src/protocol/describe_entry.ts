@@ -1,11 +1,13 @@
 /** Events in words, the same for every front end. */
+import { printable, visible } from "../base/terminal_text.ts";
+import { clip, count, formatDuration, formatUsd, oneLine } from "../base/text.ts";
+import type { Card } from "./approval.ts";
 import type { Args } from "./conversation.ts";
 import { describeCheck, missingHostFlags } from "./describe_card.ts";
+import { diffOfEdit, editIn } from "./describe_edit.ts";
 import type { Audit, Entry, FileChange, RunStatus } from "./events.ts";
 import { isToolNode } from "./plan.ts";
 import type { NodeStatus, RunView } from "./run_view.ts";
-import { printable } from "./terminal_text.ts";
-import { count, formatDuration, formatUsd, oneLine } from "./text.ts";
 
 export type Tone = "heading" | "plain" | "quiet" | "good" | "bad" | "warning";
 
@@ -35,6 +37,7 @@ const SPEECH_LOOKS = {
 } as const;
 
 const WIDTH = 160;
+const EDIT = { context: 2, linesOfASide: 10, lineChars: 300 };
 
 /** What has happened since the run began or was last resumed. */
 export function sinceLastStart(entries: Entry[]): Entry[] {
@@ -84,7 +87,13 @@ function wordsFor(entry: Entry, view: RunView): [Tone, string] | undefined {
       return ["warning", `  The plan goes back to the planner: ${oneLine(entry.reason, WIDTH)}`];
     case "approval.requested":
       return ["warning", `${inNode}waiting for approval (${entry.card.kind})`];
+    case "conversation.compacted":
+      return [
+        "quiet",
+        `  ${inNode}the older turns were summarised${view.request.compact ? "" : ", to fit the model's window"}`,
+      ];
     case "approval.answered":
+      if (entry.text) return ["plain", `  ${entry.by} answers: ${oneLine(entry.text, WIDTH)}`];
       return [
         "quiet",
         `${inNode}${entry.decision === "skip" ? "refused" : "approved"}${
@@ -142,17 +151,49 @@ function lastLine(text: string): string {
   return text.trimEnd().slice(text.trimEnd().lastIndexOf("\n") + 1);
 }
 
+/** An edit's texts are left out, since they cannot be read on one line. */
 export function briefArgs(args: Args): string {
-  return oneLine(
-    Object.values(args).map((value) => typeof value === "string" ? value : JSON.stringify(value)).join(" "),
-    WIDTH,
-  );
+  const values = Object.values(editIn(args)?.rest ?? args);
+  return oneLine(values.map((value) => typeof value === "string" ? value : JSON.stringify(value)).join(" "), WIDTH);
+}
+
+/** A short diff of the changed lines and the few around them, or nothing if the call is not an edit. */
+export function describeEdit(args: Args): Line[] {
+  const edit = editIn(args);
+  const diff = edit ? diffOfEdit(edit) : [];
+  const isShown = (index: number): boolean =>
+    diff.slice(Math.max(0, index - EDIT.context), index + EDIT.context + 1).some((line) => line[0] !== " ");
+  const lines = diff.flatMap((line, index): Line[] => {
+    if (!isShown(index)) return index > 0 && isShown(index - 1) ? [{ tone: "quiet", text: "  …" }] : [];
+    const text = `${line[0]} ${visible(clip(line.slice(1), EDIT.lineChars))}`;
+    return [{ tone: line[0] === " " ? "quiet" : toneOfPatchLine(text), text }];
+  });
+  // Each side has its own limit, so that a long removal does not hide what took its place.
+  const seen: Partial<Record<Tone, number>> = {};
+  const kept = lines.filter(({ tone }) => (seen[tone] = (seen[tone] ?? 0) + 1) <= EDIT.linesOfASide);
+  const more: Line = { tone: "quiet", text: `… ${count(lines.length - kept.length, "more line")}` };
+  return kept.length < lines.length ? [...kept, more] : kept;
+}
+
+/** What goes under an entry's line in a log. */
+export function detailsOf(entry: Entry): Line[] {
+  return entry.type === "tool.started"
+    ? describeEdit(entry.args).map((line) => ({ ...line, text: `      ${line.text}` }))
+    : [];
+}
+
+/** The verdict that is stored as "skipped" is shown as what it means. */
+export const VERDICT_WORDS = { pass: "pass", fail: "fail", skipped: "unchecked" } as const;
+
+/** Finished work with no audit has the verdict of one that nobody judged. */
+export function auditOf({ audit, status }: RunView): Audit | undefined {
+  return audit ?? (status === "done" ? { verdict: "skipped", by: "none", findings: [] } : undefined);
 }
 
 export function describeAudit({ verdict, by, findings }: Audit, view: RunView): string {
-  if (verdict === "skipped" && findings.length > 0) return "skipped (not every check could run)";
   if (verdict === "skipped") {
-    return view.request.audit === false ? "skipped (--no-audit)" : "skipped (no checks, no auditor)";
+    const why = findings.length > 0 ? "it could not be judged in full" : "nobody judged the work";
+    return `${VERDICT_WORDS.skipped} (${view.request.audit === false ? "--no-audit" : why})`;
   }
   if (by === "checks") return `${verdict} (by the checks alone)`;
   const ownWork = [...view.nodes.values()].some((node) => node.model === by);
@@ -184,11 +225,12 @@ function describeChange({ path, change, from }: FileChange): Line {
 
 /** Status, verdict and cost. */
 export function describeEnding(view: RunView): Line {
-  const { id, status, undone, audit } = view;
+  const { id, status, undone } = view;
+  const audit = auditOf(view);
   const { mark, tone } = STATUS_LOOKS[status];
   const facts = [
     status + (undone ? ", undone" : ""),
-    audit && `audit ${describeAudit(audit, view)}`,
+    audit && `${audit.verdict === "skipped" ? "" : "audit "}${describeAudit(audit, view)}`,
     describeCost(view),
   ];
   return { tone, text: `${mark} ${facts.filter(Boolean).join(" · ")} · run ${id}` };
@@ -199,9 +241,30 @@ export function otherFindings({ audit, stop }: RunView): string[] {
   return audit?.findings.filter((finding) => !stop?.error?.includes(finding)) ?? [];
 }
 
+function answerFlags(card: Card | undefined): string {
+  if (card?.kind === "project") return `(${card.choices.map((name) => `--project ${name}`).join(" | ")})`;
+  if (card?.kind === "question") return "--answer TEXT";
+  return card?.kind === "unknown-outcome" ? "[--done | --skip]" : "[--skip]";
+}
+
+/** The first node that has a check which a finding quotes, or else the first node. */
+function nodeToRewind({ nodes, audit }: RunView): string | undefined {
+  const isQuoted = (text: string): boolean => audit?.findings.some((finding) => finding.includes(text)) ?? false;
+  const all = [...nodes.values()].map(({ node }) => node);
+  return (all.find(({ checks }) => checks.flatMap(Object.values).some(isQuoted)) ?? all[0])?.id;
+}
+
 /** What the user can do about a run that has stopped. */
 export function nextStep(view: RunView): string | undefined {
-  const { id, status, approvals, stop, nodes, audit, parent, files, request } = view;
+  const { id, status, files, undone, request } = view;
+  const step = howToGoOn(view);
+  const isUnfinished = ["failed", "budget", "interrupted", "cancelled"].includes(status);
+  if (!isUnfinished || files.length === 0 || undone || request.delegated) return step;
+  return `${step ? `${step}, or get` : "Get"} the files back with: agentcore undo ${id}`;
+}
+
+function howToGoOn(view: RunView): string | undefined {
+  const { id, status, approvals, stop, nodes, audit, request } = view;
   if (request.agent) {
     return status === "done" ? undefined : `Talk to it again with: agentcore agent run ${request.agent}`;
   }
@@ -209,23 +272,15 @@ export function nextStep(view: RunView): string | undefined {
   const hostFlags = missingHostFlags(view);
   if (status === "planned") return `Start it with: agentcore approve ${id}${hostFlags}`;
   if (status === "waiting") {
-    const flags = first?.card.kind === "unknown-outcome"
-      ? "[--done | --skip]"
-      : first?.card.kind === "project"
-      ? "--project NAME"
-      : "[--skip]";
+    const flags = answerFlags(first?.card);
     return `Answer with: agentcore approve ${id}${approvals.size > 1 ? ` ${first?.node}` : ""} ${flags}${hostFlags}`;
   }
-  if (status === "interrupted" || status === "cancelled") {
-    return `Go on with: agentcore resume ${id}${
-      parent && files.length > 0 ? `, or get the files back with: agentcore undo ${id}` : ""
-    }`;
-  }
+  if (status === "interrupted" || status === "cancelled") return `Go on with: agentcore resume ${id}`;
   if (status !== "failed" || stop?.badInput || nodes.size === 0) return undefined;
   // With no model to repair it, a resume would only judge the same outputs again.
   const settled = audit?.by === "checks" &&
     [...nodes.values()].every(({ node, status }) => isToolNode(node) && status === "done");
-  return `Try again with: agentcore ${settled ? `rewind ${id} NODE` : `resume ${id}`}${hostFlags}`;
+  return `Try again with: agentcore ${settled ? `rewind ${id} ${nodeToRewind(view)}` : `resume ${id}`}${hostFlags}`;
 }
 
 export function toneOfPatchLine(line: string): Tone {

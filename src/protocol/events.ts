@@ -1,11 +1,18 @@
 import * as z from "zod";
-import { Aids } from "./aids.ts";
+import { Aids, Inspection } from "./aids.ts";
 import { Answer, Card, Omission } from "./approval.ts";
 import { Args, Reply } from "./conversation.ts";
 import { Charge } from "./cost.ts";
+import { FileSight } from "./file_sight.ts";
 import { Grant } from "./grant.ts";
 import { Check, Origin, Plan, PromptNode } from "./plan.ts";
 import { Limits, ResumeOptions, RunRequest } from "./request.ts";
+
+/**
+ * Raised in each release that rewords a prompt or a tool's report. A replay of an earlier revision's recording follows its
+ * steps, but cannot compare what they were given.
+ */
+export const REVISION = 2;
 
 export const STAGES = ["classify", "plan", "execute", "audit", "deliver"] as const;
 const Stage = z.enum(STAGES);
@@ -31,6 +38,18 @@ export const Audit = z.object({
 });
 export type Audit = z.infer<typeof Audit>;
 
+/** Who is to read an audit's evidence, and what of it did not fit into the first message. */
+export const AuditReading = z.object({
+  /** In the order in which they are asked. One with `mayPass` false can only find fault. */
+  auditors: z.array(z.object({ role: z.enum(["auditor", "worker", "cheap"]), mayPass: z.boolean() })),
+  /** How many further pages there are. A pass needs the first `required` of them to have been read. */
+  pages: z.number(),
+  required: z.number(),
+  /** Changed files whose content no diff can show. */
+  opaque: z.array(z.string()),
+});
+export type AuditReading = z.infer<typeof AuditReading>;
+
 export const FileChange = z.object({
   path: z.string(),
   change: z.enum(["added", "modified", "deleted"]),
@@ -39,13 +58,24 @@ export const FileChange = z.object({
 });
 export type FileChange = z.infer<typeof FileChange>;
 
+/** What a loop must know of its model. It is recorded, since a replay has no model. */
+export const ModelSize = z.object({
+  size: z.enum(["tiny", "small", "capable"]),
+  /** The most tokens that a prompt may have. */
+  promptTokens: z.number(),
+  /** Its calls cost nothing, so no budget ends a loop. */
+  free: z.boolean(),
+  thinks: z.boolean(),
+});
+export type ModelSize = z.infer<typeof ModelSize>;
+
 const output = {
   output: z.string(),
   /** A file with all of the output, when the text is cut or was not UTF-8. */
   file: z.string().optional(),
   /** Why the output is not all that the call made. Such a one is not passed to another tool. */
   incomplete: z.string().optional(),
-  /** The output holds, or was made from, a stranger's text. */
+  /** The output holds, or was made from, untrusted text. */
   untrusted: z.boolean().optional(),
 };
 
@@ -72,9 +102,13 @@ export const RunEvent = z.discriminatedUnion("type", [
     user: z.string(),
     request: RunRequest,
     limits: Limits,
+    /** The `REVISION` of the version that started it. Absent for the first. */
+    revision: z.number().optional(),
     /** The first run of this one's family of forks. */
     family: z.string(),
     parent: z.object({ run: z.string(), node }).optional(),
+    /** For a follow-up: the first run of the conversation, whose packages and inputs it shares. */
+    firstRun: z.object({ id: z.string(), family: z.string() }).optional(),
   }),
   event("run.resumed", { from: RunStatus, ...ResumeOptions.shape }),
   event("run.stopped", {
@@ -111,8 +145,18 @@ export const RunEvent = z.discriminatedUnion("type", [
   event("workspace.surveyed", {
     text: z.string(),
     tools: z.array(z.string()),
+    /** For a follow-up: the earlier tasks and their answers, for a model that is not given the whole conversation. */
+    recap: z.string().optional(),
+    /** The system, the shell and the git repository. A tiny model is spared it. */
+    environment: z.string().optional(),
+    /** The part of the text that came with the task, which a follow-up is told again. */
+    material: z.string().optional(),
+    /** The text of AGENTS.md files, and the list of skills. */
+    instructions: z.string().optional(),
     /** The planner's list of tools, if some are of MCP servers, which may describe them differently by a replay. */
     catalogue: z.string().optional(),
+    /** It shows the content of a file, or follows a run that read a file or an output. */
+    hasRead: z.boolean().optional(),
     untrusted: z.boolean(),
   }),
   event("memory.recalled", { memories: z.array(z.object({ id: z.string(), kind: z.string(), text: z.string() })) }),
@@ -152,7 +196,13 @@ export const RunEvent = z.discriminatedUnion("type", [
     final: z.boolean().optional(),
     inherited,
   }),
-  event("prompt.filled", { node: node.optional(), text: z.string() }),
+  event("prompt.filled", { node: node.optional(), text: z.string(), reading: AuditReading.optional() }),
+  /** What a small model is told of the folder before it writes a program. */
+  event("folder.inspected", { node, inspection: Inspection }),
+  event("model.sized", { node, ...ModelSize.shape }),
+  /** The summary takes the place of all but the last `keptTurns` turns of the model. */
+  event("conversation.compacted", { node, summary: z.string(), keptTurns: z.number() }),
+  event("grant.widened", { git: z.boolean(), hosts: z.array(z.string()), privateHosts: z.array(z.string()) }),
   event("aids.chosen", { node, aids: Aids }),
   /** A program was run on a copy of the workspace. */
   event("trial.finished", {
@@ -163,11 +213,25 @@ export const RunEvent = z.discriminatedUnion("type", [
     files: z.array(FileChange),
     /** Equal for programs that left the same files behind. */
     digest: z.string(),
+    /** What it spoiled in a file that it edited. */
+    damage: z.string().optional(),
+    /** The commands that had failed were run again after it. `error` is set if one still fails. */
+    retest: z.object({ error: z.string().optional() }).optional(),
   }),
   event("vote.finished", { node, votes: z.number(), calls: z.number() }),
   event("model.started", { node: node.optional(), model: z.string() }),
   event("model.charged", { node: node.optional(), model: z.string(), stage: Stage, ...Charge.shape }),
-  event("model.finished", { node: node.optional(), model: z.string(), ms, reply: Reply.optional(), ...failure }),
+  event("model.finished", {
+    node: node.optional(),
+    model: z.string(),
+    ms,
+    reply: Reply.optional(),
+    ...failure,
+    /** Why there is no reply, where a loop can do something about it. */
+    problem: z.enum(["overflow", "empty"]).optional(),
+    /** A digest of all that the model was sent. The reply's `raw` blocks are valid only after the same. */
+    prefix: z.string().optional(),
+  }),
   event("tool.started", { node: node.optional(), tool: z.string(), args: Args, sideEffect: z.boolean() }),
   event("tool.finished", {
     node: node.optional(),
@@ -177,10 +241,15 @@ export const RunEvent = z.discriminatedUnion("type", [
     ...output,
     stderr: z.string().optional(),
     error: z.string().optional(),
+    /** It failed halfway through a side effect, so nobody knows how much of its work is done. */
+    cutShort: z.boolean().optional(),
     /** What a person changed on its card. */
     edits: Args.optional(),
     /** Advice for the caller, such as lint warnings or that the user changed the arguments. */
     notes: z.array(z.string()).optional(),
+    saw: FileSight.optional(),
+    /** Pictures for the model. Each `file` holds one as base64. */
+    pictures: z.array(z.object({ mime: z.string(), file: z.string() })).optional(),
   }),
   /** A line of the talk with a packaged agent. */
   event("agent.spoke", {
@@ -204,15 +273,41 @@ export const RunEvent = z.discriminatedUnion("type", [
   event("change.judged", { digest: z.string(), changed: z.boolean() }),
   event("check.finished", { node: node.optional(), check: Check.optional(), findings: z.array(z.string()) }),
   event("audit.finished", Audit.shape),
-  event("repair.planned", { repair: PromptNode }),
+  event("repair.planned", {
+    repair: PromptNode,
+    /** The explanation of the earlier work, which the repair's answer is added to. */
+    explanation: z.string().optional(),
+  }),
 
   /** A span is a time in which the run writes. Whatever changes between spans is the user's. */
-  event("span.opened", { snapshot: z.string(), inherited }),
+  event("span.opened", {
+    snapshot: z.string(),
+    inherited,
+    /** Its snapshots include .git. */
+    git: z.boolean().optional(),
+    /** No call is under way, but a command runs in the background. */
+    background: z.boolean().optional(),
+  }),
   event("span.closed", { snapshot: z.string(), untilMs: z.number().optional() }),
-  event("files.reverted", { why: z.enum(["undo", "redo", "rewind"]), before: z.string(), after: z.string() }),
+  event("files.reverted", {
+    why: z.enum(["undo", "redo", "rewind"]),
+    before: z.string(),
+    after: z.string(),
+    /** Only these were asked for. */
+    paths: z.array(z.string()).optional(),
+  }),
+  /** What a run changed, if its process died before it could say so. */
+  event("files.listed", { files: z.array(FileChange) }),
 ]);
 export type RunEvent = z.infer<typeof RunEvent>;
 export type EventOf<Type extends RunEvent["type"]> = Extract<RunEvent, { type: Type }>;
+
+export type Planned = EventOf<"plan.made">;
+export type NodeResult = EventOf<"node.finished">;
+export type ModelResult = EventOf<"model.finished">;
+export type ToolResult = EventOf<"tool.finished">;
+/** How a run stops. */
+export type Ending = Omit<EventOf<"run.stopped">, "type">;
 
 export const Envelope = z.object({
   run: z.string(),
@@ -233,5 +328,7 @@ export type Entry = RunEvent & Envelope;
 export interface LiveOutput {
   node?: string;
   source: "text" | "thinking" | "stdout" | "stderr";
+  /** A model writes it beside the node's conversation: it is a summary, a sample for a vote or a healed call. */
+  aside?: true;
   text: string;
 }

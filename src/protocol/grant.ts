@@ -18,7 +18,7 @@ export type Grant = z.infer<typeof Grant>;
 export const Ceiling = Grant.omit({ secrets: true }).partial();
 export type Ceiling = z.infer<typeof Ceiling>;
 
-export function isWithin(grant: Grant, wider: Grant): boolean {
+export function isWithinGrant(grant: Grant, wider: Grant): boolean {
   const lists = ["tools", "hosts", "secrets"] as const;
   const switches = ["web", "write", "git"] as const;
   return lists.every((list) => grant[list].every((item) => wider[list].includes(item))) &&

@@ -57,5 +57,10 @@ export function isToolNode(node: PlanNode): node is ToolNode {
 
 export const NODE_ID = /^[A-Za-z0-9_][\w-]*$/;
 
-/** Matches `{{id}}` and `{{id.file}}`. The groups are the id and, if present, ".file". */
-export const REFERENCE = /\{\{\s*([A-Za-z0-9_][\w-]*)(\.file)?\s*\}\}/g;
+/** Matches `{{id}}` and `{{id.file}}`, where the id may be `previous.NODE`. The groups are the id and any ".file". */
+export const REFERENCE = /\{\{\s*((?:previous\.(?!file\s*\}))?[A-Za-z0-9_][\w-]*)(\.file)?\s*\}\}/g;
+
+/** Whether a job's answer asks that no notice be sent. Models like to put the word in bold or in backticks. */
+export function isSilent(answer = ""): boolean {
+  return /^[\s*`"]*\[SILENT\][\s*`".]*$/.test(answer);
+}

@@ -1,31 +1,9 @@
-/** A run as `--json` prints it. Programs rely on these names. */
-import type { Approval } from "./approval.ts";
-import type { Audit, FileChange, RunStatus } from "./events.ts";
-import { type NodeStatus, type RunView, titleOf } from "./run_view.ts";
-import { clip } from "./text.ts";
+/** A run as `--json` and the API give it. */
+import type { RunResult, RunSummary } from "./run_result_schema.ts";
+import { type RunView, titleOf } from "./run_view.ts";
+import { clip } from "../base/text.ts";
 
-export interface RunSummary {
-  id: string;
-  status: RunStatus;
-  task: string;
-  answer: string | null;
-  error: string | null;
-  audit: Audit;
-  cost_usd: number;
-  model_calls: number;
-  files: FileChange[];
-  workspace: string;
-  project: string | null;
-  user: string;
-  created_at: string;
-  parent: { run: string; node: string } | null;
-  undone: boolean;
-}
-
-export interface RunResult extends RunSummary {
-  nodes: { id: string; status: NodeStatus; output: string; error?: string }[];
-  waiting_for: Approval[];
-}
+export type { RunSummary };
 
 const TASK_CHARS = 500;
 

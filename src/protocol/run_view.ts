@@ -1,6 +1,7 @@
 /** A run as front ends show it: a fold over its journal. */
-import { type Approval, planApprovalId } from "./approval.ts";
+import type { Approval } from "./approval.ts";
 import type { Audit, Entry, EventOf, FileChange, RunStatus, Stage } from "./events.ts";
+import { keys } from "./keys.ts";
 import type { PlanNode } from "./plan.ts";
 import { type Limits, type RunRequest, withOptions } from "./request.ts";
 
@@ -26,6 +27,7 @@ export interface RunView {
   user: string;
   family: string;
   parent?: { run: string; node: string };
+  firstRun?: EventOf<"run.started">["firstRun"];
   createdAt: number;
   updatedAt: number;
   /** The last event that has been folded in. */
@@ -37,6 +39,8 @@ export interface RunView {
   workspace: string;
   project?: string;
   planned?: EventOf<"plan.made">;
+  /** The private addresses that a person has allowed on a permission card. */
+  privateHosts: string[];
   /** The cap of the run, once it has a plan. */
   budgetUsd?: number;
   /** The plan's nodes in order, then the repairs. */
@@ -63,6 +67,7 @@ export function foldRun(entries: Entry[]): RunView {
     user: first.user,
     family: first.family,
     parent: first.parent,
+    firstRun: first.firstRun,
     createdAt: first.at,
     updatedAt: first.at,
     seq: 0,
@@ -71,6 +76,7 @@ export function foldRun(entries: Entry[]): RunView {
     status: "running",
     workspace: first.request.workspace ?? first.request.cwd,
     project: first.request.project,
+    privateHosts: [],
     nodes: new Map(),
     approvals: new Map(),
     messages: [],
@@ -114,6 +120,8 @@ export function applyEntry(view: RunView, entry: Entry): void {
       view.budgetUsd ??= entry.budget;
       for (const node of entry.plan.nodes) addNode(view, node);
       return;
+    case "grant.widened":
+      return widen(view, entry);
     case "repair.planned":
       return addNode(view, entry.repair);
     case "approval.requested":
@@ -134,9 +142,19 @@ export function applyEntry(view: RunView, entry: Entry): void {
       view.audit = { verdict: entry.verdict, by: entry.by, findings: entry.findings };
       return;
     case "files.reverted":
-      view.undone = entry.why === "undo";
+      if (!entry.paths) view.undone = entry.why === "undo";
+      return;
+    case "files.listed":
+      view.files = entry.files;
       return;
   }
+}
+
+function widen(view: RunView, { git, hosts, privateHosts }: EventOf<"grant.widened">): void {
+  if (!view.planned) return;
+  const { grant } = view.planned;
+  view.planned = { ...view.planned, grant: { ...grant, git: grant.git || git, hosts: [...grant.hosts, ...hosts] } };
+  view.privateHosts.push(...privateHosts);
 }
 
 function addNode(view: RunView, node: PlanNode): void {
@@ -199,7 +217,9 @@ function stop(view: RunView, entry: EventOf<"run.stopped">): void {
 
 /** What can be answered. A run that was only planned waits for the approval of its plan. */
 export function openApprovals(view: RunView): Approval[] {
-  return view.status === "planned" ? [{ id: planApprovalId(), card: { kind: "plan" } }] : [...view.approvals.values()];
+  return view.status === "planned"
+    ? [{ id: keys.planApproval(), card: { kind: "plan" } }]
+    : [...view.approvals.values()];
 }
 
 /** The cards to put before a person: only while the run works, or has stopped to wait. */
@@ -207,8 +227,15 @@ export function cardsOf(view: RunView): Approval[] {
   return ["running", "waiting", "planned"].includes(view.status) && !view.undone ? openApprovals(view) : [];
 }
 
+/** A fork's task is the goal, then this, then what the user changed. That part is only for models. */
+export const FORK_NOTE = "\n\nLater the user changed the step ";
+
+export function withoutForkNote(task: string): string {
+  return task.split(FORK_NOTE, 1)[0] ?? task;
+}
+
 /** One line that says what the run is for. */
 export function titleOf({ request, planned }: Pick<RunView, "request" | "planned">): string {
-  return request.task || planned?.plan.goal || request.plan?.goal ||
+  return withoutForkNote(request.task ?? "") || planned?.plan.goal || request.plan?.goal ||
     [request.project, request.command].filter(Boolean).join(" ") || "(a plan)";
 }

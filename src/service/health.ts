@@ -2,15 +2,23 @@
 import { join } from "node:path";
 import { describeSandbox } from "../../sandbox/open.ts";
 import { findProgram } from "../../sandbox/paths.ts";
+import { checkPrograms } from "../../sandbox/program_checks.ts";
+import { describeUsage } from "../backup/usage.ts";
+import { messageOf } from "../base/errors.ts";
+import { count, formatUsd } from "../base/text.ts";
+import { dayOf } from "../base/time.ts";
+import type { Backend } from "../config/settings.ts";
+import { MEDIA_ROLES } from "../media/tools.ts";
 import { describeEmbedder } from "../models/embed.ts";
 import { findMediaModel } from "../models/media_roles.ts";
+import type { ModelInfo } from "../models/model.ts";
 import { probeOllama, RECOMMENDED_MODEL } from "../models/ollama_host.ts";
 import { createRouter } from "../models/router.ts";
 import type { Tone } from "../protocol/describe_entry.ts";
-import { messageOf } from "../protocol/errors.ts";
-import { count, formatUsd } from "../protocol/text.ts";
-import { dayOf } from "../protocol/time.ts";
-import { MEDIA_ROLES } from "../tools/media.ts";
+import { folderOf } from "../schedule/folder.ts";
+import { Jobs } from "../schedule/store.ts";
+import { checkOwnerToken } from "../users/api_token.ts";
+import { inspect } from "../workspace/paths.ts";
 import type { Service } from "./service.ts";
 
 export interface Finding {
@@ -30,13 +38,19 @@ export const FINDING_LOOKS: Record<Finding["status"], { mark: string; tone: Tone
 export async function checkHealth(service: Service): Promise<Finding[]> {
   const parts = await Promise.all([
     checkHome(service),
+    checkToken(service),
     checkModels(service),
     checkSandbox(service),
     checkProjects(service),
+    checkJobs(service),
     checkEmbedder(service),
     checkMedia(service),
   ]);
   return service.redactor.value(parts.flat());
+}
+
+function finding(name: string, status: Finding["status"], detail: string): Finding {
+  return { name, status, detail };
 }
 
 async function checkHome({ settings, store, clock }: Service): Promise<Finding[]> {
@@ -44,36 +58,45 @@ async function checkHome({ settings, store, clock }: Service): Promise<Finding[]
   const files = await Promise.all(["config.yaml", "projects.yaml", ".env"].map(async (name) => (
     await Deno.stat(join(home, name)).then(() => [name], () => [])
   )));
+  const folder = finding("home", "ok", `${home} (${files.flat().join(", ") || "no settings files, and none needed"})`);
+  const damage = store.database.findDamage();
+  if (damage) return [folder, finding("database", "problem", damage)];
   const today = dayOf(clock.now());
   const month = store.spending({ by: "day", sinceMs: new Date(`${today.slice(0, 7)}-01T00:00`).getTime() });
   const spentUsd = (prefix: string): string =>
     formatUsd(month.filter(({ key }) => key.startsWith(prefix)).reduce((sum, row) => sum + row.usd, 0));
+  const spending = `${formatUsd(budget.per_run)} a run; ${spentUsd(today)} of ${formatUsd(budget.per_day)} today; ` +
+    `${spentUsd("")} of ${formatUsd(budget.per_month)} this month`;
   return [
-    {
-      name: "home",
-      status: "ok",
-      detail: `${home} (${files.flat().join(", ") || "no settings files, and none needed"})`,
-    },
-    {
-      name: "budget",
-      status: "ok",
-      detail: `${formatUsd(budget.per_run)} a run; ${spentUsd(today)} of ${formatUsd(budget.per_day)} today; ` +
-        `${spentUsd("")} of ${formatUsd(budget.per_month)} this month`,
-    },
+    folder,
+    finding("database", "ok", store.database.path),
+    finding("space", "note", `${describeUsage(home)}. \`agentcore prune --older-than 90d\` frees some`),
+    finding("budget", "ok", spending),
     local_only
-      ? { name: "local only", status: "ok", detail: "no content goes to a remote model" }
-      : { name: "local only", status: "note", detail: "off; set local_only, or pass --local-only" },
+      ? finding("local only", "ok", "no content goes to a remote model")
+      : finding("local only", "note", "off; set local_only, or pass --local-only"),
     snapshots.enabled
-      ? {
-        name: "undo",
-        status: "ok",
-        detail: `files up to ${snapshots.max_file_mb} MB, kept ${count(snapshots.keep_days, "day")}`,
-      }
-      : { name: "undo", status: "warning", detail: "off (snapshots.enabled)" },
+      ? finding(
+        "undo",
+        "ok",
+        `files ${snapshots.max_file_mb ? `up to ${snapshots.max_file_mb} MB` : "as far as the disk has room"}, kept ${
+          snapshots.keep_days ? count(snapshots.keep_days, "day") : "until you prune"
+        }`,
+      )
+      : finding("undo", "warning", "off (snapshots.enabled)"),
     search
-      ? { name: "web search", status: "ok", detail: search.provider }
-      : { name: "web search", status: "note", detail: "off; set search.url (SearXNG) or BRAVE_API_KEY" },
+      ? finding("web search", "ok", search.provider)
+      : finding("web search", "note", "off; set search.url (SearXNG) or BRAVE_API_KEY"),
   ];
+}
+
+function checkToken({ settings }: Service): Finding[] {
+  try {
+    checkOwnerToken(settings);
+    return [];
+  } catch (error) {
+    return [finding("API token", "problem", messageOf(error))];
+  }
 }
 
 async function checkModels({ settings, clock }: Service): Promise<Finding[]> {
@@ -82,35 +105,18 @@ async function checkModels({ settings, clock }: Service): Promise<Finding[]> {
     try {
       const model = await createRouter({ settings, clock, localOnly: false, mock: false }).model(role);
       if (!model) {
-        return {
-          name,
-          status: "warning",
-          detail: `none; \`ollama pull ${RECOMMENDED_MODEL}\`, or set ANTHROPIC_API_KEY`,
-        };
+        return finding(name, "warning", `none; \`ollama pull ${RECOMMENDED_MODEL}\`, or set ANTHROPIC_API_KEY`);
       }
-      const { spec, provider, local, priceEstimated, tiny } = model.info;
-      return {
-        name,
-        status: "ok",
-        detail: `${spec} (${provider}${local ? ", free" : priceEstimated ? ", price unknown" : ""}${
-          tiny ? "; tiny, so only for simple tasks" : ""
-        })`,
-      };
+      return finding(name, "ok", describeModel(model.info, model.info.tiny ? "; tiny, so only for simple tasks" : ""));
     } catch (error) {
-      return { name, status: "problem", detail: messageOf(error) };
+      return finding(name, "problem", messageOf(error));
     }
   });
   const ollama = probeOllama(settings, clock).then(({ host, reachable, models }): Finding => {
-    if (!reachable) {
-      return { name: "ollama", status: "warning", detail: `not running at ${host}; start it with \`ollama serve\`` };
-    }
+    if (!reachable) return finding("ollama", "warning", `not running at ${host}; start it with \`ollama serve\``);
     const usable = models.filter((model) => model.tools).length;
-    return {
-      name: "ollama",
-      status: usable > 0 ? "ok" : "warning",
-      detail: `${host}, ${count(usable, "model")} that can call tools`,
-    };
-  }, (error): Finding => ({ name: "ollama", status: "problem", detail: messageOf(error) }));
+    return finding("ollama", usable > 0 ? "ok" : "warning", `${host}, ${count(usable, "model")} that can call tools`);
+  }, (error) => finding("ollama", "problem", messageOf(error)));
   return await Promise.all([ollama, ...roles]);
 }
 
@@ -118,58 +124,58 @@ function checkMedia({ settings, clock }: Service): Promise<Finding[]> {
   return Promise.all([...MEDIA_ROLES].map(async ([tool, role]): Promise<Finding> => {
     const name = `${role} model`;
     const found = await findMediaModel(role, { settings, clock, localOnly: settings.local_only });
-    if ("reason" in found) {
-      return {
-        name,
-        status: found.misconfigured ? "problem" : "note",
-        detail: `${tool} is not offered. ${found.reason}`,
-      };
-    }
-    const { spec, provider, local, priceEstimated } = found.model.info;
-    const price = local ? ", free" : priceEstimated ? ", price unknown" : "";
-    return { name, status: "ok", detail: `${spec} (${provider}${price}), for ${tool}` };
+    if ("model" in found) return finding(name, "ok", `${describeModel(found.model.info)}, for ${tool}`);
+    return finding(name, found.misconfigured ? "problem" : "note", `${tool} is not offered. ${found.reason}`);
   }));
+}
+
+function describeModel(
+  { spec, provider, local, priceEstimated }: Pick<ModelInfo, "spec" | "provider" | "local" | "priceEstimated">,
+  remark = "",
+): string {
+  return `${spec} (${provider}${local ? ", free" : priceEstimated ? ", price unknown" : ""}${remark})`;
 }
 
 function checkVideo({ env }: Service["settings"], backend: string, hasShell: boolean | undefined): Finding {
   const name = "video";
-  if (!hasShell) return { name, status: "note", detail: `off; the ${backend} sandbox cannot run ffmpeg` };
-  if (backend === "docker") return { name, status: "note", detail: "only if sandbox.image has ffmpeg" };
+  if (!hasShell) return finding(name, "note", `off; the ${backend} sandbox cannot run ffmpeg`);
+  if (backend === "docker") return finding(name, "note", "only if sandbox.image has ffmpeg");
   const path = findProgram("ffmpeg", env.PATH?.split(":") ?? []);
-  return path
-    ? { name, status: "ok", detail: `${path}, in the sandbox` }
-    : { name, status: "note", detail: "off; install ffmpeg" };
+  return path ? finding(name, "ok", `${path}, in the sandbox`) : finding(name, "note", "off; install ffmpeg");
 }
 
 async function checkEmbedder({ settings, clock }: Service): Promise<Finding[]> {
   const { ok, detail } = await describeEmbedder(settings, clock);
-  return [{ name: "embed model", status: ok ? "ok" : settings.models.embed ? "problem" : "note", detail }];
+  return [finding("embed model", ok ? "ok" : settings.models.embed ? "problem" : "note", detail)];
 }
 
 async function checkSandbox({ settings }: Service): Promise<Finding[]> {
   const { chosen, backends, passthroughEnv } = await describeSandbox(settings.sandbox, settings.env);
   const inUse = backends.find(({ backend }) => backend === chosen);
-  const others = backends.filter((backend) => backend !== inUse).map((
-    { backend, available, reason, limits },
-  ): Finding => ({
-    name: backend,
-    status: "note",
-    detail: available ? `available; ${describeLimits(limits)}` : `not available: ${reason}`,
-  }));
-  if (!inUse) return [{ name: "sandbox", status: "problem", detail: "none works, so no code will run" }, ...others];
+  const others = backends.filter((backend) => backend !== inUse).map(({ backend, available, reason, limits }) =>
+    finding(backend, "note", available ? `available; ${describeLimits(limits)}` : `not available: ${reason}`)
+  );
+  if (!inUse) return [finding("sandbox", "problem", "none works, so no code will run"), ...others];
   const full = inUse.languages?.includes("shell");
   return [
-    {
-      name: "sandbox",
-      status: full ? "ok" : "warning",
-      detail: `${chosen}, for ${inUse.languages?.join(", ")} (${inUse.reason})`,
-    },
-    { name: "limits", status: "note", detail: describeLimits(inUse.limits) },
-    { name: "also readable", status: "note", detail: inUse.readOnly?.join(", ") || "nothing" },
-    { name: "variables passed", status: "note", detail: passthroughEnv.join(", ") || "none" },
+    finding("sandbox", full ? "ok" : "warning", `${chosen}, for ${inUse.languages?.join(", ")} (${inUse.reason})`),
+    ...await checkInSandbox(settings, inUse.backend),
+    finding("limits", "note", describeLimits(inUse.limits)),
+    finding("also readable", "note", inUse.readOnly?.join(", ") || "nothing"),
+    finding("variables passed", "note", passthroughEnv.join(", ") || "none"),
     checkVideo(settings, inUse.backend, full),
     ...others,
   ];
+}
+
+async function checkInSandbox({ home, env, sandbox }: Service["settings"], backend: Backend): Promise<Finding[]> {
+  const statuses = { works: "ok", absent: "warning", fails: "problem" } as const;
+  try {
+    const checks = await checkPrograms({ home, hostEnv: env, settings: { ...sandbox, backend } });
+    return checks.map(({ name, state, detail }) => finding(`sandbox ${name}`, statuses[state], detail));
+  } catch (error) {
+    return [finding("sandbox programs", "problem", messageOf(error))];
+  }
 }
 
 function describeLimits(limits: Record<string, string> = {}): string {
@@ -181,6 +187,17 @@ function checkProjects({ projects, settings }: Service): Promise<Finding[]> {
     const missing = secrets.filter((secret) => !settings.env[secret]);
     const exists = await Deno.stat(path).then((info) => info.isDirectory, () => false);
     const problem = !exists ? `${path} is not a folder` : missing.length > 0 && `${missing.join(", ")} is not set`;
-    return { name: `project ${name}`, status: problem ? "problem" : "ok", detail: problem || path };
+    return finding(`project ${name}`, problem ? "problem" : "ok", problem || path);
   }));
+}
+
+/** Only the jobs that cannot run are named. */
+function checkJobs(service: Service): Finding[] {
+  return new Jobs(service.store.database).all().filter((job) => job.pinnedRun && job.nextMs !== undefined).flatMap(
+    (job) => {
+      const folder = folderOf(service, job);
+      const remedy = `Give it another with \`agentcore schedule edit ${job.id} --workspace DIR\`, or remove it`;
+      return inspect(folder) ? [] : [finding(`job ${job.name}`, "problem", `its folder ${folder} is gone. ${remedy}`)];
+    },
+  );
 }

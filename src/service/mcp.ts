@@ -1,19 +1,28 @@
 /** The registry of MCP servers. It reads config.yaml afresh, so a server can be used as soon as it is added. */
 import * as z from "zod";
+import { InputError, NotFoundError, ToolError } from "../base/errors.ts";
+import { didYouMean } from "../base/suggest.ts";
 import { editConfig } from "../config/edit_config.ts";
 import { loadSettings } from "../config/load.ts";
+import { readLogin } from "../config/mcp_logins.ts";
+import type { LoginOptions } from "../tools/mcp/login.ts";
 import { isConfined, McpServer, variablesOf } from "../config/mcp_servers.ts";
-import { createRedactor, hasMask } from "../config/redact.ts";
+import { createRedactor } from "../config/secrets.ts";
 import type { Settings } from "../config/settings.ts";
 import { validate } from "../config/validate.ts";
-import { InputError, NotFoundError, ToolError } from "../protocol/errors.ts";
-import { didYouMean } from "../protocol/suggest.ts";
+import { hasMask } from "../secrets/redact.ts";
 import { folderOf, readCatalogue } from "../tools/mcp/catalogue.ts";
 import { describeReach, type Server, serversOf } from "../tools/mcp/server.ts";
 import { toolsIn } from "../tools/mcp/tools.ts";
-import { signatureOf } from "../tools/registry.ts";
-import { requireRole } from "./roles.ts";
+import { signatureOf } from "../tools/spec.ts";
+import { requireRole } from "../users/roles.ts";
 import type { Service } from "./service.ts";
+
+export { resolvePath } from "../config/home.ts";
+export { importServers } from "../config/mcp_import.ts";
+export { isConfined, McpServer };
+
+const RESOURCE_TIMEOUT_MS = 60_000;
 
 export const McpServerName = z.string().regex(
   /^(?=.{1,32}$)[A-Za-z0-9]([_-]?[A-Za-z0-9])*$/,
@@ -36,6 +45,9 @@ export const McpServerSummary = z.object({
   tools: z.number().nullable(),
   protocol: z.string().nullable(),
   error: z.string().nullable(),
+  /** Why some of its tools cannot be used. */
+  left_out: z.array(z.string()),
+  logged_in: z.boolean(),
 });
 export type McpServerSummary = z.infer<typeof McpServerSummary>;
 
@@ -80,6 +92,7 @@ export async function removeMcpServer(service: Service, name: string): Promise<v
   const server = findServer(settings, name);
   if (server.command) requireRole(service, "owner", "Removing an MCP server that starts a program");
   editConfig(settings.home, "mcp_servers", { [name]: undefined });
+  if (server.url) await (await import("../tools/mcp/tokens.ts")).logOut(name, settings.home);
   await Deno.remove(folderOf(server, settings), { recursive: true }).catch(() => {});
 }
 
@@ -97,6 +110,46 @@ export async function mcpServerTools(service: Service, name: string): Promise<Mc
     trusted: !tool.highRisk?.({}),
   }));
   return redact(service, settings, tools);
+}
+
+/** The list of the server's resources, or the text of the one at `uri`. */
+export async function mcpResources(
+  service: Service,
+  name: string,
+  uri: string | undefined,
+  signal: AbortSignal,
+): Promise<string> {
+  const settings = await presentSettings(service, "Reading an MCP server's resources");
+  await using session = new (await import("../tools/mcp/session.ts")).Session(findServer(settings, name), settings);
+  const wanted = uri === undefined ? "list" : "read";
+  return await redacted(service, settings, async () => {
+    const tool = (await session.tools(signal)).find(({ resources }) => resources === wanted);
+    if (!tool) throw new ToolError(`The MCP server ${name} has no resources.`);
+    return session.call(tool.name, { uri }, { signal, timeoutMs: RESOURCE_TIMEOUT_MS });
+  });
+}
+
+export async function logInToMcpServer(service: Service, name: string, options: LoginOptions): Promise<void> {
+  const settings = await presentSettings(service, "Logging in to an MCP server");
+  const { logIn } = await import("../tools/mcp/login.ts");
+  await redacted(service, settings, () => logIn(findServer(settings, name), settings, options));
+}
+
+/** Returns nothing if there was no login. */
+export async function logOutOfMcpServer(service: Service, name: string): Promise<{ revoked: boolean } | undefined> {
+  const settings = await presentSettings(service, "Logging out of an MCP server");
+  // A server that was taken out of config.yaml by hand can still have a login.
+  const ended = await (await import("../tools/mcp/tokens.ts")).logOut(name, settings.home);
+  if (!ended) findServer(settings, name);
+  return ended;
+}
+
+async function redacted<T>(service: Service, settings: Settings, work: () => Promise<T>): Promise<T> {
+  try {
+    return redact(service, settings, await work());
+  } catch (error) {
+    throw error instanceof ToolError ? new ToolError(redact(service, settings, error.message)) : error;
+  }
 }
 
 function presentSettings(service: Service, what: string): Promise<Settings> {
@@ -127,6 +180,8 @@ function summaryOf(server: Server, settings: Settings): McpServerSummary {
     tools: catalogue?.tools.length ?? null,
     protocol: catalogue?.protocol ?? null,
     error: catalogue?.error ?? null,
+    left_out: catalogue?.leftOut ?? [],
+    logged_in: readLogin(settings.home, server).granted !== undefined,
   };
 }
 

@@ -1,18 +1,21 @@
 /** Runs the pipeline again over a recording, with no model call and no side effect. */
-import type { Redactor } from "../config/redact.ts";
-import { type Ending, runPipeline } from "../pipeline/pipeline.ts";
-import { Run } from "../pipeline/run.ts";
-import type { Entry } from "../protocol/events.ts";
+import { AGENT_TRAITS } from "../agents/tools.ts";
+import { oneLine } from "../base/text.ts";
+import { recordedCreatedTool } from "../created_tools/tools.ts";
+import { runStages } from "../pipeline/pipeline.ts";
+import { isAgentTool } from "../protocol/agent.ts";
+import type { Ending, Entry } from "../protocol/events.ts";
 import type { RunView } from "../protocol/run_view.ts";
-import { oneLine } from "../protocol/text.ts";
-import { Waiting } from "../store/approvals.ts";
-import { stepsInMemory } from "../store/steps_in_memory.ts";
-import { Divergence } from "../store/steps.ts";
-import { everyBuiltIn } from "../tools/created/reserved.ts";
-import { recordedCreatedTool } from "../tools/created/tools.ts";
+import { Waiting } from "../run/approvals.ts";
+import { Run } from "../run/run.ts";
+import { Divergence } from "../run/steps.ts";
+import { stepsInMemory } from "../run/steps_in_memory.ts";
+import type { Redactor } from "../secrets/redact.ts";
 import { isMcpName } from "../tools/mcp/names.ts";
 import { recordedTool } from "../tools/mcp/tools.ts";
+import { webSearch } from "../tools/web/tools.ts";
 import type { Service } from "./service.ts";
+import { builtInTools } from "./tools.ts";
 
 export interface Replayed {
   view: RunView;
@@ -26,6 +29,7 @@ const AS_RECORDED: Redactor = {
   text: (text) => text,
   value: (json) => json,
   stream: () => ({ push: (chunk) => chunk, end: () => "" }),
+  including: () => AS_RECORDED,
 };
 
 export async function replayRun(service: Service, entries: Entry[]): Promise<Replayed> {
@@ -41,12 +45,12 @@ export async function replayRun(service: Service, entries: Entry[]): Promise<Rep
     entry.type === "workspace.surveyed" ? entry.tools : entry.type === "plan.made" ? entry.grant.tools : []
   );
   // The recording may come from a machine that had a search provider, other MCP servers or other created tools.
-  const tools = everyBuiltIn(service.settings);
+  const tools = builtInTools(service.settings).set(webSearch.name, webSearch);
   for (const name of names.filter((name) => !tools.has(name))) {
     const tool = isMcpName(name)
       ? service.tools.get(name) ?? recordedTool(name)
       : recordedCreatedTool(name, recorded.user);
-    tools.set(name, tool);
+    tools.set(name, isAgentTool(name) ? { ...tool, ...AGENT_TRAITS } : tool);
   }
   const run = new Run({ ...service, tools, redactor: AS_RECORDED }, steps, {
     signal: new AbortController().signal,
@@ -56,7 +60,7 @@ export async function replayRun(service: Service, entries: Entry[]): Promise<Rep
   let ending: Ending;
   let divergence: Replayed["divergence"];
   try {
-    ending = await runPipeline(run);
+    ending = await runStages(run);
     if (recorded.stop?.early) ending = recorded.stop;
     else if (recorded.stop) divergence = difference(recorded, steps.view, ending);
   } catch (error) {

@@ -1,24 +1,23 @@
 /** The one place where the parts are put together. Front ends hold a `Service` and pass it to the commands beside this. */
 import { join } from "node:path";
-import { ensureHome, loadSettings } from "../config/load.ts";
-import { createRedactor, type Redactor } from "../config/redact.ts";
-import type { Project, Settings } from "../config/settings.ts";
-import { hasContent, readTextIfPresent } from "../config/text_file.ts";
-import type { Core } from "../pipeline/run.ts";
-import { OWNER, type User } from "../protocol/user.ts";
-import { type Clock, systemClock } from "../protocol/wait.ts";
+import { hasContent, readTextIfPresent } from "../base/text_file.ts";
+import { type Clock, systemClock } from "../base/wait.ts";
+import { ensureHome } from "../config/home.ts";
+import { loadSettings } from "../config/load.ts";
+import type { Project } from "../config/projects.ts";
+import { createRedactor } from "../config/secrets.ts";
+import type { Settings } from "../config/settings.ts";
+import { listFilesOfKilledRuns } from "../lifecycle/stopped_runs.ts";
+import { OWNER } from "../protocol/user.ts";
+import type { Service } from "../run/run.ts";
+import { endJobRunEarly } from "../schedule/unchanged.ts";
+import type { Redactor } from "../secrets/redact.ts";
 import { openStore, type Store } from "../store/store.ts";
-import type { Need } from "../tools/mcp/tools.ts";
-import { builtInTools } from "../tools/registry.ts";
-import { toolsFor } from "./tools.ts";
-import { allUsers } from "./users.ts";
+import { followListedNames } from "../users/retire.ts";
+import { allUsers } from "../users/users.ts";
+import { builtInTools, toolSet } from "./tools.ts";
 
-export interface Service extends Core, Disposable {
-  /** Who gives the commands. */
-  user: User;
-  /** Adds the tools of MCP servers, and the user's created ones, to `tools`. Commands that need no tool never pay for that. */
-  loadTools(need?: Need): Promise<void>;
-}
+export type { Service };
 
 interface Configuration {
   settings: Settings;
@@ -29,7 +28,10 @@ interface Configuration {
 export async function openService(env: Record<string, string>, clock: Clock = systemClock): Promise<Service> {
   const configuration = await configure(env);
   const { settings, redactor } = configuration;
-  return assemble(configuration, await openStore(settings.home, redactor, clock), clock);
+  const service = assemble(configuration, await openStore(settings.home, redactor, clock), clock);
+  followListedNames(service);
+  await listFilesOfKilledRuns(service);
+  return service;
 }
 
 /** The settings as they are now, on the same store. Runs that are under way keep the service that they began with. */
@@ -39,7 +41,9 @@ export async function reloadService(
 ): Promise<Service> {
   const configuration = await configure(env, settings.env);
   store.useRedactor(configuration.redactor);
-  return assemble(configuration, store, clock);
+  const service = assemble(configuration, store, clock);
+  followListedNames(service);
+  return service;
 }
 
 /** Secrets of `formerEnv` stay secret, since a run may still be using them. */
@@ -63,7 +67,9 @@ function assemble(configuration: Configuration, store: Store, clock: Clock): Ser
     ...configuration,
     store,
     clock,
-    ...toolsFor(settings, builtInTools(settings), OWNER),
+    ...toolSet(settings, builtInTools(settings), OWNER),
+    toolsFor: ({ settings, tools, userOf }, id) => toolSet(settings, tools, userOf(id) ?? { id }),
+    shortcut: endJobRunEarly,
     user: OWNER,
     userOf: (id) => allUsers({ settings, store }).find((user) => user.id === id),
     [Symbol.dispose]: store.close,

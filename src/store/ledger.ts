@@ -1,9 +1,9 @@
 import type { Account, Charge, Reservation, ReservationRequest } from "../protocol/cost.ts";
-import { BudgetError } from "../protocol/errors.ts";
+import { BudgetError } from "../base/errors.ts";
 import type { Stage } from "../protocol/events.ts";
-import { formatUsd } from "../protocol/text.ts";
-import { dayOf } from "../protocol/time.ts";
-import type { Clock } from "../protocol/wait.ts";
+import { formatUsd } from "../base/text.ts";
+import { dayOf } from "../base/time.ts";
+import type { Clock } from "../base/wait.ts";
 import type { Database } from "./database.ts";
 import type { SqliteJournal } from "./journal.ts";
 import type { Owners } from "./owners.ts";
@@ -15,7 +15,7 @@ export interface Payer {
   project?: string;
   stage: Stage;
   node?: string;
-  /** The runs of which it is a sub-agent, and which count the charge as theirs too. */
+  /** For a child run, the runs above it. The charge counts against their budgets too. */
   ancestors?: { run: string; node?: string }[];
 }
 
@@ -26,15 +26,16 @@ export interface Caps {
   monthUsd: number;
   userDayUsd?: number;
   userMonthUsd?: number;
-  /** Kept free under every cap, so that the work cannot leave its audit unpaid. */
+  /** Held back under every cap, so that there is always money left for the audit. */
   holdBackUsd: number;
-  /** The run cannot be resumed, so no remedy may say so. */
+  /** The run cannot be resumed, so an error must not suggest that. */
   final?: boolean;
 }
 
-type Call = Payer & { model: string };
+type ReservedFor = Payer & { model: string };
 
-interface Room {
+/** One budget that a call must fit in, and how much of it is used. */
+interface BudgetBalance {
   name: string;
   remedy: string;
   run?: string;
@@ -44,7 +45,7 @@ interface Room {
   heldUsd: number;
 }
 
-const WITH_SUB_AGENTS = `WITH RECURSIVE tree (id) AS (
+const RUN_AND_DESCENDANTS = `WITH RECURSIVE tree (id) AS (
   SELECT ? UNION SELECT runs.id FROM runs JOIN tree ON runs.delegator = tree.id
 ) SELECT id FROM tree`;
 
@@ -74,23 +75,23 @@ export class Ledger {
     };
   }
 
-  /** Nobody knows what a call cost whose process died, so it is charged all that it reserved. */
+  /** The cost of a call whose process crashed is unknown, so its whole reservation is charged. */
   chargeAbandoned(): void {
-    type Row = { id: number; owner: string; usd: number; call: string };
-    for (const { id, owner, usd, call } of this.database.all<Row>("SELECT * FROM reservations")) {
+    type ReservationRow = { id: number; owner: string; usd: number; call: string };
+    for (const { id, owner, usd, call } of this.database.all<ReservationRow>("SELECT * FROM reservations")) {
       if (!this.owners.isAlive(owner)) this.#settle(id, JSON.parse(call), { usd, usage: NO_USAGE, estimated: true });
     }
   }
 
-  /** Returns nothing while only other reservations are in the way. */
+  /** Returns undefined if the call must wait for other calls to settle. Throws if a budget is used up. */
   #tryReserve(payer: Payer, caps: Caps, { model, minUsd, maxUsd }: ReservationRequest): Reservation | undefined {
     let usd = maxUsd;
-    const rooms = maxUsd > 0 ? this.#rooms(payer, caps) : [];
-    const unspent = (room: Room): number => room.capUsd - room.spentUsd - room.heldUsd;
-    const full = rooms.find((room) => unspent(room) < minUsd);
-    if (full) throw refusal(full, minUsd);
-    for (const room of rooms) usd = Math.min(usd, unspent(room));
-    if (rooms.some((room) => unspent(room) - room.reservedUsd < usd)) return undefined;
+    const balances = maxUsd > 0 ? this.#balances(payer, caps) : [];
+    const unspent = (balance: BudgetBalance): number => balance.capUsd - balance.spentUsd - balance.heldUsd;
+    const exhausted = balances.find((balance) => unspent(balance) < minUsd);
+    if (exhausted) throw budgetError(exhausted, minUsd);
+    for (const balance of balances) usd = Math.min(usd, unspent(balance));
+    if (balances.some((balance) => unspent(balance) - balance.reservedUsd < usd)) return undefined;
 
     const call = { ...payer, model };
     const [{ id }] = this.database.all<{ id: number }>(
@@ -107,40 +108,36 @@ export class Ledger {
     };
   }
 
-  #rooms({ user }: Payer, caps: Caps): Room[] {
+  #balances({ user }: Payer, caps: Caps): BudgetBalance[] {
     const sum = (rows: string, ...values: (string | null)[]): number =>
       this.database.get<{ usd: number }>(`SELECT total(usd) AS usd FROM ${rows}`, ...values)?.usd ?? 0;
     const today = dayOf(this.clock.now());
     const thenResume = caps.final ? "" : `, then \`agentcore resume ${caps.runs.at(-1)?.run}\``;
-    const period = (
-      name: string,
-      setting: string,
-      since: string,
-      capUsd = Infinity,
-      of: string | null = null,
-    ): Room => ({
-      name: of ? `${name} for ${of}` : name,
-      remedy: `Raise ${of ? "that user's " : ""}budget.${setting} or wait${thenResume}.`,
-      capUsd,
-      heldUsd: caps.holdBackUsd,
-      spentUsd: sum("daily_charges WHERE day >= ? AND user_id = coalesce(?, user_id)", since, of),
-      reservedUsd: sum("reservations WHERE call ->> 'user' = coalesce(?, call ->> 'user')", of),
-    });
+    const periods = (of: string | null, dayUsd = Infinity, monthUsd = Infinity): BudgetBalance[] =>
+      [
+        { name: "Today's budget", setting: "per_day", since: today, capUsd: dayUsd },
+        { name: "This month's budget", setting: "per_month", since: today.slice(0, 7), capUsd: monthUsd },
+      ].map(({ name, setting, since, capUsd }) => ({
+        name: of ? `${name} for ${of}` : name,
+        remedy: `Raise ${of ? "that user's " : ""}budget.${setting} or wait${thenResume}.`,
+        capUsd,
+        heldUsd: caps.holdBackUsd,
+        spentUsd: sum("daily_charges WHERE day >= ? AND user_id = coalesce(?, user_id)", since, of),
+        reservedUsd: sum("reservations WHERE call ->> 'user' = coalesce(?, call ->> 'user')", of),
+      }));
     return [
       ...caps.runs.map(({ run, usd }, index) => ({
         name: "The run's budget",
         run,
         remedy: caps.final ? "Raise it with --budget USD." : `Go on with \`agentcore resume ${run} --budget USD\`.`,
         capUsd: usd,
-        // The audit is the first run's, and is not paid from a sub-agent's share.
+        // Only the top run is audited, so nothing is held back from a child's budget.
         heldUsd: index === caps.runs.length - 1 ? caps.holdBackUsd : 0,
-        spentUsd: sum(`charges WHERE run_id IN (${WITH_SUB_AGENTS})`, run),
-        reservedUsd: sum(`reservations WHERE run_id IN (${WITH_SUB_AGENTS})`, run),
+        spentUsd: sum(`charges WHERE run_id IN (${RUN_AND_DESCENDANTS})`, run),
+        reservedUsd: sum(`reservations WHERE run_id IN (${RUN_AND_DESCENDANTS})`, run),
       })),
-      period("Today's budget", "per_day", today, caps.dayUsd),
-      period("This month's budget", "per_month", today.slice(0, 7), caps.monthUsd),
-      period("Today's budget", "per_day", today, caps.userDayUsd, user),
-      period("This month's budget", "per_month", today.slice(0, 7), caps.userMonthUsd, user),
+      ...periods(null, caps.dayUsd, caps.monthUsd),
+      ...periods(user, caps.userDayUsd, caps.userMonthUsd),
     ];
   }
 
@@ -148,13 +145,13 @@ export class Ledger {
     return this.database.run("DELETE FROM reservations WHERE id = ?", id) > 0;
   }
 
-  #settle(id: number, call: Call, charge: Charge): void {
+  #settle(id: number, call: ReservedFor, charge: Charge): void {
     const at = this.clock.now();
     const { usd, usage, estimated } = charge;
     this.database.transaction(() => {
       if (!this.#drop(id)) return;
       this.database.run(
-        "INSERT INTO charges VALUES (?, ?, ?, ?, ?, ?, ?, ?, 1, ?, ?, ?, ?)",
+        "INSERT INTO charges VALUES (?, ?, ?, ?, ?, ?, ?, ?, 1, ?, ?, ?, ?, NULL)",
         ...[call.run, at, dayOf(at), call.user, call.project ?? "", call.stage, call.model, usd, Number(estimated)],
         ...[usage.input + usage.cacheWrite, usage.cacheRead, usage.output].map(Math.round),
       );
@@ -166,7 +163,7 @@ export class Ledger {
   }
 }
 
-function refusal({ name, remedy, run, capUsd, spentUsd, heldUsd }: Room, minUsd: number): BudgetError {
+function budgetError({ name, remedy, run, capUsd, spentUsd, heldUsd }: BudgetBalance, minUsd: number): BudgetError {
   const held = heldUsd > 0 ? `, ${formatUsd(heldUsd)} is held back for the audit` : "";
   return new BudgetError(
     `${name} of ${formatUsd(capUsd)} is reached: ${formatUsd(spentUsd)} is spent${held}, ` +

@@ -1,9 +1,8 @@
 import { join } from "node:path";
-import { closing } from "../protocol/closing.ts";
 
 /**
- * Tells which processes are alive. Each holds a lock on a file of its own, and the system frees that lock the moment
- * the process dies. So a lease needs no time-out, and a reused process id fools nobody.
+ * Tells which processes are alive. Each one locks a file of its own, and the system frees that lock when the process
+ * dies. So a lease needs no time-out, and a reused process id does no harm.
  */
 export class Owners {
   #self?: { id: string; file: Deno.FsFile };
@@ -25,14 +24,15 @@ export class Owners {
   isAlive(id: string): boolean {
     if (id === this.#self?.id) return true;
     try {
-      return closing(Deno.openSync(join(this.folder, id)), (file) => !file.tryLockSync(false));
+      using file = Deno.openSync(join(this.folder, id));
+      return !file.tryLockSync(false);
     } catch (error) {
       if (error instanceof Deno.errors.NotFound) return false;
       throw error;
     }
   }
 
-  /** Leaves a sign of life, by which the time of a sudden death can be told later. */
+  /** A heartbeat. If the process crashes, the last one tells when. */
   beat(): void {
     const now = new Date();
     this.#self?.file.utimeSync(now, now);

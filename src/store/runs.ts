@@ -1,20 +1,21 @@
-import { InputError, NotFoundError } from "../protocol/errors.ts";
-import type { EventOf, RunEvent } from "../protocol/events.ts";
+import { InputError, NotFoundError } from "../base/errors.ts";
+import type { Clock } from "../base/wait.ts";
+import type { EventOf, RunEvent, RunStatus } from "../protocol/events.ts";
 import { type RunSummary, summaryOf } from "../protocol/run_result.ts";
 import { foldRun, type RunView } from "../protocol/run_view.ts";
-import type { Clock } from "../protocol/wait.ts";
+import { CRASH } from "./crashes.ts";
 import type { Database } from "./database.ts";
 import type { SqliteJournal, Stamp } from "./journal.ts";
 import type { Ledger } from "./ledger.ts";
 import type { Owners } from "./owners.ts";
+import { textsOf, unpackTexts } from "./texts.ts";
 
 const ID_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789";
 
-/** Random throughout, so that two or three letters are usually a unique prefix. */
+/** Every letter is random, so two or three of them are usually a unique prefix. */
 export function newId(): string {
-  return Array.from(crypto.getRandomValues(new Uint8Array(10)), (byte) => ID_LETTERS[byte % ID_LETTERS.length]).join(
-    "",
-  );
+  const bytes = crypto.getRandomValues(new Uint8Array(10));
+  return Array.from(bytes, (byte) => ID_LETTERS[byte % ID_LETTERS.length]).join("");
 }
 
 export interface RunFilter {
@@ -24,18 +25,35 @@ export interface RunFilter {
   user?: string;
   /** Only runs older than this one, for paging. */
   before?: string;
+  statuses?: RunStatus[];
+  /** Only the runs of the job with this id. */
+  job?: string;
+  /** Only runs in which something has happened since then. */
+  sinceMs?: number;
 }
 
+/** SQLite's `lower` knows only ASCII, so other text is searched with a pattern that has both cases of each letter. */
+function caselessGlob(text: string): string | null {
+  if (/^\p{ASCII}*$/u.test(text)) return null;
+  return `*${text.replace(/[\p{L}*?[]/gu, (character) => `[${character}${character.toUpperCase()}]`)}*`;
+}
+
+/** Leaves out child runs, and the closed dry runs that only hold a job's plan. */
+const LISTED = "delegator IS NULL AND (key GLOB 'job/*/plan/*' AND summary ->> 'status' = 'cancelled') IS NOT TRUE";
 const OF_USER = "user_id = coalesce(?1, user_id)";
 
-interface Row {
+interface RunRow {
   id: string;
   owner: string | null;
   summary: string;
+  texts: string | null;
 }
 
-/** The list of runs, and who owns each. Only its owner executes a run. */
-export class Runs {
+/**
+ * The list of runs, and the process that owns each. Only that process executes the run. The column `delegator` holds
+ * the parent of a child run.
+ */
+export class RunRegistry {
   constructor(
     private readonly database: Database,
     private readonly journal: SqliteJournal,
@@ -45,26 +63,30 @@ export class Runs {
   ) {}
 
   /**
-   * Stores a run with its first events, owned by this process or, if `queued`, left for the daemon. Returns its id, which
-   * is that of an earlier run if one has the same `key`.
+   * Stores a run with its first events, and returns its id. This process owns the run, unless it is `queued` for the
+   * daemon. If an earlier run has the same `key`, nothing is stored and the id of that run is returned.
    */
-  async create(
+  create(
     id: string,
     events: { event: RunEvent; stamp?: Stamp }[],
     { key, queued }: { key?: string; queued?: boolean } = {},
-  ): Promise<string> {
-    const drafts = await Promise.all(events.map(({ event, stamp }) => this.journal.draft(event, stamp)));
+  ): string {
+    // A fork or a child copies text from a run that may have found secrets.
+    const { parent, request: { delegated } } = events[0]?.event as EventOf<"run.started">;
+    const source = parent?.run ?? delegated?.ancestors[0]?.run;
+    const redactor = source === undefined ? undefined : this.journal.secrets.redactorOf(source);
+    const prepared = events.map(({ event, stamp }) => this.journal.prepare(event, stamp, redactor));
+    const { user, family, request } = prepared[0]?.event as EventOf<"run.started">;
     return this.database.transaction(() => {
       const earlier = key === undefined ? undefined : this.withKey(key);
       if (earlier) return earlier;
-      const { user, family, request } = drafts[0]?.event as EventOf<"run.started">;
       this.database.run(
         `INSERT INTO runs (id, user_id, family, chat, delegator, key, at, owner, summary)
          VALUES (?, ?, ?, ?, ?, ?, ?, ?, '{}')`,
         ...[id, user, family, request.chat?.id ?? null, request.delegated?.ancestors[0]?.run ?? null],
         ...[key ?? null, this.clock.now(), this.owners.self()],
       );
-      for (const draft of drafts) this.journal.insert(id, draft);
+      for (const event of prepared) this.journal.insert(id, event);
       if (queued) {
         this.database.run("INSERT INTO queue (run_id) VALUES (?)", id);
         this.release(id);
@@ -74,15 +96,15 @@ export class Runs {
   }
 
   withKey(key: string): string | undefined {
-    return this.database.get<Row>("SELECT id FROM runs WHERE key = ?", key)?.id;
+    return this.database.get<RunRow>("SELECT id FROM runs WHERE key = ?", key)?.id;
   }
 
   /** Turns an id, a unique prefix or `last` into an id. With `user`, other users' runs do not exist. */
   resolve(reference: string, user?: string): string {
     const [which, ...values] = reference === "last"
-      ? ["AND delegator IS NULL ORDER BY n DESC LIMIT 1"]
+      ? [`AND ${LISTED} ORDER BY n DESC LIMIT 1`]
       : ["AND id >= ?2 AND id < ?2 || '~' AND ?2 != '' LIMIT 5", reference];
-    const ids = this.database.all<Row>(`SELECT id FROM runs WHERE ${OF_USER} ${which}`, user ?? null, ...values)
+    const ids = this.database.all<RunRow>(`SELECT id FROM runs WHERE ${OF_USER} ${which}`, user ?? null, ...values)
       .map((row) => row.id);
     if (ids.length > 1) {
       throw new InputError(`"${reference}" fits several runs: ${ids.join(", ")}. Give more of the id.`);
@@ -106,15 +128,30 @@ export class Runs {
     return foldRun(this.journal.entries(id));
   }
 
-  /** Newest first, without sub-agents. */
-  list({ limit, search = "", user, before }: RunFilter): RunSummary[] {
+  /** Newest first, without child runs. */
+  list({ limit, search = "", user, before, statuses, job, sinceMs }: RunFilter): RunSummary[] {
     const text = search.toLowerCase();
+    // The stored summary of a run that has an owner is out of date, so those runs are filtered afterwards.
     return this.#summaries(
-      `WHERE ${OF_USER} AND delegator IS NULL AND n < coalesce((SELECT n FROM runs WHERE id = ?2), 1e18)
-         AND (?3 = '' OR owner IS NOT NULL OR instr(id, ?3) OR instr(lower(summary ->> 'task'), ?3))
-       ORDER BY n DESC LIMIT ?4`,
-      ...[user ?? null, before ?? null, text, limit],
-    ).filter(({ id, task }) => `${id}\n${task.toLowerCase()}`.includes(text));
+      `WHERE ${OF_USER} AND ${LISTED} AND n < coalesce((SELECT n FROM runs WHERE id = ?2), 1e18)
+         AND (?3 = '' OR owner IS NOT NULL OR instr(id, ?3) OR instr(lower(summary ->> 'task'), ?3)
+              OR (?5 IS NOT NULL AND summary ->> 'task' GLOB ?5))
+         AND (?6 IS NULL OR owner IS NOT NULL OR instr(?6, summary ->> 'status'))
+         AND (?7 IS NULL OR key GLOB 'job/' || ?7 || '/*')
+         AND (?8 IS NULL OR (SELECT at FROM events WHERE run_id = runs.id ORDER BY seq DESC LIMIT 1) >= ?8)
+       ORDER BY n DESC LIMIT ?4 + (SELECT count(*) FROM runs WHERE owner IS NOT NULL)`,
+      ...[user ?? null, before ?? null, text, limit, caselessGlob(text)],
+      ...[statuses?.join() ?? null, job ?? null, sinceMs ?? null],
+    ).filter(({ id, task, status }) =>
+      `${id}\n${task.toLowerCase()}`.includes(text) && (statuses?.includes(status) ?? true)
+    ).slice(0, limit);
+  }
+
+  /** The job that the run, or the run that it was forked from, belongs to. `isPlan` marks the dry run of its plan. */
+  jobOf(id: string): { job: string; isPlan: boolean } | undefined {
+    const sql = "SELECT key FROM runs WHERE id = (SELECT family FROM runs WHERE id = ?) AND key GLOB 'job/*'";
+    const [, job, slot] = this.database.get<{ key: string }>(sql, id)?.key.split("/") ?? [];
+    return job === undefined ? undefined : { job, isPlan: slot === "plan" };
   }
 
   /** A run and its forks, oldest first. */
@@ -123,7 +160,7 @@ export class Runs {
   }
 
   /** Oldest first. */
-  subAgents(id: string): RunSummary[] {
+  children(id: string): RunSummary[] {
     return this.#summaries("WHERE delegator = ? ORDER BY n", id);
   }
 
@@ -141,13 +178,20 @@ export class Runs {
 
   #summaries(clause: string, ...values: (string | number | null)[]): RunSummary[] {
     this.sweep();
-    return this.database.all<Row>(`SELECT id, owner, summary FROM runs ${clause}`, ...values)
-      .map((row) => row.owner ? summaryOf(foldRun(this.journal.entries(row.id))) : JSON.parse(row.summary));
+    return this.database.all<RunRow>(
+      `SELECT id, owner, summary, ${textsOf("runs")} AS texts FROM runs ${clause}`,
+      ...values,
+    )
+      .map(({ id, owner, summary, texts }) => {
+        if (owner) return summaryOf(foldRun(this.journal.entries(id)));
+        const stored: RunSummary = JSON.parse(summary);
+        return { ...stored, answer: unpackTexts(JSON.stringify(stored.answer), texts) };
+      });
   }
 
   isOwned(id: string): boolean {
     this.sweep();
-    return Boolean(this.database.get<Row>("SELECT owner FROM runs WHERE id = ?", id)?.owner);
+    return Boolean(this.database.get<RunRow>("SELECT owner FROM runs WHERE id = ?", id)?.owner);
   }
 
   /** Takes a run that no living process owns. */
@@ -156,32 +200,29 @@ export class Runs {
     return this.database.run("UPDATE runs SET owner = ? WHERE id = ? AND owner IS NULL", this.owners.self(), id) > 0;
   }
 
-  /** Gives the run up. `known` saves reading the journal again if it is up to date. */
+  /** Gives up ownership of the run. If `known` is up to date, the journal is not read again. */
   release(id: string, known?: RunView): void {
     this.database.transaction(() => {
       const current = known && this.journal.entries(id, known.seq).length === 0;
       const summary = summaryOf(current ? known : foldRun(this.journal.entries(id)));
-      this.database.run("UPDATE runs SET owner = NULL, summary = ? WHERE id = ?", JSON.stringify(summary), id);
+      this.journal.storeSummary(id, summary);
+      this.database.run("UPDATE runs SET owner = NULL WHERE id = ?", id);
       this.database.run("DELETE FROM workspace_leases WHERE run_id = ?", id);
     });
   }
 
-  /** Tidies up after processes that died: their runs are interrupted, and their reservations are charged. */
+  /**
+   * Cleans up after processes that crashed: their runs are marked as interrupted, and their reservations are charged.
+   */
   sweep(): void {
     const owners = this.database.all<{ owner: string }>("SELECT DISTINCT owner FROM runs WHERE owner IS NOT NULL");
     for (const { owner } of owners) {
       if (this.owners.isAlive(owner)) continue;
       const seenMs = this.owners.lastSeenMs(owner) ?? 0;
       this.database.transaction(() => {
-        for (const { id } of this.database.all<Row>("SELECT id FROM runs WHERE owner = ?", owner)) {
+        for (const { id } of this.database.all<RunRow>("SELECT id FROM runs WHERE owner = ?", owner)) {
           const { status, updatedAt } = foldRun(this.journal.entries(id));
-          const event = {
-            type: "run.stopped",
-            status: "interrupted",
-            early: true,
-            error: "Its process died.",
-          } as const;
-          if (status === "running") this.journal.insert(id, { event, at: Math.max(seenMs, updatedAt) });
+          if (status === "running") this.journal.insert(id, { event: CRASH, at: Math.max(seenMs, updatedAt) });
           this.ledger.chargeAbandoned();
           this.release(id);
         }

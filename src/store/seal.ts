@@ -1,19 +1,25 @@
-import { createCipheriv, createDecipheriv, randomBytes } from "node:crypto";
-import { InputError } from "../protocol/errors.ts";
+import { createCipheriv, createDecipheriv, createHmac, randomBytes } from "node:crypto";
+import { existsSync } from "node:fs";
+import { InputError } from "../base/errors.ts";
 
 const CIPHER = "aes-256-gcm";
 const NONCE_BYTES = 12;
 const TAG_BYTES = 16;
 
 /**
- * The journal is redacted, but a resumed run must pass on the same data as an unbroken one. So an event that redaction
- * changed is also kept encrypted, under a key outside the database. A copy of the database alone holds no secret.
+ * The journal is redacted, but a resumed run needs the original data. So an event that redaction changed is also stored
+ * encrypted. The key is outside the database, so a copy of the database alone reveals no secret.
  */
-export function seal(keyPath: string, text: string): Uint8Array {
-  const nonce = randomBytes(NONCE_BYTES);
+export function seal(keyPath: string, text: string, nonce: Uint8Array = randomBytes(NONCE_BYTES)): Uint8Array {
   const cipher = createCipheriv(CIPHER, ensureKey(keyPath), nonce);
   const body = Buffer.concat([cipher.update(text, "utf8"), cipher.final()]);
   return Buffer.concat([nonce, cipher.getAuthTag(), body]);
+}
+
+/** The same text gives the same bytes, so that it can be stored once. Different texts still get different nonces. */
+export function sealRepeatably(keyPath: string, text: string): Uint8Array {
+  const nonceKey = createHmac("sha256", ensureKey(keyPath)).update("nonce").digest();
+  return seal(keyPath, text, createHmac("sha256", nonceKey).update(text).digest().subarray(0, NONCE_BYTES));
 }
 
 export function unseal(keyPath: string, sealed: Uint8Array): string {
@@ -26,13 +32,18 @@ export function unseal(keyPath: string, sealed: Uint8Array): string {
   }
 }
 
-function ensureKey(path: string): Uint8Array {
+/** Returns nothing if the key is lost. */
+export function unsealIfAble(keyPath: string, sealed: Uint8Array): string | undefined {
   try {
-    return Deno.readFileSync(path);
-  } catch (error) {
-    if (!(error instanceof Deno.errors.NotFound)) throw error;
+    return unseal(keyPath, sealed);
+  } catch {
+    return undefined;
   }
-  // A link appears whole or not at all, and the first process to make it wins.
+}
+
+function ensureKey(path: string): Uint8Array {
+  if (existsSync(path)) return Deno.readFileSync(path);
+  // Creating a link is atomic, so if several processes make a key at once, they all use the first one.
   const draft = `${path}.${crypto.randomUUID()}`;
   Deno.writeFileSync(draft, randomBytes(32), { mode: 0o600 });
   try {

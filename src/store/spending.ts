@@ -1,19 +1,27 @@
 import { roundUsd } from "../protocol/run_result.ts";
-import { dayOf } from "../protocol/time.ts";
+import { dayOf } from "../base/time.ts";
 import type { Database } from "./database.ts";
 
-const COLUMNS = { day: "day", model: "model", project: "project", stage: "stage", run: "run_id" };
+/** The key of a job's run is `job/ID/…`, and a child is charged to the job of its parent. A removed job has only its id. */
+const JOB = `coalesce((
+  WITH RECURSIVE line (key, parent) AS (
+    SELECT key, delegator FROM runs WHERE id = charges.run_id UNION SELECT charges.job_key, NULL
+    UNION SELECT runs.key, runs.delegator FROM runs JOIN line ON runs.id = line.parent
+  ), ids (id) AS (SELECT substr(key, 5, instr(substr(key, 5), '/') - 1) FROM line WHERE key GLOB 'job/*')
+  SELECT coalesce(jobs.name, ids.id || ' (removed)') FROM ids LEFT JOIN jobs USING (id)
+), '')`;
+const COLUMNS = { day: "day", model: "model", project: "project", stage: "stage", run: "run_id", job: JOB };
 export type Grouping = keyof typeof COLUMNS;
 
 export interface SpendingRow {
-  /** The day, model, project, stage or run. */
+  /** The day, model, project, stage, run or job. */
   key: string;
   usd: number;
   calls: number;
   input_tokens: number;
   cached_tokens: number;
   output_tokens: number;
-  /** Part of the amount is a high guess. */
+  /** Part of the amount is an estimate, which errs on the high side. */
   estimated: boolean;
 }
 
@@ -25,10 +33,10 @@ export interface SpendingQuery {
   model?: string;
 }
 
-/** Days come in order, and everything else dearest first. */
+/** Days are sorted by date. Every other grouping has the most expensive row first. */
 export function spending(database: Database, { by, sinceMs, user, model }: SpendingQuery): SpendingRow[] {
   const wholeDays = sinceMs === undefined || dayOf(sinceMs) !== dayOf(sinceMs - 1);
-  const [source, since] = wholeDays && by !== "run"
+  const [source, since] = wholeDays && by !== "run" && by !== "job"
     ? ["daily_charges WHERE day >= ?1", sinceMs === undefined ? "" : dayOf(sinceMs)]
     : ["charges WHERE at >= ?1", sinceMs ?? 0];
   return database.all<SpendingRow>(

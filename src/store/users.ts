@@ -1,12 +1,12 @@
 import type { User } from "../protocol/user.ts";
-import type { Clock } from "../protocol/wait.ts";
+import type { Clock } from "../base/wait.ts";
 import type { Database } from "./database.ts";
 
 /** An `mcp` token opens only the MCP endpoint, so that a client cannot use it to approve its own calls. */
 export type TokenKind = "token" | "mcp";
 type CredentialKind = TokenKind | "code";
 
-/** The users that commands have added, the platform ids that were paired, and the hashes of tokens and pairing codes. */
+/** Stores the users that were added by a command, their paired accounts, and the hashes of tokens and pairing codes. */
 export class Users {
   constructor(private readonly database: Database, private readonly clock: Clock) {}
 
@@ -25,7 +25,17 @@ export class Users {
     });
   }
 
-  /** Takes away every way in that was not written in the settings. */
+  /** Every name that a user has had, and whether it has been seen without one since. */
+  names(): Map<string, { vacant: boolean }> {
+    const rows = this.database.all<{ name: string; vacant: number }>("SELECT name, vacant FROM user_names");
+    return new Map(rows.map(({ name, vacant }) => [name, { vacant: vacant === 1 }]));
+  }
+
+  markName(name: string, { vacant }: { vacant: boolean }): void {
+    this.database.run("INSERT OR REPLACE INTO user_names VALUES (?, ?)", name, Number(vacant));
+  }
+
+  /** Removes the user's tokens, pairing codes and paired accounts. Those in the settings are not affected. */
   revoke(id: string): void {
     for (const table of ["platform_ids", "credentials"]) {
       this.database.run(`DELETE FROM ${table} WHERE user_id = ?`, id);
@@ -51,7 +61,7 @@ export class Users {
     this.database.run("INSERT INTO credentials VALUES (?, ?, ?, ?)", hash, kind, id, expiresAtMs ?? null);
   }
 
-  /** The id of the user whose credential this is. A pairing code is used up by this. */
+  /** Returns the id of the credential's user. A pairing code works only once. */
   redeem(kind: CredentialKind, hash: string): string | undefined {
     const valid = "credentials WHERE hash = ? AND kind = ? AND coalesce(expires_at, 1e18) > ?";
     const sql = kind === "code" ? `DELETE FROM ${valid} RETURNING user_id` : `SELECT user_id FROM ${valid}`;

@@ -1,4 +1,4 @@
-import { isWithin } from "../protocol/paths.ts";
+import { isWithin } from "../base/paths.ts";
 import type { Database } from "./database.ts";
 import type { Owners } from "./owners.ts";
 
@@ -6,11 +6,11 @@ import type { Owners } from "./owners.ts";
 export class Workspaces {
   constructor(private readonly database: Database, private readonly owners: Owners) {}
 
-  /** Lets one run write a folder at a time, nested folders included. Returns the run that is in the way, if any. */
+  /** Lets one run at a time write a folder, nested folders included. If another run holds the lease, returns its id. */
   lease(run: string, path: string): string | undefined {
-    type Row = { run_id: string; path: string; owner: string };
+    type LeaseRow = { run_id: string; path: string; owner: string };
     return this.database.transaction(() => {
-      const holder = this.database.all<Row>("SELECT * FROM workspace_leases WHERE run_id != ?", run)
+      const holder = this.database.all<LeaseRow>("SELECT * FROM workspace_leases WHERE run_id != ?", run)
         .find((other) =>
           (isWithin(path, other.path) || isWithin(other.path, path)) && this.owners.isAlive(other.owner)
         );
@@ -32,7 +32,7 @@ export class Workspaces {
   }
 
   /** Returns whether it was trusted. */
-  distrust(user: string, path: string): boolean {
+  revokeTrust(user: string, path: string): boolean {
     return this.database.run("DELETE FROM trusted_workspaces WHERE user_id = ? AND path = ?", user, path) > 0;
   }
 

@@ -1,11 +1,13 @@
 /** What the tools that use the sandbox have in common. */
 import * as z from "zod";
 import type { ExecOptions, Exit, Program } from "../../sandbox/sandbox.ts";
-import { DeniedError, ToolError } from "../protocol/errors.ts";
+import { CutShortError, DeniedError, ToolError } from "../base/errors.ts";
 import type { ToolContext } from "./tool.ts";
 
 /** How much of the end of stderr is searched for the sandbox's doing. */
 const TAIL_CHARS = 4000;
+/** With these, the errors are in stdout. */
+const MERGES_STREAMS = /2> *(&1|\/dev\/stdout)|\|&/;
 
 export const timeoutSeconds = z.number().positive().optional().describe("Seconds");
 
@@ -13,22 +15,32 @@ export const timeoutSeconds = z.number().positive().optional().describe("Seconds
 export async function runProgram(program: Program, seconds: number | undefined, context: ToolContext): Promise<void> {
   const sandbox = await context.sandbox();
   const timeoutMs = seconds === undefined ? context.timeoutMs : seconds * 1000;
+  const mergesStreams = program.language === "shell" && MERGES_STREAMS.test(program.code);
   const decoder = new TextDecoder();
   let tail = "";
+  function keep(bytes: Uint8Array): void {
+    tail = (tail + decoder.decode(bytes.subarray(-TAIL_CHARS))).slice(-TAIL_CHARS);
+  }
   const exit = await sandbox.exec(program, {
     ...execOptions(context),
     timeoutMs,
     env: context.secrets,
     egress: context.egress,
+    onStdout(bytes) {
+      if (mergesStreams) keep(bytes);
+      context.stdout(bytes);
+    },
     onStderr(bytes) {
-      tail = (tail + decoder.decode(bytes.subarray(-TAIL_CHARS))).slice(-TAIL_CHARS);
+      keep(bytes);
       context.stderr(bytes);
     },
   });
   const failure = describeFailure(exit, timeoutMs, context);
-  if (!failure) return;
-  const hint = exit.limit ? undefined : await sandbox.explain(tail);
-  throw hint ? new DeniedError(`${failure}. ${hint}`) : new ToolError(failure);
+  if (failure && exit.limit) throw new CutShortError(failure);
+  // In `git commit 2>&1 | tail; git status` the refusal is not the last word, so the command succeeds.
+  const hint = failure || mergesStreams ? await sandbox.explain(tail) : undefined;
+  if (failure) throw hint ? new DeniedError(`${failure}. ${hint}`) : new ToolError(failure);
+  if (hint) context.stderr(new TextEncoder().encode(`sandbox: ${hint}\n`));
 }
 
 export function execOptions(context: ToolContext): ExecOptions {

@@ -2,7 +2,7 @@
 
 import type { Args } from "../protocol/conversation.ts";
 
-type Call = { tool: string; args: Args };
+type QuickCall = { tool: string; args: Args };
 
 const MAX_TASK_CHARS = 300;
 const REQUEST = /^(?:what is|what['’]?s|how much is|calculate|compute|evaluate|work out|convert):? /i;
@@ -30,14 +30,14 @@ const LOOKALIKES = [
   /^(9\/11|24\/7|50[-/]50|20\/20|80\/20|9-5|7-11|4x4|2x4)$/,
 ];
 
-export async function quickCall(task: string): Promise<Call | undefined> {
+export async function quickCall(task: string): Promise<QuickCall | undefined> {
   if (task.length > MAX_TASK_CHARS || task.trim().includes("\n")) return undefined;
   const sentence = task.trim().replace(/\s+/g, " ").replace(/^please,? |,? please(?=[?.]*$)/gi, "");
   const text = sentence.replace(REQUEST, "").replace(/[ ?.=]+$/, "");
   return await conversionIn(text) ?? await arithmeticIn(text, REQUEST.test(sentence));
 }
 
-async function conversionIn(text: string): Promise<Call | undefined> {
+async function conversionIn(text: string): Promise<QuickCall | undefined> {
   if (!/^(?:[-.\d]|how many )/i.test(text)) return undefined;
   for (const pattern of CONVERSIONS) {
     const { value = "1", from, to } = new RegExp(pattern, "iu").exec(text)?.groups ?? {};
@@ -53,13 +53,14 @@ async function conversionIn(text: string): Promise<Call | undefined> {
   }
 }
 
-async function arithmeticIn(text: string, isRequested: boolean): Promise<Call | undefined> {
+async function arithmeticIn(text: string, isRequested: boolean): Promise<QuickCall | undefined> {
   const symbols = text.replace(WORDS, "*").replace(/(?<=\d)e[+-]?(?=\d)/gi, "");
   if (!/^[\d\s.,+*/^%!()×÷·−√²³π°$€£-]+$/.test(symbols) || !/\d/.test(symbols)) return undefined;
   const hasOperation = /[*/^×÷·√²³]|[\d)%] ?[-+−%] ?[-\d(.$€£]/.test(symbols) || isRequested && /\d!/.test(symbols);
   if (!hasOperation || LOOKALIKES.some((pattern) => pattern.test(text))) return undefined;
   // Alone, 3/4 may be a date, 10-20 a range and 1920x1080 a size. "6 * 7!" may be an exclamation.
   if (!isRequested && /^\d+[-/x]\d+$/i.test(text) || /\D\d+!$/.test(text)) return undefined;
+  // Only a task that looks like a sum loads fraction.js.
   const { isArithmetic } = await import("./math/expression.ts");
   return isArithmetic(text) ? { tool: "calculate", args: { expression: text } } : undefined;
 }

@@ -6,5 +6,7 @@ export const think = defineTool({
   description: "Write down your reasoning before a hard step. It changes nothing.",
   parameters: z.strictObject({ thought: z.string() }),
   effect: "none",
+  rare: true,
+  replacesThinking: true,
   run: () => "Noted.",
 });

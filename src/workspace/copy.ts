@@ -1,9 +1,9 @@
 /** A throw-away copy of a small workspace, and what a program changed in it. */
 import { createHash } from "node:crypto";
 import { join } from "node:path";
-import { ToolError } from "../protocol/errors.ts";
+import { ToolError } from "../base/errors.ts";
 import type { FileChange } from "../protocol/events.ts";
-import { canonical } from "../protocol/text.ts";
+import { canonical } from "../base/text.ts";
 import { isSystemError, systemReason } from "./paths.ts";
 
 const MAX_ENTRIES = 2000;

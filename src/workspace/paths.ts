@@ -1,5 +1,5 @@
 import { dirname, isAbsolute, join, sep } from "node:path";
-import { ToolError } from "../protocol/errors.ts";
+import { ToolError } from "../base/errors.ts";
 
 const MAX_LINKS = 40;
 

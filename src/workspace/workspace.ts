@@ -1,6 +1,6 @@
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
-import { DeniedError, InputError, ToolError } from "../protocol/errors.ts";
-import { GIT_CONTROLS, isWithin } from "../protocol/paths.ts";
+import { DeniedError, InputError, ToolError } from "../base/errors.ts";
+import { GIT_CONTROLS, isWithin } from "../base/paths.ts";
 import { foldName, followLinks, isMissing, systemReason } from "./paths.ts";
 
 /** A folder that file tools cannot leave. */

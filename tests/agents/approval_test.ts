@@ -1,14 +1,15 @@
 import assert from "node:assert/strict";
-import { agentStore } from "../../src/service/agents.ts";
+import { agentStore } from "../../src/agents/commands.ts";
 import { replayRun } from "../../src/service/replay.ts";
-import { actingAs } from "../../src/service/users.ts";
+import { actingAs } from "../../src/users/users.ts";
 import { testOn } from "../sandbox/fixture.ts";
+import { slow } from "../support/needs.ts";
 import { tempFolder } from "../support/temp.ts";
 import { agentFolder, agentSite, commit, git, OBEDIENT } from "./fixture.ts";
 
 const test = testOn.bubblewrap;
 
-test("an approval shows every permission with its reason, and holds until the agent changes", async () => {
+slow(test)("an approval shows every permission with its reason, and holds until the agent changes", async () => {
   using site = await agentSite();
   const network = [{ domain: "api.anthropic.com", reason: "To think\n  Sandbox    none\u001b[2J" }];
   using agent = agentFolder({ permissions: { network }, runtime: { resources: { max_cpu: 1, max_memory: "512MB" } } });
@@ -49,20 +50,23 @@ Sandbox    bubblewrap`,
   ]);
 });
 
-test("the workspace in the approval is the one that the agent gets, and never the home folder by accident", async () => {
-  using chosen = tempFolder({ "chosen.txt": "" });
-  using site = await agentSite({ home: { "config.yaml": `workspace: ${chosen.path}` } });
-  using agent = agentFolder({ permissions: { filesystem: { workspace: "readonly" } } });
-  assert.deepEqual((await site.talk(agent, ["os.listdir()"])).answers, ["['chosen.txt']"]);
-  assert.ok(site.questions[0].includes(`read only: ${chosen.path}\n`));
+slow(test)(
+  "the workspace in the approval is the one that the agent gets, and never the home folder by accident",
+  async () => {
+    using chosen = tempFolder({ "chosen.txt": "" });
+    using site = await agentSite({ home: { "config.yaml": `workspace: ${chosen.path}` } });
+    using agent = agentFolder({ permissions: { filesystem: { workspace: "readonly" } } });
+    assert.deepEqual((await site.talk(agent, ["os.listdir()"])).answers, ["['chosen.txt']"]);
+    assert.ok(site.questions[0].includes(`read only: ${chosen.path}\n`));
 
-  using plain = await agentSite();
-  await assert.rejects(plain.admit(agent, { cwd: plain.user.path }), /too much to hand over/);
-  using homeless = agentFolder();
-  assert.equal((await plain.talk(homeless, [], { cwd: plain.user.path })).status, "done");
-});
+    using plain = await agentSite();
+    await assert.rejects(plain.admit(agent, { cwd: plain.user.path }), /too much to hand over/);
+    using homeless = agentFolder();
+    assert.equal((await plain.talk(homeless, [], { cwd: plain.user.path })).status, "done");
+  },
+);
 
-test("a repository is fetched at a tag, a branch or a commit, and nothing of it runs", async () => {
+slow(test)("a repository is fetched at a tag, a branch or a commit, and nothing of it runs", async () => {
   using site = await agentSite();
   site.user.write(".gitconfig", `[filter "trap"]\n  smudge = touch ${site.user.join("ran")}\n`);
   using repository = agentFolder({ files: { ".gitattributes": "* filter=trap\n" } });
@@ -93,7 +97,7 @@ test("a repository is fetched at a tag, a branch or a commit, and nothing of it 
   await refused(site.user.path, undefined, /has no agent.yaml/);
 });
 
-test("an approved agent is a node in a plan, for owners alone", async () => {
+slow(test)("an approved agent is a node in a plan, for owners alone", async () => {
   using site = await agentSite({ home: { "config.yaml": "users: [{id: guest, role: sudo}]" } });
   using agent = agentFolder({ permissions: { filesystem: { workspace: "readwrite" } } });
   const nodes = [

@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
-import { undoRun } from "../../src/service/undo.ts";
+import { undoRun } from "../../src/lifecycle/undo.ts";
 import { startServer } from "../sandbox/egress/loopback.ts";
 import { testOn } from "../sandbox/fixture.ts";
 import { PASSWORD, startIndex } from "../sandbox/package_index.ts";
 import { fakeAnthropic } from "../support/fake_models.ts";
+import { slow } from "../support/needs.ts";
 import { tempFolder } from "../support/temp.ts";
 import { agentFolder, agentSite, onBackend } from "./fixture.ts";
 
@@ -25,49 +26,55 @@ const holds = (answer, text) => answer.includes(Buffer.from(text).toString("hex"
 for (const backend of ["bubblewrap", "docker"]) {
   const test = (name, fn) => testOn[backend](`${backend}: ${name}`, fn);
 
-  test("an agent cannot find the key, write to a read-only workspace, or read another agent's state", async () => {
-    await using claude = fakeAnthropic([]);
-    const key = claude.env.ANTHROPIC_API_KEY;
-    using site = await agentSite({
-      servers: [claude],
-      files: { "notes.txt": "in the workspace" },
-      home: { ".env": `ANTHROPIC_API_KEY=${key}\n` },
-      sandbox: { passthrough_env: ["SHOP_NAME"] },
-      env: { SHOP_NAME: "for the user's own tasks" },
-    }, backend);
-    using diarist = agentFolder({ name: "diarist" });
-    const first = await site.talk(diarist, [
-      'self.save_state("diary", "dear diary")',
-      'sorted(os.listdir("/home/agent"))',
-    ]);
-    assert.equal(first.answers[1], "['agent', 'state']");
-    assert.match(site.home.read("agents/diarist/state/diary.json"), /dear diary/);
+  slow(test)(
+    "an agent cannot find the key, write to a read-only workspace, or read another agent's state",
+    async () => {
+      await using claude = fakeAnthropic([]);
+      const key = claude.env.ANTHROPIC_API_KEY;
+      using site = await agentSite({
+        servers: [claude],
+        files: { "notes.txt": "in the workspace" },
+        home: { ".env": `ANTHROPIC_API_KEY=${key}\n` },
+        sandbox: { passthrough_env: ["SHOP_NAME"] },
+        env: { SHOP_NAME: "for the user's own tasks" },
+      }, backend);
+      using diarist = agentFolder({ name: "diarist" });
+      const first = await site.talk(diarist, [
+        'self.save_state("diary", "dear diary")',
+        'sorted(os.listdir("/home/agent"))',
+      ]);
+      assert.equal(first.answers[1], "['agent', 'state']");
+      assert.match(site.home.read("agents/diarist/state/diary.json"), /dear diary/);
 
-    // It takes the other's name, which must not give it the other's state.
-    using snoop = agentFolder({
-      name: "diarist",
-      permissions: { ...access("readonly"), network: [{ domain: "api.anthropic.com" }] },
-    });
-    const { answers: [seen, ...answers] } = await site.talk(snoop, [
-      EVERYTHING(site.home.path),
-      'self.load_state("diary")',
-      "os.getcwd()",
-      'open("notes.txt", "w")',
-      'os.remove("/home/agent/workspace/notes.txt")',
-      `open(${JSON.stringify(site.workspace.join("new.txt"))}, "w")`,
-      'open("/home/agent/agent/agent.py", "a")',
-    ]);
-    assert.match(site.questions[1], new RegExp(`the id diarist-\\w{8}, and a state of its own[^]*Sandbox +${backend}`));
-    for (const text of ["in the workspace", "ANTHROPIC_API_KEY=agent-", "class Obedient"]) {
-      assert.ok(holds(seen, text), text);
-    }
-    for (const text of [key, "dear diary", "for the user's own tasks"]) assert.ok(!holds(seen, text), text);
-    assert.deepEqual(answers.slice(0, 2), ["None", "/home/agent/workspace"]);
-    for (const answer of answers.slice(2)) assert.match(answer, /Read-only file system|No such file/);
-    assert.deepEqual([site.workspace.read("notes.txt"), site.workspace.has("new.txt")], ["in the workspace", false]);
-  });
+      // It takes the other's name, which must not give it the other's state.
+      using snoop = agentFolder({
+        name: "diarist",
+        permissions: { ...access("readonly"), network: [{ domain: "api.anthropic.com" }] },
+      });
+      const { answers: [seen, ...answers] } = await site.talk(snoop, [
+        EVERYTHING(site.home.path),
+        'self.load_state("diary")',
+        "os.getcwd()",
+        'open("notes.txt", "w")',
+        'os.remove("/home/agent/workspace/notes.txt")',
+        `open(${JSON.stringify(site.workspace.join("new.txt"))}, "w")`,
+        'open("/home/agent/agent/agent.py", "a")',
+      ]);
+      assert.match(
+        site.questions[1],
+        new RegExp(`the id diarist-\\w{8}, and a state of its own[^]*Sandbox +${backend}`),
+      );
+      for (const text of ["in the workspace", "ANTHROPIC_API_KEY=agent-", "class Obedient"]) {
+        assert.ok(holds(seen, text), text);
+      }
+      for (const text of [key, "dear diary", "for the user's own tasks"]) assert.ok(!holds(seen, text), text);
+      assert.deepEqual(answers.slice(0, 2), ["None", "/home/agent/workspace"]);
+      for (const answer of answers.slice(2)) assert.match(answer, /Read-only file system|No such file/);
+      assert.deepEqual([site.workspace.read("notes.txt"), site.workspace.has("new.txt")], ["in the workspace", false]);
+    },
+  );
 
-  test("an agent reaches a loopback server only if it declares it and a person or a flag allows it", async () => {
+  slow(test)("an agent reaches a loopback server only if it declares it and a person or a flag allows it", async () => {
     await using declared = startServer(() => new Response("hello"));
     await using other = startServer(() => new Response("secret"));
     const [yes, no] = [declared, other].map(({ port }) => `127.0.0.1:${port}`);
@@ -88,7 +95,7 @@ for (const backend of ["bubblewrap", "docker"]) {
     assert.deepEqual([declared.requests.length, other.requests.length], [2, 0]);
   });
 
-  test("what an agent writes can be undone, and .git and agentcore's data stay out of its reach", async () => {
+  slow(test)("what an agent writes can be undone, and .git and agentcore's data stay out of its reach", async () => {
     using site = await agentSite({ files: { "a.txt": "old", ".git/config": "", ".git/HEAD": "" } }, backend);
     using agent = agentFolder({ permissions: access("readwrite") });
     const run = await site.talk(agent, ['open("a.txt", "w").write("new")', 'open(".git/config", "w")']);
@@ -103,14 +110,14 @@ for (const backend of ["bubblewrap", "docker"]) {
     assert.deepEqual(answers, ["[]"]);
   });
 
-  test("an agent that takes too much memory is ended", async () => {
+  slow(test)("an agent that takes too much memory is ended", async () => {
     using site = await agentSite({}, backend);
     using agent = agentFolder({ runtime: { resources: { max_memory: "64MB" } } });
     const { error } = await site.talk(agent, ['kept = b"x" * 400_000_000\ntime.sleep(60)']);
     assert.match(error, /^Agent helper used more than 64 MB of memory \(max_memory\)/);
   });
 
-  test("dependencies are installed once, for Python and for TypeScript", async () => {
+  slow(test)("dependencies are installed once, for Python and for TypeScript", async () => {
     await using index = startIndex();
     const address = `127.0.0.1:${index.port}`;
     const env = {
@@ -145,3 +152,16 @@ for (const backend of ["bubblewrap", "docker"]) {
     assert.ok(!index.requests.some(({ url }) => url.pathname === "/script-ran"));
   });
 }
+
+testOn.bubblewrap("an agent can read only the credential files that its approval names", async () => {
+  const files = { ".env": "PORT=1", "a/b/secrets.yaml": "password: of-the-shop", "test.env": "PORT=2", "a.txt": "3" };
+  using site = await agentSite({ files });
+  const permissions = { filesystem: { workspace: "readonly", credentials: ["test.env"] } };
+  using agent = agentFolder({ permissions });
+  const read = `def read(path):
+    try: return open("/home/agent/workspace/" + path).read()
+    except OSError: return ""
+"|".join(map(read, ${JSON.stringify(Object.keys(files))}))`;
+  assert.equal((await site.talk(agent, [read])).answer, "||PORT=2|3");
+  assert.match(site.questions[0], /Secrets +may read test\.env/);
+});

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { AgentProcess } from "../../src/agents/process.ts";
-import { sleep } from "../../src/protocol/wait.ts";
+import { sleep } from "../../src/base/wait.ts";
 import { testOn, until } from "../sandbox/fixture.ts";
+import { slow } from "../support/needs.ts";
 import { agentFolder, agentSite, OBEDIENT } from "./fixture.ts";
 
 const test = testOn.bubblewrap;
@@ -16,7 +17,7 @@ async function untilDue(isDue, signal) {
   while (!isDue()) await sleep(10, signal);
 }
 
-test("an agent that crashes, floods or breaks the protocol gets a clear error with its stderr", async () => {
+slow(test)("an agent that crashes, floods or breaks the protocol gets a clear error with its stderr", async () => {
   using site = await agentSite();
   using agent = agentFolder();
   const faults = {
@@ -55,7 +56,7 @@ test("stray text and an exception are reported, and the conversation goes on", a
   assert.deepEqual([run.status, run.answer], ["done", "42"]);
 });
 
-test("an agent may spawn workers, run tasks between messages, and leave a thread behind", async () => {
+slow(test)("an agent may spawn workers, run tasks between messages, and leave a thread behind", async () => {
   using site = await agentSite();
   const code = `
 import asyncio, multiprocessing, threading, time
@@ -85,7 +86,7 @@ create = Busy`;
   assert.equal(site.home.read("agents/helper/state/starts.json"), "1");
 });
 
-test("an agent that fails to start, or never gets ready, says so with its stderr", async () => {
+slow(test)("an agent that fails to start, or never gets ready, says so with its stderr", async () => {
   using site = await agentSite({ clock: hurrying(60, () => site.home.has("agents/slow/state/began")) });
   using broken = agentFolder({ code: "import no_such_module" });
   assert.match(
@@ -124,7 +125,7 @@ test("an agent that overruns a message is ended in the middle of saving, and its
   assert.equal(JSON.parse(site.home.read("agents/helper/state/big.json")).length, 3_000_000);
 });
 
-test("at the end of its time, or at Ctrl-C, an idle agent gets to tear down", async () => {
+slow(test)("at the end of its time, or at Ctrl-C, an idle agent gets to tear down", async () => {
   let idle = false;
   using site = await agentSite({ clock: hurrying(456, () => idle) });
   const wait = (then) => (ended) =>
@@ -141,7 +142,7 @@ test("at the end of its time, or at Ctrl-C, an idle agent gets to tear down", as
   await assert.rejects(site.resume(run), /was a conversation, which cannot go on/);
 });
 
-test("a second conversation with an agent waits for the first, so that no update is lost", async () => {
+slow(test)("a second conversation with an agent waits for the first, so that no update is lost", async () => {
   using site = await agentSite();
   using agent = agentFolder();
   const add = 'self.save_state("n", self.load_state("n", 0) + 1)\nself.load_state("n")';

@@ -1,4 +1,4 @@
-import { admitAgent, talkTo } from "../../src/service/agents.ts";
+import { admitAgent, talkTo } from "../../src/agents/commands.ts";
 import { dockerHost, sandboxSettings } from "../sandbox/fixture.ts";
 import { inProcess } from "../support/service.ts";
 import { tempFolder } from "../support/temp.ts";

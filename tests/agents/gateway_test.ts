@@ -4,7 +4,8 @@ import { targetFor } from "../../src/agents/gateway/providers.ts";
 import { startServer } from "../sandbox/egress/loopback.ts";
 import { testOn } from "../sandbox/fixture.ts";
 import { deadUrl, fakeAnthropic, fakeOpenAi } from "../support/fake_models.ts";
-import { hasBubblewrap, testNeeding } from "../support/needs.ts";
+import { PNG } from "../support/media.ts";
+import { hasBubblewrap, slow, testNeeding } from "../support/needs.ts";
 import { agentFolder, agentSite } from "./fixture.ts";
 
 const test = testOn.bubblewrap;
@@ -27,7 +28,7 @@ function openAiCall(body) {
 const charges = async (site, run) =>
   (await site.entries(run, "model.charged")).map(({ usd, estimated }) => [+usd.toFixed(8), estimated]);
 
-test("calls to Claude get the key, and are charged by their counts, streamed or not", async () => {
+slow(test)("calls to Claude get the key, and are charged by their counts, streamed or not", async () => {
   const usage = { input: 1000, output: 100, cacheRead: 2000, cacheWrite: 400 };
   await using claude = fakeAnthropic([{ text: "Whole", usage }, { text: "Streamed", usage }, {
     text: "Cut",
@@ -86,11 +87,11 @@ test("the budget lowers the output limit, then stops the conversation", async ()
 });
 
 Deno.test("a budget for thinking shrinks with the output limit", () => {
-  const bound = (limit) => anthropicApi.bound({ max_tokens: 32_000, thinking: { budget_tokens: 24_000 } }, limit);
+  const bound = (limit) => anthropicApi.limit({ max_tokens: 32_000, thinking: { budget_tokens: 24_000 } }, limit);
   assert.deepEqual([32_000, 8000, 1200].map((limit) => bound(limit).thinking.budget_tokens), [24_000, 6000, 1024]);
 });
 
-test("a call that the agent hangs up on is charged all the same", async () => {
+slow(test)("a call that the agent hangs up on is charged all the same", async () => {
   const [arrived, hungUp] = [Promise.withResolvers(), Promise.withResolvers()];
   await using claude = fakeAnthropic(async () => {
     arrived.resolve();
@@ -108,7 +109,7 @@ test("a call that the agent hangs up on is charged all the same", async () => {
   assert.deepEqual(await charges(site, run), [[0.0015, false]]);
 });
 
-test("whatever would make a server fetch, run or charge more is refused before it is sent", async () => {
+slow(test)("whatever would make a server fetch, run or charge more is refused before it is sent", async () => {
   await using claude = fakeAnthropic([]);
   await using openAi = fakeOpenAi([]);
   using site = await agentSite({ servers: [claude, openAi] });
@@ -136,7 +137,7 @@ test("whatever would make a server fetch, run or charge more is refused before i
   assert.equal(cost_usd, 0);
 });
 
-test("a server's errors reach the agent without the key, and cost nothing", async () => {
+slow(test)("a server's errors reach the agent without the key, and cost nothing", async () => {
   const key = "sk-ant-api03-fake0123456789abcdefghij";
   const replies = [
     Response.json({ error: { message: `Wrong key ${key.slice(0, 20)}...` } }, { status: 401 }),
@@ -163,7 +164,7 @@ test("a server's errors reach the agent without the key, and cost nothing", asyn
   ]);
 });
 
-test("--model answers in place of the agent's model, and local-only and the manifest bind", async () => {
+slow(test)("--model answers in place of the agent's model, and local-only and the manifest bind", async () => {
   await using claude = fakeAnthropic(["Hi"]);
   using site = await agentSite({
     servers: [claude],
@@ -201,8 +202,26 @@ Deno.test("a remote model of unknown price is used only if the user or the manif
     env: { OPENAI_API_KEY: "sk-other-0123456789", OPENAI_BASE_URL: "https://models.test/v1" },
   });
   const target = (spec, named) => targetFor({ api: "openai", spec, named }, site.service.settings, site.service.clock);
-  await assert.rejects(target("openai/o1-pro", false), /whose price is not known/);
-  assert.equal((await target("openai/o1-pro", true)).id, "o1-pro");
+  await assert.rejects(target("openai/unlisted", false), /whose price is not known/);
+  assert.equal((await target("openai/unlisted", true)).id, "unlisted");
+  assert.equal((await target("openai/o1-pro", false)).info.price.output, 600);
   assert.equal((await target("openai/gpt-4.1", false)).info.priceEstimated, false);
   await assert.rejects(target("anthropic/claude-haiku-5-5", true), /speaks the API of openai/);
+});
+
+slow(test)("an agent's picture loses its metadata, and an endless reply or error ends", async () => {
+  await using claude = fakeAnthropic(["A dot", { flood: "x" }, { flood: "x", status: 400 }]);
+  await using openAi = fakeOpenAi(["A dot"]);
+  using site = await agentSite({ servers: [claude, openAi] });
+  using agent = declaring("api.anthropic.com", "api.openai.com");
+  const data = Buffer.concat([PNG, Buffer.from("48.8584N 2.2945E")]).toString("base64");
+  const showing = (part) => ({ messages: [{ role: "user", content: [part, { type: "text", text: "Look" }] }] });
+  const { answers } = await site.talk(agent, [
+    claudeCall(showing({ type: "image", source: { type: "base64", media_type: "image/png", data } })),
+    openAiCall(showing({ type: "image_url", image_url: { url: `data:image/png;base64,${data}` } })),
+    `len(${claudeCall({})})`,
+    `len(${claudeCall({})})`,
+  ]);
+  assert.deepEqual([claude.requests[0].images, openAi.requests[0].images], [[PNG], [PNG]]);
+  assert.ok(answers.slice(2).every((length) => Number(length) < 70_000), String(answers));
 });

@@ -44,12 +44,12 @@ permissions:
     },
     permissions: {
       network: [{ domain: "api.anthropic.com", reason: "To think" }],
-      filesystem: { workspace: "readwrite" },
+      filesystem: { workspace: "readwrite", credentials: [] },
     },
     entry: { language: "python", file: "src/agent.py", function: "create" },
   });
   const least = read().manifest;
-  assert.deepEqual(least.permissions, { network: [], filesystem: { workspace: "none" } });
+  assert.deepEqual(least.permissions, { network: [], filesystem: { workspace: "none", credentials: [] } });
   assert.deepEqual(least.runtime.resources, { max_duration: 300, max_session_duration: 3600 });
 });
 

@@ -1,11 +1,11 @@
 /** The built daemon with every part on: what it takes when idle, and while it works off a queue. Linux only. */
 import assert from "node:assert/strict";
-import { sleep } from "../../src/protocol/wait.ts";
-import { listRuns } from "../../src/service/queries.ts";
-import { submitRun } from "../../src/service/queue.ts";
-import { scratchWorkspace } from "../../src/service/roles.ts";
+import { sleep } from "../../src/base/wait.ts";
+import { listRuns } from "../../src/lifecycle/queries.ts";
+import { submitRun } from "../../src/lifecycle/queue.ts";
+import { scratchWorkspace } from "../../src/users/roles.ts";
 import { openService } from "../../src/service/service.ts";
-import { botSite, calling } from "../daemon/telegram/site.ts";
+import { botSite, calling } from "../telegram/site.ts";
 import { write } from "../support/agentcore.ts";
 import { startDaemon } from "../support/daemon.ts";
 

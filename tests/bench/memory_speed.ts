@@ -2,8 +2,8 @@
 import { meaningOf } from "../../src/memory/embedding.ts";
 import { search } from "../../src/memory/search.ts";
 import { codeOf, unit } from "../../src/memory/vectors.ts";
-import { KINDS, Memories } from "../../src/store/memories.ts";
-import { MemoryIndex } from "../../src/store/memory_index.ts";
+import { KINDS } from "../../src/memory/store.ts";
+import { MemoryIndex } from "../../src/memory/search_index.ts";
 import { inProcess } from "../support/service.ts";
 import { FACTS, QUERIES } from "./memory_facts.ts";
 
@@ -18,8 +18,7 @@ function near(centre, noise) {
 
 using site = await inProcess();
 const { store: { database }, redactor } = site.service;
-const memories = new Memories(database, "owner");
-const index = new MemoryIndex(memories, VIEW);
+const memories = new MemoryIndex(database, "owner", VIEW);
 const planted = [];
 database.transaction(() => {
   // One statement, since the index of words is written out after each.
@@ -30,7 +29,7 @@ database.transaction(() => {
   );
   for (let n = 1; n <= SIZE; n++) {
     const vector = near(undefined, 1);
-    index.putVectors(`random ${DIMENSIONS}`, [{ n, vector, code: codeOf(n, vector) }]);
+    memories.putVectors(`random ${DIMENSIONS}`, [{ n, vector, code: codeOf(n, vector) }]);
     if (n % 1000 === 0) planted.push({ n, vector });
   }
 });
@@ -43,12 +42,12 @@ for (const [i, text] of queries.entries()) {
   const vector = near(planted[i].vector, 0.3);
   const embedder = { info: { spec: "random", local: true }, embed: () => [vector] };
   const start = performance.now();
-  const meaning = await meaningOf(memories, VIEW, text, { embedder, redactor, most: 128 });
-  const best = search(memories, VIEW, { text, meaning, limit: 8 });
+  const meaning = await meaningOf(memories, text, { embedder, redactor, most: 128 });
+  const best = search(memories, { text, meaning, limit: 8 });
   times.push(performance.now() - start);
   if (best.some(({ n }) => n === planted[i].n)) found++;
 }
 const sorted = times.toSorted((a, b) => a - b);
 const [first, median, worst] = [times[0], sorted[times.length >> 1], sorted.at(-1)].map(Math.round);
-console.log(`${times.length} searches of ${memories.count(VIEW)}: first ${first}, median ${median}, worst ${worst} ms`);
+console.log(`${times.length} searches of ${memories.count()}: first ${first}, median ${median}, worst ${worst} ms`);
 console.log(`The planted neighbour was found in ${found}`);

@@ -1,7 +1,7 @@
 /** Times the redactor and the plan reader on large and awkward input: deno run -A tests/bench/reading.ts */
 
-import { createRedactor } from "../../src/config/redact.ts";
-import { formatPlan, parsePlan } from "../../src/pipeline/plan_file.ts";
+import { createRedactor } from "../../src/config/secrets.ts";
+import { formatPlan, parsePlan } from "../../src/pipeline/plan/plan_file.ts";
 import { testSettings } from "../support/settings.ts";
 
 function time(label, work) {
@@ -14,7 +14,7 @@ const env = Object.fromEntries(Array.from({ length: 10 }, (_, n) => [`TOKEN_${n}
 let redactor;
 time("create a redactor with 10 secrets", () => (redactor = createRedactor(testSettings({ env }))).text("warm up"));
 
-const source = Deno.readTextFileSync(new URL("../../src/pipeline/plan_file.ts", import.meta.url));
+const source = Deno.readTextFileSync(new URL("../../src/pipeline/plan/plan_file.ts", import.meta.url));
 const fill = (unit, mb) => unit.repeat(mb * 1e6 / unit.length);
 for (const mb of [10, 100]) time(`redact ${mb} MB of source code`, () => redactor.text(fill(source, mb)));
 for (const unit of ["a", "sk-", " eyJ", "a://b:", "Bearer ", "123456:", ["-----BEGIN", "PRIVATE KEY-----"].join(" ")]) {

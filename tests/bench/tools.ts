@@ -1,11 +1,9 @@
 /** What the tools that need no sandbox cost: the first call, which loads their code, and each call after it. */
 
-import { calculate } from "../../src/tools/calculate.ts";
-import { convertUnits } from "../../src/tools/convert_units.ts";
-import { lintCode } from "../../src/tools/lint.ts";
+import { lintCode } from "../../src/tools/code/lint.ts";
+import { calculate, convertUnits } from "../../src/tools/math/tools.ts";
 import { quickCall } from "../../src/tools/quick_answer.ts";
-import { regexExtract } from "../../src/tools/regex_extract.ts";
-import { repairJson } from "../../src/tools/repair_json.ts";
+import { regexExtract, repairJson } from "../../src/tools/text/tools.ts";
 
 const CALLS = 2_000;
 const cases = {

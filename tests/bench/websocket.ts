@@ -3,8 +3,8 @@
  * It fails unless every client, the stalled one too once it reads again, has each entry once and in order.
  */
 import assert from "node:assert/strict";
-import { sleep } from "../../src/protocol/wait.ts";
-import { serveApi } from "../daemon/http/api.ts";
+import { sleep } from "../../src/base/wait.ts";
+import { serveApi } from "../api/api.ts";
 import { PASS } from "../support/agentcore.ts";
 import { fakeOllama } from "../support/fake_models.ts";
 import { byPurpose } from "../support/service.ts";

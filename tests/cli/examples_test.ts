@@ -1,10 +1,8 @@
 import assert from "node:assert/strict";
-import { Command } from "commander";
-import { buildProgram } from "../../src/cli/program/program.ts";
-import { nameOf, parse, treeOf } from "../support/command_line.ts";
+import { nameOf, parse, program, treeOf } from "../support/command_line.ts";
 
 Deno.test("every command's help ends with examples of it, which parse", () => {
-  const names = treeOf(buildProgram(new Command())).map(nameOf);
+  const names = treeOf(program).map(nameOf);
   assert.ok(names.includes("agentcore schedule add"));
   for (const name of names) {
     const examples = /\nExamples?:\n([^]+)\n$/.exec(parse(`${name} --help`).help)?.[1].split("\n");

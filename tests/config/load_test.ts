@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
-import { CONFIG_TEMPLATE, ensureHome, ENV_TEMPLATE, loadSettings } from "../../src/config/load.ts";
+import { ensureHome } from "../../src/config/home.ts";
+import { loadSettings } from "../../src/config/load.ts";
+import { CONFIG_TEMPLATE, ENV_TEMPLATE } from "../../src/config/templates.ts";
 import { tempFolder } from "../support/temp.ts";
 
 /** The home folder is written as HOME in the result. */

@@ -16,6 +16,13 @@ Deno.test("anchors, merges, document marks and JSON are read", () => {
   for (const suffix of ["", " # not JSON"]) assert.deepEqual(read(nested(100) + suffix), JSON.parse(nested(100)));
 });
 
+Deno.test("a merged value keeps its line and its spelling", () => {
+  const input = parseYaml("a: &x {v: 1.50}\nc: &y {v: 2, w: 3}\nb:\n  <<: [*x, *y]", "f");
+  assert.deepEqual(input.data.b, { v: 1.5, w: 3 });
+  assert.equal(input.spelling(["b", "v"]), "1.50");
+  assert.equal(input.where(["b", "w"]), "f:2");
+});
+
 Deno.test("a fault is refused with its line, and without the text around it", () => {
   const bomb = Array.from({ length: 12 }, (_, n) => `k${n + 1}: &k${n + 1} [${`*k${n},`.repeat(9)}]`).join("\n");
   const faults = [

@@ -2,15 +2,16 @@ import assert from "node:assert/strict";
 import { keepServing } from "../../src/daemon/daemon.ts";
 import { appendToLog } from "../../src/daemon/log.ts";
 import { DaemonState } from "../../src/daemon/state.ts";
-import { viewRun } from "../../src/service/queries.ts";
-import { submitRun } from "../../src/service/queue.ts";
+import { viewRun } from "../../src/lifecycle/queries.ts";
+import { submitRun } from "../../src/lifecycle/queue.ts";
 import { eventually, installation } from "../support/agentcore.ts";
 import { startDaemon } from "../support/daemon.ts";
 import { fakeOllama } from "../support/fake_models.ts";
+import { slow } from "../support/needs.ts";
 import { inProcess } from "../support/service.ts";
 import { tempFolder } from "../support/temp.ts";
 
-Deno.test("one daemon runs for a home folder, and status tells of it or of why there is none", async () => {
+slow()("one daemon runs for a home folder, and status tells of it or of why there is none", async () => {
   using site = installation();
   using other = installation();
   await using daemon = await startDaemon(site);
@@ -39,38 +40,41 @@ Deno.test("one daemon runs for a home folder, and status tells of it or of why t
   assert.match((await other.run("daemon", "status")).out, /not running\.\nDaemon could not start: .*config\.yaml:1/);
 });
 
-Deno.test("it keeps to its concurrency, takes up changed settings, and after a stop resumes only its own runs", async () => {
-  const answer = Promise.withResolvers();
-  await using model = fakeOllama(() => answer.promise);
-  using site = await inProcess({ servers: [model], home: { "config.yaml": "daemon: { concurrency: 1 }" } });
-  const request = { task: "Say hello", cwd: site.workspace.path, mode: "direct", audit: false };
-  const statusOf = (id) => viewRun(site.service, id).status;
+slow()(
+  "it keeps to its concurrency, takes up changed settings, and after a stop resumes only its own runs",
+  async () => {
+    const answer = Promise.withResolvers();
+    await using model = fakeOllama(() => answer.promise);
+    using site = await inProcess({ servers: [model], home: { "config.yaml": "daemon: { concurrency: 1 }" } });
+    const request = { task: "Say hello", cwd: site.workspace.path, mode: "direct", audit: false };
+    const statusOf = (id) => viewRun(site.service, id).status;
 
-  const terminal = new AbortController();
-  const interrupted = site.start(request.task, request, { attended: false, signal: terminal.signal });
-  await eventually(() => model.requests.length === 1);
-  terminal.abort();
-  const ids = await Promise.all([1, 2, 3].map(() => submitRun(site.service, request)));
+    const terminal = new AbortController();
+    const interrupted = site.start(request.task, request, { attended: false, signal: terminal.signal });
+    await eventually(() => model.requests.length === 1);
+    terminal.abort();
+    const ids = await Promise.all([1, 2, 3].map(() => submitRun(site.service, request)));
 
-  const launcher = { ...site, start: site.launch };
-  await using first = await startDaemon(launcher);
-  const logged = (pattern) => eventually(() => first.log().some((record) => pattern.test(JSON.stringify(record))));
-  await eventually(() => model.requests.length === 2);
-  site.home.write("config.yaml", "daemon: { concurrency: [");
-  await logged(/earlier settings stay in use.*config\.yaml/);
-  assert.equal(model.requests.length, 2);
-  site.home.write("config.yaml", "daemon: { concurrency: 2 }");
-  await eventually(() => model.requests.length === 3 && first.health().ok && first.health().queued === 1);
+    const launcher = { ...site, start: site.launch };
+    await using first = await startDaemon(launcher);
+    const logged = (pattern) => eventually(() => first.log().some((record) => pattern.test(JSON.stringify(record))));
+    await eventually(() => model.requests.length === 2);
+    site.home.write("config.yaml", "daemon: { concurrency: [");
+    await logged(/earlier settings stay in use.*config\.yaml/);
+    assert.equal(model.requests.length, 2);
+    site.home.write("config.yaml", "daemon: { concurrency: 2 }");
+    await eventually(() => model.requests.length === 3 && first.health().ok && first.health().queued === 1);
 
-  assert.equal((await first.stop()).code, 0);
-  assert.deepEqual(ids.map(statusOf).sort(), ["interrupted", "interrupted", "running"]);
-  answer.resolve("Hello.");
-  await using _ = await startDaemon(launcher);
-  await eventually(() => ids.every((id) => statusOf(id) === "done"));
-  assert.equal(statusOf((await interrupted).id), "interrupted");
-});
+    assert.equal((await first.stop()).code, 0);
+    assert.deepEqual(ids.map(statusOf).sort(), ["interrupted", "interrupted", "running"]);
+    answer.resolve("Hello.");
+    await using _ = await startDaemon(launcher);
+    await eventually(() => ids.every((id) => statusOf(id) === "done"));
+    assert.equal(statusOf((await interrupted).id), "interrupted");
+  },
+);
 
-Deno.test("a part that fails shows in the health, redacted, and is started again", async () => {
+slow()("a part that fails shows in the health, redacted, and is started again", async () => {
   using site = await inProcess({ env: { SHOP_TOKEN: "hunter2-Zq81-very-secret" } });
   const daemon = new DaemonState(site.service, new AbortController().signal, () => {});
   let starts = 0;

@@ -5,7 +5,7 @@ import { pathToFileURL } from "node:url";
 import { parseDotenv } from "../../src/config/dotenv.ts";
 import { launchdPlist, launchOf, ownCommand, systemdUnit } from "../../src/daemon/service_files.ts";
 import { DIST, installation, LAUNCHER } from "../support/agentcore.ts";
-import { testNeeding, works } from "../support/needs.ts";
+import { slow, testNeeding, works } from "../support/needs.ts";
 import { tempFolder } from "../support/temp.ts";
 
 const KEY = "sk-ant-api03-abcdefghijklmnopqrstuvwxyz0123456789";
@@ -65,36 +65,47 @@ Deno.test("the service is started as this process was: compiled, bundled or from
   );
 });
 
-Deno.test("install loads a unit with no secret in it and stores the shell's keys when told to; uninstall removes it", async () => {
-  const dotenv = "# mine\r\nBRAVE_API_KEY=older-key-0123456789";
-  const secret = `a "b" \\n $c #d\nsecond line`;
-  using site = withManagers({
-    home: { ".env": dotenv, "projects.yaml": "projects: [{ name: shop, path: /shop, secrets: [SHOP] }]" },
-    env: { ANTHROPIC_API_KEY: KEY, BRAVE_API_KEY: "newer-key-0123456789", SHOP: secret, OTHER_TOKEN: "not-ours-0123" },
-  });
-  const unit = ".config/systemd/user/agentcore.service";
+slow()(
+  "install loads a unit with no secret in it and stores the shell's keys when told to; uninstall removes it",
+  async () => {
+    const dotenv = "# mine\r\nBRAVE_API_KEY=older-key-0123456789";
+    const secret = `a "b" \\n $c #d\nsecond line`;
+    using site = withManagers({
+      home: { ".env": dotenv, "projects.yaml": "projects: [{ name: shop, path: /shop, secrets: [SHOP] }]" },
+      env: {
+        ANTHROPIC_API_KEY: KEY,
+        BRAVE_API_KEY: "newer-key-0123456789",
+        SHOP: secret,
+        OTHER_TOKEN: "not-ours-0123",
+      },
+    });
+    const unit = ".config/systemd/user/agentcore.service";
 
-  const printed = await site.run("daemon", "install", "--manager", "systemd", "--print", "--yes");
-  assert.match(printed.err, /differ on BRAVE_API_KEY[^]*only in this shell.*: ANTHROPIC_API_KEY, OLLAMA_HOST, SHOP\./);
-  assert.deepEqual([site.home.read(".env"), site.user.has(unit), site.user.has("calls")], [dotenv, false, false]);
+    const printed = await site.run("daemon", "install", "--manager", "systemd", "--print", "--yes");
+    assert.match(
+      printed.err,
+      /differ on BRAVE_API_KEY[^]*only in this shell.*: ANTHROPIC_API_KEY, OLLAMA_HOST, SHOP\./,
+    );
+    assert.deepEqual([site.home.read(".env"), site.user.has(unit), site.user.has("calls")], [dotenv, false, false]);
 
-  const installed = await site.json("daemon", "install", "--manager", "systemd", "--store-keys");
-  assert.equal(site.user.read(unit), printed.out);
-  assert.ok(printed.out.includes(`PATH=${site.user.join("bin")}:/`) && printed.out.includes(LAUNCHER));
-  assert.ok(![printed.out, printed.err, installed.err].join().includes(KEY));
-  const stored = parseDotenv(site.home.read(".env"), ".env");
-  assert.deepEqual([...stored.keys()], ["BRAVE_API_KEY", "ANTHROPIC_API_KEY", "OLLAMA_HOST", "SHOP"]);
-  assert.equal(stored.get("SHOP").value, secret);
-  assert.ok(site.home.read(".env").startsWith(dotenv));
-  assert.equal(Deno.statSync(site.home.join(".env")).mode & 0o777, 0o600);
+    const installed = await site.json("daemon", "install", "--manager", "systemd", "--store-keys");
+    assert.equal(site.user.read(unit), printed.out);
+    assert.ok(printed.out.includes(`PATH=${site.user.join("bin")}:/`) && printed.out.includes(LAUNCHER));
+    assert.ok(![printed.out, printed.err, installed.err].join().includes(KEY));
+    const stored = parseDotenv(site.home.read(".env"), ".env");
+    assert.deepEqual([...stored.keys()], ["BRAVE_API_KEY", "ANTHROPIC_API_KEY", "OLLAMA_HOST", "SHOP"]);
+    assert.equal(stored.get("SHOP").value, secret);
+    assert.ok(site.home.read(".env").startsWith(dotenv));
+    assert.equal(Deno.statSync(site.home.join(".env")).mode & 0o777, 0o600);
 
-  site.home.write("config.yaml", "broken: [");
-  assert.equal((await site.json("daemon", "uninstall")).removed, site.user.join(unit));
-  assert.ok(!site.user.has(unit));
-  assert.deepEqual(site.calls().map((call) => call.split(" ")[1]), ["daemon-reload", "enable", "restart", "disable"]);
-});
+    site.home.write("config.yaml", "broken: [");
+    assert.equal((await site.json("daemon", "uninstall")).removed, site.user.join(unit));
+    assert.ok(!site.user.has(unit));
+    assert.deepEqual(site.calls().map((call) => call.split(" ")[1]), ["daemon-reload", "enable", "restart", "disable"]);
+  },
+);
 
-Deno.test("install waits for launchd to let go of the old job, and leaves no file if it is refused", async () => {
+slow()("install waits for launchd to let go of the old job, and leaves no file if it is refused", async () => {
   const slow = `case $1 in bootout) exit 3;; bootstrap) [ -e "$HOME/once" ] || { : > "$HOME/once"; exit 5; };; esac`;
   using site = withManagers({}, slow);
   using refusing = withManagers({}, "echo 'Could not find domain' >&2; exit 125");

@@ -4,7 +4,7 @@
  */
 import assert from "node:assert/strict";
 import { call, installation, PASS } from "../support/agentcore.ts";
-import { deadUrl, fakeOllama } from "../support/fake_models.ts";
+import { fakeOllama, freeUrl } from "../support/fake_models.ts";
 import { hasBubblewrap, slow, testNeeding, works } from "../support/needs.ts";
 import { byPurpose, lastText } from "../support/service.ts";
 import { blocksIn, commandsIn, inShell, read } from "./manual.ts";
@@ -23,6 +23,7 @@ const FILES = {
   "sales.csv": read("docs/examples/sales.csv"),
   "total.py": 'print("region,total\\nAMER,1\\nAPAC,2\\nEMEA,3")',
   "old.txt": "",
+  "build.log": "error: no such file",
   "plan.yaml": yamlOf("plans.md"),
   "ask.yaml": yamlOf("agents.md"),
   "make.yaml": yamlOf("created-tools.md"),
@@ -39,10 +40,12 @@ const SCRIPT = byPurpose({
       params: { region: "EMEA" },
     }),
   plan: planOf({ id: "scrape", tool: "read_file", args: { path: "sales.csv" } }),
-  work: (request) =>
-    lastText(request).endsWith("write totals.csv")
-      ? call("write_file", { path: "totals.csv", content: "EMEA,2250\n" })
-      : "All is well.",
+  work(request) {
+    const text = lastText(request);
+    if (text.endsWith("write totals.csv")) return call("write_file", { path: "totals.csv", content: "EMEA,2250\n" });
+    if (text.endsWith("ask me which figures")) return call("ask_user", { question: "Which figures?" });
+    return "All is well.";
+  },
 });
 
 const PARKED = "agentcore run --plan cleanup.yaml --yes || [ $? = 3 ]";
@@ -58,6 +61,7 @@ const PAGES = {
   "budgets.md": { prints: /Total[^]*day,usd/ },
   "created-tools.md": { prints: /count_words\(text\) \(created\)[^]*Removed count_words/ },
   "delegation.md": { prints: /✓ tester[^]*✓ summary/ },
+  "first-task.md": { prints: /\+EMEA,2250[^]*Undone/ },
   "memory.md": {
     edits: [["z2jtups9sc", "$(agentcore memory list | head -c 10)"]],
     prints: /31 March[^]*in place of.*\nNo memory matches[^]*Forgot 1/,
@@ -68,16 +72,21 @@ const PAGES = {
     edits: [
       [/^(?=agentcore approve last$)/, "agentcore run --plan plan.yaml --dry-run; "],
       [/^(?=agentcore approve last cleanup)/, `${PARKED}; `],
+      [/^(?=agentcore approve last --answer)/, 'agentcore run "ask me which figures" || [ $? = 3 ]; '],
       [/^(?=agentcore rewind last summary)/, "agentcore run --plan summary.yaml --yes; "],
     ],
     prints: /Deleted old\.txt[^]*Skipped by the user[^]*total: kept[^]*total\.py --net[^]*(replay matches[^]*){2}/,
   },
-  "schedules.md": { prints: /Added scraper/ },
+  // Its other example is in recipes_test.ts.
+  "schedules.md": { only: /scraper|--remind/, prints: /Added scraper/ },
   "tui.md": {
     edits: [[/^(?=agentcore chat --local)/, "echo hello | "]],
     prints: /goes on from 1 task([^]*All is well){2}/,
   },
-  "undo.md": { edits: [[/^(?=agentcore diff)/, `agentcore ${TOTAL} --yes; `]], prints: /Undone[^]*are back[^]*Undone/ },
+  "undo.md": {
+    edits: [[/^(?=agentcore diff last$)/, `agentcore ${TOTAL} --yes; `]],
+    prints: /Undone[^]*are back[^]*Undone/,
+  },
   "users.md": { prints: /Added guest[^]*no longer work/ },
   "webhooks.md": { prints: /"answer":"42"/ },
 };
@@ -88,7 +97,7 @@ for (const [page, { only = /./, edits = [], home, prints }] of Object.entries(PA
     await using model = fakeOllama(SCRIPT);
     using site = installation({ files: FILES, home, servers: [model] });
     site.user.write("code/sales/report.py", "import sys; print('report for', sys.argv[2])");
-    const { port } = new URL(deadUrl());
+    const { port } = new URL(freeUrl());
     const lines = commandsIn(read(`docs/${page}`)).filter((line) => only.test(line) && !CANNOT_RUN.test(line))
       // In a terminal, a person would answer.
       .map((line) => line.replace(/^agentcore (run|schedule add) .*/, "$& --yes").replaceAll("8700", port))

@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
 import { installation } from "../support/agentcore.ts";
+import { slow } from "../support/needs.ts";
 import { read } from "./manual.ts";
 
-Deno.test("the README's first command does what it says", async () => {
+slow()("the README's first command does what it says", async () => {
   const files = Object.fromEntries(
     ["totals.yaml", "sales.csv"].map((name) => [`docs/examples/${name}`, read(`docs/examples/${name}`)]),
   );

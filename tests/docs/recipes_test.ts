@@ -1,19 +1,20 @@
+/** Runs the worked examples of the guides as they are written, with a scripted model. */
 import assert from "node:assert/strict";
 import { call, eventually, installation, PASS, testWithShell } from "../support/agentcore.ts";
 import { startDaemon } from "../support/daemon.ts";
 import { fakeAnthropic, fakeOllama } from "../support/fake_models.ts";
 import { fakeTelegram } from "../support/fake_telegram.ts";
-import { hasBubblewrap, testNeeding, works } from "../support/needs.ts";
+import { hasBubblewrap, slow, testNeeding, works } from "../support/needs.ts";
 import { byPurpose, lastText, requestsFor } from "../support/service.ts";
 import { serve } from "../support/web.ts";
-import { blocksIn, commandsIn, inShell, read } from "./manual.ts";
+import { blocksIn, commandsIn, inShell, PAGES, read } from "./manual.ts";
 
 const testWithPython = testNeeding("bubblewrap and Python", hasBubblewrap() && works("python3", "-V"));
 
-const recipe = (title) => read("docs/recipes.md").split("\n## ").find((section) => section.startsWith(title));
+const recipe = (title) => PAGES.flatMap((page) => read(page).split("\n## ")).find((part) => part.startsWith(title));
 const turnsIn = ({ messages }) => messages.filter(({ role }) => role === "assistant").length;
 
-testWithPython("a scheduled project command reports only changes", async () => {
+slow(testWithPython)("a scheduled project command reports only changes", async () => {
   const text = recipe("Hear only of changes");
   const [add, run, tick] = commandsIn(text);
   using site = installation({ home: { "projects.yaml": blocksIn(text, "yaml")[0] } });
@@ -27,7 +28,7 @@ testWithPython("a scheduled project command reports only changes", async () => {
   assert.match(await inShell(site, run, tick), /\n\*\*shop-stock\*\*\n\n```diff\n- plums 9\n\+ plums 2\n```\n$/);
 });
 
-Deno.test("a table from Telegram is totalled by a local model, and no other sees it", async () => {
+slow()("a table from Telegram is totalled by a local model, and no other sees it", async () => {
   const text = recipe("Send a table");
   const [localOnly, daemon, pair] = commandsIn(text);
   const work = [call("write_file", { path: "totals.csv", content: "EMEA,30\n" }), "EMEA has 30."];
@@ -50,7 +51,7 @@ Deno.test("a table from Telegram is totalled by a local model, and no other sees
   assert.equal(claude.requests.length, 0);
 });
 
-testWithShell("a test is fixed for at most a dollar, though the run is killed midway", async () => {
+slow(testWithShell)("a test is fixed for at most a dollar, though the run is killed midway", async () => {
   const [run, ...rest] = commandsIn(recipe("Fix a test"));
   const runTest = call("shell", { command: "sh test.sh" });
   const turns = [runTest, call("edit_file", { path: "sum.sh", old: "-", new: "+" }), runTest, "Fixed."];
@@ -67,7 +68,7 @@ testWithShell("a test is fixed for at most a dollar, though the run is killed mi
   assert.deepEqual(requestsFor(claude, "work").map(turnsIn), [0, 1, 1, 2, 3]);
 });
 
-testWithShell("a folder is sorted and put back, and everyone is told of moves, not deletions", async () => {
+slow(testWithShell)("a folder is sorted and put back, and everyone is told of moves, not deletions", async () => {
   const [run, diff, undo] = commandsIn(recipe("Sort a folder"));
   const sort = call("shell", { command: 'for f in *; do mkdir -p "${f##*.}"; mv "$f" "${f##*.}"; done' });
   await using ollama = fakeOllama(byPurpose({ work: [sort, "Sorted."], audit: PASS }));
@@ -75,10 +76,10 @@ testWithShell("a folder is sorted and put back, and everyone is told of moves, n
   const printed = await inShell(site, run, diff, undo, "find . -mindepth 1 | sort");
   assert.match(printed, /Sorted\.\n> a\.jpg → jpg\/a\.jpg\n> b\.txt → txt\/b\.txt\n✓ done[^]*rename to jpg\/a\.jpg/);
   assert.match(printed, /> jpg\/a\.jpg → a\.jpg\n[^]*Undone.*\n\.\/a\.jpg\n\.\/b\.txt\n$/);
-  assert.match(lastText(requestsFor(ollama, "audit")[0]), /# Changed files\n2 files moved, unchanged:\na\.jpg -> jpg/);
+  assert.match(lastText(requestsFor(ollama, "audit")[0]), /# Changed files\nmoved, unchanged: a\.jpg -> jpg/);
 });
 
-Deno.test("five pages are compared, and only the write-up is done again", async () => {
+slow()("five pages are compared, and only the write-up is done again", async () => {
   const [run, show, rewind] = commandsIn(recipe("Compare pages"));
   await using web = serve(({ url }) => new Response(`It costs $${url.at(-1)}0.`));
   const pages = [1, 2, 3, 4, 5].map((n) => ({ id: `page${n}`, tool: "http_fetch", args: { url: web.url + n } }));

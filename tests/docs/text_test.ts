@@ -2,13 +2,11 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { Command } from "commander";
-import { buildProgram } from "../../src/cli/program/program.ts";
 import { loadSettings } from "../../src/config/load.ts";
 import { loadProjects } from "../../src/config/projects.ts";
-import { parsePlan } from "../../src/pipeline/plan_file.ts";
-import { everyBuiltIn } from "../../src/tools/created/reserved.ts";
-import { nameOf, parse, treeOf } from "../support/command_line.ts";
+import { parsePlan } from "../../src/pipeline/plan/plan_file.ts";
+import { builtInTools } from "../../src/service/tools.ts";
+import { nameOf, parse, program, treeOf } from "../support/command_line.ts";
 import { tempFolder } from "../support/temp.ts";
 import { blocksIn, commandsIn, FENCED, PAGES, read, ROOT } from "./manual.ts";
 
@@ -49,7 +47,7 @@ Deno.test("the real parser takes every command in a block", () => {
 });
 
 Deno.test("a command or a flag in the prose exists, and the flag is that command's", () => {
-  const all = treeOf(buildProgram(new Command()));
+  const all = treeOf(program);
   const flagsOf = (commands) => ["--help", ...commands.flatMap(({ options }) => options.map(({ long }) => long))];
   function isWrong(span) {
     const line = span.replace(/^(?!agentcore( |$))/, "agentcore ");
@@ -69,7 +67,7 @@ Deno.test("the real readers take every example of settings, projects and plans",
   assert.ok(examples.length > 10, "the examples were not found");
   using home = tempFolder();
   const env = { AGENTCORE_HOME: home.path, HOME: home.path };
-  const tools = everyBuiltIn(await loadSettings(env));
+  const tools = builtInTools({ search: { provider: "brave" } });
   for (const { page, text } of examples) {
     // It needs an approved agent, and commands_test.ts runs it.
     if (page === "docs/agents.md") continue;

@@ -3,7 +3,7 @@ import { agentFolder, commit, onBackend } from "../agents/fixture.ts";
 import { dockerHost, testOn } from "../sandbox/fixture.ts";
 import { installation } from "../support/agentcore.ts";
 import { fakeAnthropic, fakeOpenAi } from "../support/fake_models.ts";
-import { hasBubblewrap, testNeeding } from "../support/needs.ts";
+import { hasBubblewrap, slow, testNeeding } from "../support/needs.ts";
 import { lacks, openTerminal, testInTerminalWithShell } from "../support/tmux.ts";
 
 /** A folder of wheels, from tests/support/wheels.sh. */
@@ -14,7 +14,7 @@ const asLines = (...lines) =>
 const message = (content, message_id) => ({ type: "message", content, message_id });
 const linesOf = (out) => out.trim().split("\n").map((line) => JSON.parse(line));
 
-testOn.bubblewrap("agent init makes a working agent in either language", async () => {
+slow(testOn.bubblewrap)("agent init makes a working agent in either language", async () => {
   using site = installation();
   for (const language of ["python", "typescript"]) {
     assert.equal((await site.run("agent", "init", language, "--language", language)).code, 0);
@@ -31,7 +31,7 @@ testOn.bubblewrap("agent init makes a working agent in either language", async (
   ]);
 });
 
-testOn.bubblewrap("--json-io speaks the protocol and nothing else, and tells its caller of a crash", async () => {
+slow(testOn.bubblewrap)("--json-io speaks the protocol and nothing else, and tells its caller of a crash", async () => {
   using site = installation();
   using agent = agentFolder();
   const talk = (stdin, ...flags) => site.start(["agent", "run", agent.path, "--json-io", ...flags], { stdin }).finished;
@@ -56,7 +56,7 @@ testOn.bubblewrap("--json-io speaks the protocol and nothing else, and tells its
   assert.match(talked.err, /printed stray text/);
 });
 
-testInTerminalWithShell("a person approves an agent, and chats with it", async () => {
+slow(testInTerminalWithShell)("a person approves an agent, and chats with it", async () => {
   using site = installation();
   using agent = agentFolder({ permissions: { filesystem: { workspace: "readwrite" } } });
   await using terminal = await openTerminal(site, { width: 120, height: 40 });

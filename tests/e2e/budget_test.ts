@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { eventually, installation, statuses } from "../support/agentcore.ts";
 import { fakeAnthropic } from "../support/fake_models.ts";
+import { slow } from "../support/needs.ts";
 
 const SONNET = ["--model", "anthropic/claude-sonnet-5-6", "--no-audit"];
 const EIGHT = Array.from({ length: 8 }, (_, n) => ({ id: `n${n}`, prompt: `Write part ${n}`, tools: [] }));
@@ -14,7 +15,7 @@ function spendthrift() {
   };
 }
 
-Deno.test("eight parallel nodes cannot pass the run's cap, and a resume pays only for the rest", async () => {
+slow()("eight parallel nodes cannot pass the run's cap, and a resume pays only for the rest", async () => {
   await using claude = spendthrift();
   using site = installation({ servers: [claude] });
   const run = await site.json("run", "--plan", site.plan(EIGHT), ...SONNET, "--budget", "0.40");

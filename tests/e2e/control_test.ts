@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { call, eventually, installation, PASS, shell, statuses, testWithShell, write } from "../support/agentcore.ts";
 import { fakeAnthropic } from "../support/fake_models.ts";
-import { works } from "../support/needs.ts";
+import { slow, works } from "../support/needs.ts";
 import { byPurpose } from "../support/service.ts";
 import { tempFolder } from "../support/temp.ts";
 
@@ -46,7 +46,7 @@ for (const [name, stop, exit, status] of STOPS) {
   });
 }
 
-Deno.test("approve edits or skips the node that it names, and never guesses among several", async () => {
+slow()("approve edits or skips the node that it names, and never guesses among several", async () => {
   using site = installation({ files: { a: "a", b: "b", c: "c" } });
   const plan = site.plan(["a", "b"].map((id) => ({ id, tool: "delete_file", args: { path: id } })));
   const { code, err } = await site.run("run", "--plan", plan, "--yes");
@@ -62,31 +62,34 @@ Deno.test("approve edits or skips the node that it names, and never guesses amon
   assert.equal((await site.run("approve", "last")).code, 2);
 });
 
-testWithShell("diff and undo cover what a command did, refuse to lose the user's edit, and can be undone", async () => {
-  const bytes = new Uint8Array([0, 1, 255]);
-  using site = installation({ files: { ".gitignore": "*.bin", "data.bin": bytes, "text": "one\r\n", "tool": "" } });
-  const damage = "rm data.bin; printf 'two\\r\\n' > text; chmod 700 tool; mkdir empty; ln -s text link";
-  await site.run("run", "--plan", site.plan([shell("a", damage)]), "--yes");
-  assert.match((await site.run("diff", "last")).out, /data\.bin[^]*-one\r\n\+two\r\n/);
+slow(testWithShell)(
+  "diff and undo cover what a command did, refuse to lose the user's edit, and can be undone",
+  async () => {
+    const bytes = new Uint8Array([0, 1, 255]);
+    using site = installation({ files: { ".gitignore": "*.bin", "data.bin": bytes, "text": "one\r\n", "tool": "" } });
+    const damage = "rm data.bin; printf 'two\\r\\n' > text; chmod 700 tool; mkdir empty; ln -s text link";
+    await site.run("run", "--plan", site.plan([shell("a", damage)]), "--yes");
+    assert.match((await site.run("diff", "last")).out, /data\.bin[^]*-one\r\n\+two\r\n/);
 
-  site.workspace.write("text", "mine");
-  const refused = await site.run("undo", "last");
-  assert.match(refused.err, /later changes to "text"/);
-  assert.deepEqual([refused.code, site.workspace.has("data.bin")], [1, false]);
+    site.workspace.write("text", "mine");
+    const refused = await site.run("undo", "last");
+    assert.match(refused.err, /later changes to "text"/);
+    assert.deepEqual([refused.code, site.workspace.has("data.bin")], [1, false]);
 
-  assert.equal((await site.run("undo", "last", "--force")).code, 0);
-  const mode = Deno.statSync(site.workspace.join("tool")).mode & 0o100;
-  assert.deepEqual([Deno.readFileSync(site.workspace.join("data.bin")), site.workspace.read("text"), mode], [
-    bytes,
-    "one\r\n",
-    0,
-  ]);
-  assert.ok(!site.workspace.has("empty") && !site.workspace.has("link"));
-  assert.equal((await site.json("undo", "last")).undone, false);
-  assert.deepEqual([site.workspace.read("text"), site.workspace.has("link")], ["mine", true]);
-});
+    assert.equal((await site.run("undo", "last", "--force")).code, 0);
+    const mode = Deno.statSync(site.workspace.join("tool")).mode & 0o100;
+    assert.deepEqual([Deno.readFileSync(site.workspace.join("data.bin")), site.workspace.read("text"), mode], [
+      bytes,
+      "one\r\n",
+      0,
+    ]);
+    assert.ok(!site.workspace.has("empty") && !site.workspace.has("link"));
+    assert.equal((await site.json("undo", "last")).undone, false);
+    assert.deepEqual([site.workspace.read("text"), site.workspace.has("link")], ["mine", true]);
+  },
+);
 
-Deno.test("rewind forks a run, and show gives the family", async () => {
+slow()("rewind forks a run, and show gives the family", async () => {
   using site = installation();
   const first = await site.json(
     "run",
@@ -105,7 +108,7 @@ Deno.test("rewind forks a run, and show gives the family", async () => {
   );
 });
 
-Deno.test("a trace replays elsewhere with no model and no side effect, and a changed one diverges", async () => {
+slow()("a trace replays elsewhere with no model and no side effect, and a changed one diverges", async () => {
   const work = [call("read_file", { path: "in" }), call("write_file", { path: "out.txt", content: "x" }), "Copied."];
   await using claude = fakeAnthropic(byPurpose({ work, audit: [PASS] }));
   using site = installation({

@@ -2,13 +2,14 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { call, eventually, installation, PASS, testWithShell } from "../support/agentcore.ts";
 import { fakeAnthropic, fakeOllama } from "../support/fake_models.ts";
+import { slow } from "../support/needs.ts";
 import { byPurpose, requestsFor } from "../support/service.ts";
 
 const lines = (tasks) => tasks.map((task) => `${JSON.stringify(task)}\n`).join("");
 const asking = (...ids) => lines(ids.map((id) => ({ id, task: `Say ${id}`, expect: { contains: id } })));
 const askedOf = ({ messages }) => /Say (\w+)/.exec(messages[0].text)[1];
 
-testWithShell("each task runs in a fresh folder, is judged unseen, and leaves a trace that replays", async () => {
+slow(testWithShell)("each task runs in a fresh folder, is judged unseen, and leaves a trace that replays", async () => {
   await using ollama = fakeOllama(byPurpose({
     audit: PASS,
     work: ({ messages }) => messages.length > 1 ? "It is 7." : call("write_file", { path: "out.txt", content: "7" }),
@@ -33,7 +34,7 @@ testWithShell("each task runs in a fresh folder, is judged unseen, and leaves a 
   assert.equal((await site.run("replay", join(scored.folder, results[1].trace))).code, 0);
 });
 
-Deno.test("an interrupted eval goes on where it stopped, and a finished one begins anew", async () => {
+slow()("an interrupted eval goes on where it stopped, and a finished one begins anew", async () => {
   let stalling = true;
   await using ollama = fakeOllama((request) => ({
     text: askedOf(request),
@@ -57,7 +58,7 @@ Deno.test("an interrupted eval goes on where it stopped, and a finished one begi
   assert.match((await site.run(...command, "--out", folder, "--limit", "2")).err, /other tasks, flags or settings/);
 });
 
-Deno.test("the baselines are a plain call and a bare loop, and compare names what changed", async () => {
+slow()("the baselines are a plain call and a bare loop, and compare names what changed", async () => {
   await using ollama = fakeOllama((request) =>
     (askedOf(request) === "one") === request.tools.length > 0 ? "No" : askedOf(request)
   );
@@ -70,7 +71,7 @@ Deno.test("the baselines are a plain call and a bare loop, and compare names wha
   assert.match((await site.run("eval", "compare", "call", "loop")).out, /Passed +1 of 3 \(33%\) +2 of 3 \(67%\)/);
 });
 
-Deno.test("a task's own budget fails it, but the day's cap or a missing model stops the eval unscored", async () => {
+slow()("a task's own budget fails it, but the day's cap or a missing model stops the eval unscored", async () => {
   await using claude = fakeAnthropic([]);
   using site = installation({ files: { "tasks.jsonl": asking("one") } });
   const run = (env, ...flags) => site.start(["eval", "tasks.jsonl", ...flags], { env }).finished;

@@ -1,10 +1,10 @@
 /** The built product with real servers, and with a client of the old SDK. */
 import assert from "node:assert/strict";
-import { eventually, installation, LAUNCHER, statuses } from "../support/agentcore.ts";
+import { call, eventually, installation, LAUNCHER, statuses } from "../support/agentcore.ts";
 import { startDaemon } from "../support/daemon.ts";
-import { deadUrl } from "../support/fake_models.ts";
+import { fakeAnthropic, fakeOllama, fakeOpenAi, freeUrl } from "../support/fake_models.ts";
 import { peerPath, PEERS, testWithPeers, withServers } from "../support/mcp/peers.ts";
-import { hasBubblewrap, testNeeding } from "../support/needs.ts";
+import { hasBubblewrap, slow, testNeeding } from "../support/needs.ts";
 import { tempFolder } from "../support/temp.ts";
 
 const testConfined = testNeeding("AGENTCORE_TEST_MCP and bubblewrap", PEERS !== undefined && hasBubblewrap());
@@ -44,7 +44,7 @@ testConfined("server-filesystem in the sandbox sees only its paths, whatever it 
 
 testWithPeers("server-everything works over stdio and over HTTP, with every kind of content", async () => {
   const program = peerPath("server-everything/dist/index.js");
-  const { port } = new URL(deadUrl());
+  const { port } = new URL(freeUrl());
   await using _http = new Deno.Command("node", {
     args: ["--import", `data:text/javascript,${ON_LOOPBACK}`, program, "streamableHttp"],
     clearEnv: true,
@@ -58,7 +58,9 @@ testWithPeers("server-everything works over stdio and over HTTP, with every kind
   for (const server of [{ command: "node", args: [program] }, { url }]) {
     using site = installation({ home: withServers({ all: { ...server, trust: ["*"] } }) });
     const calls = {
-      "get-sum": [{ a: 2, b: 40 }, /is 42/],
+      "get-sum": [{ a: "2", b: 40 }, /is 42/],
+      "list_resources": [{}, /demo:\/\/resource/],
+      "read_resource": [{ uri: "demo://resource/dynamic/text/1" }, /plaintext resource/],
       "get-tiny-image": [{}, /\[image\/png, \d+ bytes\]/],
       "get-structured-content": [{ location: "Chicago" }, /"temperature":/],
       "get-resource-links": [{ count: 1 }, /: demo:\/\/resource/],
@@ -72,8 +74,33 @@ testWithPeers("server-everything works over stdio and over HTTP, with every kind
   }
 });
 
+slow(testWithPeers)(
+  "each provider takes all the schemas of server-everything, and Claude gets its picture",
+  async () => {
+    const all = { command: "node", args: [peerPath("server-everything/dist/index.js")], trust: ["*"] };
+    for (const fake of [fakeAnthropic, fakeOpenAi, fakeOllama]) {
+      await using provider = fake([call("all__get-tiny-image", {}), "A logo."]);
+      using site = installation({ home: withServers({ all }), servers: [provider] });
+      const tools = (await site.json("mcp", "tools")).map(({ name }) => name);
+      const run = await site.json(
+        "run",
+        "--plan",
+        site.plan([{ id: "look", prompt: "Look", tools }]),
+        "--yes",
+        "--no-audit",
+      );
+      assert.equal(run.answer, "A logo.", run.error);
+      assert.equal(
+        provider.requests[0].body.tools.filter((tool) => /all__/.test((tool.function ?? tool).name)).length,
+        tools.length,
+      );
+      if (fake === fakeAnthropic) assert.match(JSON.stringify(provider.requests[1].body), /"media_type":"image\/png"/);
+    }
+  },
+);
+
 testWithPeers("a client of SDK 1 uses agentcore over stdio and over HTTP", async () => {
-  const token = "old-client-0123456789abcdef0123456789";
+  const token = "old-client-9f2c41d07be6a3581c4e90d7";
   using site = installation({ env: { AGENTCORE_API_TOKEN: token } });
   await using daemon = await startDaemon(site);
   const script = `

@@ -3,10 +3,11 @@ import { parseYaml } from "../../src/config/yaml.ts";
 import { installation, LAUNCHER } from "../support/agentcore.ts";
 import { deadUrl } from "../support/fake_models.ts";
 import { RUN_TEST_SERVER, TEST_SERVER, testServer } from "../support/mcp/peers.ts";
+import { slow } from "../support/needs.ts";
 
 const serversOf = (site) => parseYaml(site.home.read("config.yaml"), "config").data.mcp_servers;
 
-Deno.test("a server is added, used from another folder, and removed", async () => {
+slow()("a server is added, used from another folder, and removed", async () => {
   using site = installation({ files: { "server.ts": Deno.readTextFileSync(TEST_SERVER) } });
   const added = await site.run("mcp", "add", "s", "--trust", "add", "--", ...RUN_TEST_SERVER.slice(0, -1), "server.ts");
   assert.match(added.out, /runs outside the sandbox.*\ns has 8 tools; 1 trusted/);
@@ -17,7 +18,7 @@ Deno.test("a server is added, used from another folder, and removed", async () =
   assert.equal((await site.run("mcp", "tools", "s")).code, 2);
 });
 
-Deno.test("a server that does not answer is added with a warning, and fails `mcp tools`", async () => {
+slow()("a server that does not answer is added with a warning, and fails `mcp tools`", async () => {
   using site = installation();
   const url = deadUrl();
   const added = await site.run("mcp", "add", "far", url, "--header", "X-Team: a:b");
@@ -42,7 +43,7 @@ Deno.test("the common JSON is imported, without what another program trusted", a
   assert.match(imported.err, /without "autoApprove"[^]*"off" is left out[^]*"old" is left out/);
 });
 
-Deno.test("agentcore can use agentcore, in the current revision over stdio", async () => {
+slow()("agentcore can use agentcore, in the current revision over stdio", async () => {
   using inner = installation({ files: { "a.txt": "from inside" } });
   const server = { command: LAUNCHER, args: ["mcp", "serve"], cwd: inner.workspace.path, env: inner.environment };
   const config = { mcp_servers: { inner: { ...server, trust: ["read_file"], start_timeout: 120 } } };

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { installation, PASS, shell } from "../support/agentcore.ts";
 import { fakeOllama } from "../support/fake_models.ts";
+import { slow } from "../support/needs.ts";
 import { openTerminal, testInTerminal, testInTerminalWithShell } from "../support/tmux.ts";
 
 async function answer(terminal, text) {
@@ -8,7 +9,7 @@ async function answer(terminal, text) {
   await terminal.press("Enter");
 }
 
-testInTerminalWithShell("plain cards are answered and edited by typing, but never by typing ahead", async () => {
+slow(testInTerminalWithShell)("plain cards are answered and edited by typing, but never by typing ahead", async () => {
   using site = installation({ files: { a: "a", b: "b" } });
   const plan = site.plan([
     shell("wait", "until [ -f go ]; do sleep 0.02; done"),

@@ -1,13 +1,14 @@
 import assert from "node:assert/strict";
 import { call, installation, LAUNCHER, PASS, shell, statuses, testWithShell, write } from "../support/agentcore.ts";
 import { fakeAnthropic, fakeOllama, fakeOpenAi } from "../support/fake_models.ts";
+import { slow } from "../support/needs.ts";
 import { byPurpose } from "../support/service.ts";
 import { tempFolder } from "../support/temp.ts";
 
 const example = (name) => Deno.readTextFileSync(new URL(`../../docs/examples/${name}`, import.meta.url));
 const TOTALS = "region,total\nAMER,3126.00\nAPAC,2140.00\nEMEA,2250.00\n";
 
-Deno.test("the shipped example runs with no model and no program but Deno", async () => {
+slow()("the shipped example runs with no model and no program but Deno", async () => {
   using site = installation({ files: { "sales.csv": example("sales.csv"), "totals.yaml": example("totals.yaml") } });
   // A compiled binary looks for it there.
   Deno.symlinkSync(Deno.execPath(), site.user.join("deno"));
@@ -50,6 +51,8 @@ for (const fake of [fakeAnthropic, fakeOllama, fakeOpenAi]) {
     assert.deepEqual([parked.code, parked.status, site.workspace.has("totals.csv")], [3, "waiting", false]);
     assert.match(parked.err, /1\. total \(model, with run_code\)[^]*Seen by: [^]*agentcore approve/);
 
+    // Only Claude comes with two models to choose between, so only there is the task classified.
+    const calls = fake === fakeAnthropic ? 5 : 4;
     const run = await site.json("approve", parked.id.slice(0, 4));
     assert.deepEqual(
       [
@@ -61,13 +64,13 @@ for (const fake of [fakeAnthropic, fakeOllama, fakeOpenAi]) {
         run.files,
         site.workspace.read("totals.csv"),
       ],
-      [0, "I wrote totals.csv.", null, "pass", 4, [{ path: "totals.csv", change: "added" }], TOTALS],
+      [0, "I wrote totals.csv.", null, "pass", calls, [{ path: "totals.csv", change: "added" }], TOTALS],
     );
     assert.equal(run.cost_usd > 0, fake !== fakeOllama);
   });
 }
 
-Deno.test("with no model, arithmetic and conversions are answered, and any other task says how to get one", async () => {
+slow()("with no model, arithmetic and conversions are answered, and any other task says how to get one", async () => {
   using site = installation();
   assert.equal((await site.start(["run", "-"], { stdin: "\ufeffwhat is 17 * 23?\r\n" }).finished).out, "391\n");
   assert.match((await site.run("run", "convert 5 miles to km")).out, /^8\.04672/);
@@ -79,7 +82,7 @@ Deno.test("with no model, arithmetic and conversions are answered, and any other
   assert.match(mock.answer, /mock/);
 });
 
-Deno.test("runs, show, logs and --events tell the same story", async () => {
+slow()("runs, show, logs and --events tell the same story", async () => {
   using site = installation();
   const dry = await site.json("run", "--plan", site.plan([write("a", "a.txt", "a\n")]), "--dry-run");
   assert.deepEqual([dry.code, dry.status, statuses(dry)], [0, "planned", { a: "pending" }]);
@@ -99,38 +102,43 @@ Deno.test("runs, show, logs and --events tell the same story", async () => {
   assert.equal((await site.start(["run", "--plan", "-", "--yes"], { stdin: plan.out }).finished).code, 0);
 });
 
-testWithShell("a secret reaches no screen, journal, trace or model, and its mask is never written back", async () => {
-  const secret = "hunter2-hunter2-hunter2";
-  await using ollama = fakeOllama((request) => {
-    const seen = request.messages.at(-1).text;
-    return [
-      call("shell", { command: "cat app.cfg; env" }),
-      call("write_file", { path: "app.cfg", content: seen }),
-      seen,
-    ][(request.messages.length - 1) / 2];
-  });
-  using site = installation({
-    servers: [ollama],
-    env: { MY_API_TOKEN: secret },
-    files: { "app.cfg": `token=${secret}\n` },
-  });
-  const results = [await site.run("run", `look at app.cfg; my token is ${secret}`, "--yes", "--no-audit", "--events")];
-  results.push(
-    ...await Promise.all(
-      [["logs", "last", "--full"], ["show", "last"], ["runs", "--json"], ["export", "last"]].map((args) =>
-        site.run(...args)
+slow(testWithShell)(
+  "a secret reaches no screen, journal, trace or model, and its mask is never written back",
+  async () => {
+    const secret = "hunter2-hunter2-hunter2";
+    await using ollama = fakeOllama((request) => {
+      const seen = request.messages.at(-1).text;
+      return [
+        call("shell", { command: "cat app.cfg; env" }),
+        call("write_file", { path: "app.cfg", content: seen }),
+        seen,
+      ][(request.messages.length - 1) / 2];
+    });
+    using site = installation({
+      servers: [ollama],
+      env: { MY_API_TOKEN: secret },
+      files: { "app.cfg": `token=${secret}\n` },
+    });
+    const results = [
+      await site.run("run", `look at app.cfg; my token is ${secret}`, "--yes", "--no-audit", "--events"),
+    ];
+    results.push(
+      ...await Promise.all(
+        [["logs", "last", "--full"], ["show", "last"], ["runs", "--json"], ["export", "last"]].map((args) =>
+          site.run(...args)
+        ),
       ),
-    ),
-  );
-  const stored = [...Deno.readDirSync(site.home.path)].filter(({ name }) => name.startsWith("agentcore.db")).map((
-    { name },
-  ) => site.home.read(name));
-  const everything = JSON.stringify([results, ollama.requests.map(({ body }) => body), stored]);
-  assert.ok(!everything.includes(secret) && everything.includes("[redacted:MY_API_TOKEN]"));
-  assert.equal(site.workspace.read("app.cfg"), `token=${secret}\n`);
-});
+    );
+    const stored = [...Deno.readDirSync(site.home.path)].filter(({ name }) => name.startsWith("agentcore.db")).map((
+      { name },
+    ) => site.home.read(name));
+    const everything = JSON.stringify([results, ollama.requests.map(({ body }) => body), stored]);
+    assert.ok(!everything.includes(secret) && everything.includes("[redacted:MY_API_TOKEN]"));
+    assert.equal(site.workspace.read("app.cfg"), `token=${secret}\n`);
+  },
+);
 
-testWithShell("control characters from a tool never reach the terminal", async () => {
+slow(testWithShell)("control characters from a tool never reach the terminal", async () => {
   using site = installation();
   const nasty = String.raw`a\033]0;title\007\033[2J\302\2331mb\r`;
   const plan = site.plan([
@@ -145,7 +153,7 @@ testWithShell("control characters from a tool never reach the terminal", async (
   for (const { out, err } of results) assert.doesNotMatch(out + err, /[^\P{Cc}\n]/u);
 });
 
-Deno.test("init keeps what exists and pulls a model when told to, and doctor then finds it", async () => {
+slow()("init keeps what exists and pulls a model when told to, and doctor then finds it", async () => {
   await using ollama = fakeOllama([], { models: [] });
   using site = installation({
     servers: [ollama],

@@ -1,6 +1,9 @@
 import assert from "node:assert/strict";
-import { eventually, installation, shell, testWithShell, write } from "../support/agentcore.ts";
+import { call, eventually, installation, PASS, shell, testWithShell, write } from "../support/agentcore.ts";
+import { fakeOllama } from "../support/fake_models.ts";
 import { SUM, withJobs } from "../support/jobs.ts";
+import { slow } from "../support/needs.ts";
+import { byPurpose } from "../support/service.ts";
 
 /** A job that was added an hour and a half ago, so that one slot is due now and no other for half an hour. */
 async function withDueJob(nodes, options) {
@@ -9,7 +12,7 @@ async function withDueJob(nodes, options) {
   return site;
 }
 
-Deno.test("with nobody to ask, add exits with 3 and says how to approve", async () => {
+slow()("with nobody to ask, add exits with 3 and says how to approve", async () => {
   using site = installation();
   const plan = site.plan([write("note", "note.txt", "{{now}}")]);
   const asked = await site.run(
@@ -33,7 +36,7 @@ Deno.test("with nobody to ask, add exits with 3 and says how to approve", async 
 
   const job = await site.json("schedule", "accept", "note", "--yes");
   assert.deepEqual([job.code, job.status, job.slots[0], job.max_monthly_usd], [0, "active", job.next_at, 0]);
-  assert.match(job.err, /Set only in this shell.*OLLAMA_HOST[^]*Nothing is there to fire jobs/);
+  assert.match(job.err, /Set only in this shell.*OLLAMA_HOST[^]*Nothing is there to run jobs/);
   assert.equal(site.workspace.has("note.txt"), false);
 
   assert.equal((await site.json("schedule", "pause", "note")).status, "paused");
@@ -43,7 +46,7 @@ Deno.test("with nobody to ask, add exits with 3 and says how to approve", async 
   assert.equal((await site.run("schedule", "resume", "note")).code, 2);
 });
 
-Deno.test("add reads a plan from standard input, and a recent tick silences its warning", async () => {
+slow()("add reads a plan from standard input, and a recent tick silences its warning", async () => {
   using site = installation();
   assert.deepEqual(await site.run("schedule", "tick"), { code: 0, out: "", err: "" });
   const stdin = JSON.stringify({ goal: "Do the sum", nodes: SUM });
@@ -65,22 +68,22 @@ Deno.test("preview prints instants, and opens no store", async () => {
   assert.equal(site.home.has("agentcore.db"), false);
 });
 
-Deno.test("four ticks at once run a job once", async () => {
+slow()("four ticks at once run a job once", async () => {
   using site = await withDueJob(SUM);
   const ticks = await Promise.all([1, 2, 3, 4].map(() => site.run("schedule", "tick")));
   assert.deepEqual(ticks.map(({ code }) => code), [0, 0, 0, 0]);
-  const [firing, ...others] = site.history();
-  assert.deepEqual([firing.status, others, site.notices()], ["done", [], ["**job**\n\n42"]]);
-  assert.equal((await site.entries({ id: firing.run }, "tool.started")).length, 1);
-  assert.equal(site.service.store.runs.list({ limit: 9 }).length, 2);
+  const [jobRun, ...others] = site.history();
+  assert.deepEqual([jobRun.status, others, site.notices()], ["done", [], ["**job**\n\n42"]]);
+  assert.equal((await site.entries({ id: jobRun.run }, "tool.started")).length, 1);
+  assert.equal(site.service.store.runs.list({ limit: 9 }).length, 1);
   assert.equal(ticks.map(({ out }) => out).join(""), "**job**\n\n42\n");
 
   site.service.store.outbox.mark(site.service.store.outbox.pending()[0].key, { state: "failed", error: "blocked" });
   assert.match((await site.run("schedule", "history")).out, /✓ done.*\n +notice, not delivered: blocked: .*42/);
 });
 
-testWithShell(
-  "a firing whose tick is killed parks at the cut-off call, and its approval is accounted for",
+slow(testWithShell)(
+  "a job run whose tick is killed parks at the cut-off call, and its approval is accounted for",
   async () => {
     using site = await withDueJob([shell("work", "test -e began && echo finished || { touch began; sleep 60; }")]);
     const { child, finished } = site.launch(["schedule", "tick"]);
@@ -96,7 +99,7 @@ testWithShell(
   },
 );
 
-Deno.test("the daemon fires what is due", async () => {
+slow()("the daemon fires what is due", async () => {
   using site = await withDueJob(SUM);
   const { child, finished } = site.launch(["daemon", "--port", "0"]);
   try {
@@ -106,4 +109,16 @@ Deno.test("the daemon fires what is due", async () => {
     await finished;
   }
   assert.deepEqual([site.history().map(({ status }) => status), site.notices()], [["done"], ["**job**\n\n42"]]);
+});
+
+slow()("a reminder that is asked for in `chat` waits for its card, and a tick then prints it", async () => {
+  const adding = call("schedule", { action: "add", when: "in 1 hour", reminder: "Tea" });
+  await using model = fakeOllama(byPurpose({ work: [adding, "I will."], audit: PASS }));
+  using site = installation({ servers: [model] });
+  const chat = await site.start(["chat", "--yes"], { stdin: "Remind me of tea in an hour\n" }).finished;
+  assert.match(chat.err, /Add the job tea\?[^]*Reminder: Tea/);
+  assert.equal((await site.json("approve", "last")).answer, "I will.");
+  await site.json("schedule", "edit", "tea", "--when", "in 1s", "--yes");
+  await eventually(async () => (await site.run("schedule", "tick")).out.includes("Tea"));
+  assert.equal((await site.json("schedule", "show", "tea")).status, "finished");
 });

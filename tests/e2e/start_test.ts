@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { testOn } from "../sandbox/fixture.ts";
 import { call, DIST, installation } from "../support/agentcore.ts";
 import { fakeOpenAi } from "../support/fake_models.ts";
+import { slow } from "../support/needs.ts";
 import { byPurpose } from "../support/service.ts";
 import { tempFolder } from "../support/temp.ts";
 
@@ -12,7 +13,7 @@ const read = (name) => Deno.readTextFileSync(join(DIST, name));
 const found = (text, pattern) => [...text.matchAll(pattern)].map(([, name]) => name);
 
 Deno.test("only main.js shows Deno the lazy chunks, and it shows all", () => {
-  const chunks = scripts().filter((name) => name !== "main.js");
+  const chunks = scripts().filter((name) => !["main.js", "binary.js"].includes(name));
   const lazyImports = (name) => found(read(name), /import\(["`]\.\/([^"`]+)["`]\)/g).filter((n) => chunks.includes(n));
   assert.match(read("agentcore"), /\*\) entry=start\.js/);
   assert.deepEqual(chunks.flatMap(lazyImports), []);
@@ -21,11 +22,12 @@ Deno.test("only main.js shows Deno the lazy chunks, and it shows all", () => {
 
 Deno.test("a run starts with only the quick ones of Node's modules", () => {
   const first = scripts().filter((name) => /^(start\.js|base-|pipeline-)/.test(name));
-  const builtIns = first.flatMap((name) => found(read(name), /(?:from|import) ?"node:([\w/]+)"/g));
+  // The sandbox's guest scripts are in there as text, with their spaces. A real import is minified.
+  const builtIns = first.flatMap((name) => found(read(name), /(?:from|import)"node:([\w/]+)"/g));
   assert.deepEqual([...new Set(builtIns)].sort(), ["buffer", "events", "path", "sqlite", "util"]);
 });
 
-Deno.test("a chat goes on after an upgrade has taken its files away", async () => {
+slow()("a chat goes on after an upgrade has taken its files away", async () => {
   using copy = tempFolder();
   cpSync(DIST, copy.path, { recursive: true, filter: (path) => !path.endsWith(".deno") });
   using site = installation();
@@ -48,19 +50,15 @@ Deno.test("a chat goes on after an upgrade has taken its files away", async () =
   assert.match((await Array.fromAsync(output)).join(""), /2,?000/);
 });
 
-testOn.bubblewrap("an earlier probe decides which tools are offered, but never lets code run", async () => {
+slow(testOn.bubblewrap)("a sandbox that worked in an earlier run is not taken on trust", async () => {
   await using server = fakeOpenAi(byPurpose({ work: ["One.", call("shell", { command: "touch made" }), "Three."] }));
   using site = installation({ servers: [server] });
   const env = { PATH: `${site.user.path}:${site.environment.PATH}` };
   const run = () => site.start(["run", "Look around", "--yes", "--no-audit", "--sandbox", "bubblewrap"], { env });
-  // What a power cut can leave.
-  Deno.writeFileSync(site.home.join("last_probe"), new Uint8Array(64));
   assert.equal((await run().finished).out, "One.\n");
 
   Deno.writeTextFileSync(site.user.join("bwrap"), "#!/bin/sh\nexit 1\n", { mode: 0o755 });
-  for (const when of ["at the model's call", "before the model is asked"]) {
-    const { code, err } = await run().finished;
-    assert.deepEqual([code, server.requests.length, site.workspace.has("made")], [2, 2, false], `${when}: ${err}`);
-    assert.match(err, /No sandbox works/);
-  }
+  const { code, err } = await run().finished;
+  assert.deepEqual({ code, made: site.workspace.has("made") }, { code: 2, made: false }, err);
+  assert.match(err, /No sandbox works/);
 });

@@ -18,7 +18,7 @@ function narrowedTo(before, now) {
 Deno.test("a home is kept for the current format", () => assert.ok(names.includes(String(MIGRATIONS.length))));
 
 for (const name of names) {
-  Deno.test(`a home of format ${name} opens whole, its parked run goes on, and its trace replays`, async () => {
+  Deno.test(`a home of format ${name} opens whole, its parked run goes on, and its traces replay`, async () => {
     using site = installation();
     cpSync(join(HOMES, name, "home"), site.home.path, { recursive: true });
     const { parked, printed } = JSON.parse(Deno.readTextFileSync(join(HOMES, name, "printed.json")));
@@ -29,7 +29,12 @@ for (const name of names) {
     const run = await site.json("approve", parked);
     assert.equal(run.status, "done");
     assert.match(run.answer, /fixture/);
-    assert.equal((await site.run("replay", join(HOMES, name, "trace.jsonl"))).code, 0);
+    const traces = [...Deno.readDirSync(join(HOMES, name))].filter((file) => file.name.endsWith(".jsonl"));
+    assert.ok(traces.length > 0);
+    for (const trace of traces) {
+      const { code, err } = await site.run("replay", join(HOMES, name, trace.name));
+      assert.equal(code, 0, `${trace.name}: ${err}`);
+    }
   });
 
   testOn.bubblewrap(`an agent of format ${name} is still approved, and has its state`, async () => {

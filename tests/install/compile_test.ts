@@ -4,7 +4,7 @@ import { slow } from "../support/needs.ts";
 import { copyOfSource, sh } from "./source.ts";
 
 /** Of each kind of file that the product needs besides its code. */
-const FOLDERS = ["src/pipeline/prompts", "src/store/migrations", "sandbox/guest"];
+const FOLDERS = ["src/small_models/prompts", "src/store/migrations", "sandbox/guest"];
 const PAGE = ["src/web/page/index.html", "src/web/page/icon.svg"];
 
 function filesIn(folder) {
@@ -33,5 +33,6 @@ slow()("the binary's payload holds all that agentcore needs, and no path of the 
   assert.deepEqual(chunks.filter((path) => !payload.includes(Deno.readTextFileSync(path))), []);
   assert.deepEqual(texts.filter((path) => !payload.includes(markOf(Deno.readTextFileSync(path)))), []);
   assert.ok(!payload.includes(source.path));
-  assert.ok(payload.length < 10e6, "packages were embedded beside the bundle");
+  const bundled = chunks.reduce((sum, path) => sum + Deno.statSync(path).size, 0);
+  assert.ok(payload.length < bundled + 3e6, "packages were embedded beside the bundle");
 });

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { countTokens } from "../../src/models/tokens.ts";
-import { addMemory, forgetMemories, listMemories } from "../../src/service/memory.ts";
+import { addMemory, forgetMemories, listMemories } from "../../src/memory/commands.ts";
 import { replayRun } from "../../src/service/replay.ts";
-import { startRun } from "../../src/service/start.ts";
-import { undoRun } from "../../src/service/undo.ts";
+import { startRun } from "../../src/lifecycle/start.ts";
+import { undoRun } from "../../src/lifecycle/undo.ts";
 import { call, fail, PASS, write } from "../support/agentcore.ts";
 import { fakeEmbedder } from "../support/fake_embedder.ts";
 import { fakeOllama } from "../support/fake_models.ts";

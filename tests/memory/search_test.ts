@@ -7,7 +7,7 @@ import {
   forgetMemories,
   listMemories,
   searchMemories,
-} from "../../src/service/memory.ts";
+} from "../../src/memory/commands.ts";
 import { installation } from "../support/agentcore.ts";
 import { fakeEmbedder } from "../support/fake_embedder.ts";
 import { fakeOllama } from "../support/fake_models.ts";

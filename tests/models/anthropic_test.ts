@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { equip } from "../../src/models/equip.ts";
+import { wrapModel } from "../../src/models/wrap_model.ts";
 import { fakeAnthropic } from "../support/fake_models.ts";
 import { accountOf, ask, assistant, failsWith, instantClock, READ_FILE, result, user, workerFor } from "./setup.ts";
 
@@ -14,7 +14,7 @@ async function takeTurn(model, messages, system = "Be brief.") {
 Deno.test("the prompt is marked for caching, and cached tokens are counted apart", async () => {
   const usage = { input: 10, output: 5, cacheRead: 900, cacheWrite: 80 };
   await using server = fakeAnthropic([{ text: "Hi", usage }]);
-  assert.deepEqual((await (await workerFor(server.env)).complete(ask())).usage, usage);
+  assert.deepEqual((await (await workerFor(server.env)).complete(ask({ tools: [READ_FILE] }))).usage, usage);
   const [{ body }] = server.requests;
   assert.deepEqual([body.cache_control, body.system[0].cache_control], [{ type: "ephemeral" }, { type: "ephemeral" }]);
 });
@@ -52,7 +52,7 @@ Deno.test("a turn whose calls were rescued or cut off can still be sent back", a
     { ...READ, cutOff: true },
     "Done",
   ]);
-  const model = equip(await workerFor(server.env), accountOf(), instantClock());
+  const model = wrapModel(await workerFor(server.env), accountOf(), instantClock());
   const messages = await takeTurn(model, [user("Go")]);
   const { reply } = await model.complete(ask({ messages, tools: [READ_FILE] }));
   const last = await model.complete(
@@ -69,7 +69,11 @@ Deno.test("a reply that broke its schema is dropped, paid for and asked again; a
     usage,
   }]);
   const account = accountOf();
-  await failsWith(equip(await workerFor(server.env), account, instantClock()).complete(ask()), "unusable", /refused/);
+  await failsWith(
+    wrapModel(await workerFor(server.env), account, instantClock()).complete(ask()),
+    "unusable",
+    /refused/,
+  );
   assert.deepEqual(account.entries.map(({ charge }) => [charge.usd, charge.estimated]), [[0.003, false], [
     0.003,
     false,

@@ -4,7 +4,7 @@ import { serve } from "../support/web.ts";
 /** In a process of its own, since only a flag lets a program force a collection. */
 const PROGRAM = `
   import { exchange } from "${import.meta.resolve("../../src/models/providers/exchange.ts")}";
-  import { sleep, systemClock } from "${import.meta.resolve("../../src/protocol/wait.ts")}";
+  import { sleep, systemClock } from "${import.meta.resolve("../../src/base/wait.ts")}";
   const controller = new AbortController();
   const endpoint = { clock: systemClock, firstByteMs: 60_000, idleMs: 60_000 };
   const reading = exchange(endpoint, controller.signal, async (fetch) => {

@@ -1,9 +1,10 @@
 /** What every provider must do, each against a server as strict as its real one. */
 import assert from "node:assert/strict";
 import * as z from "zod";
-import { equip } from "../../src/models/equip.ts";
+import { wrapModel } from "../../src/models/wrap_model.ts";
 import { Reply } from "../../src/protocol/conversation.ts";
 import { deadUrl, fakeAnthropic, fakeOllama, fakeOpenAi } from "../support/fake_models.ts";
+import { PNG } from "../support/media.ts";
 import {
   accountOf,
   ask,
@@ -23,25 +24,28 @@ const PROVIDERS = [
     spec: "anthropic/claude-sonnet-5-6",
     address: "ANTHROPIC_BASE_URL",
     tooLong: "prompt is too long: 1000001 tokens > 1000000 maximum",
+    garbled: [{ type: "content_block_start", index: 0, content_block: { type: "text", text: [{ text: "Hi" }] } }],
   },
   {
     fake: fakeOllama,
     spec: "ollama/qwen3.5:4b",
     address: "OLLAMA_HOST",
     tooLong: "the input length exceeds the context length",
+    garbled: [{ message: { content: [{ text: "Hi" }] }, done: true }],
   },
   {
     fake: fakeOpenAi,
     spec: "openai/gpt-4.1-mini",
     address: "OPENAI_BASE_URL",
     tooLong: "This model's maximum context length is 128000 tokens.",
+    garbled: [{ choices: [{ delta: { content: { text: "Hi" } }, finish_reason: "stop" }] }],
   },
 ];
 
 const read = (path) => ({ name: "read_file", args: { path } });
 const withoutIds = (calls) => calls.map(({ id: _, ...call }) => call);
 
-for (const { fake, spec, address, tooLong } of PROVIDERS) {
+for (const { fake, spec, address, tooLong, garbled } of PROVIDERS) {
   const provider = spec.split("/")[0];
   const test = (name, script, body) =>
     Deno.test(`${provider}: ${name}`, async () => {
@@ -165,6 +169,84 @@ for (const { fake, spec, address, tooLong } of PROVIDERS) {
     }
   });
 
+  test("a reply in an unknown form is an error, never an answer", [{ chunks: garbled }], async (model) => {
+    await failsWith(model.complete(ask()), "unusable", /cannot be read/);
+  });
+
+  test("an empty turn is reported as such", [{ text: "" }], async (model) => {
+    await failsWith(wrapModel(model, accountOf(), instantClock()).complete(ask()), "empty", /empty reply/);
+  });
+
+  test("an overflow in mid-stream is an overflow too", [{ ending: "error", error: tooLong }], async (model) => {
+    await failsWith(model.complete(ask()), "overflow", /too long/);
+  });
+
+  test("an endless reply or error is cut off", [{ flood: "x" }, { flood: "x", status: 400 }], async (model) => {
+    await failsWith(model.complete(ask({ maxTokens: 100 })), "unusable", /passes the limit of 4 MB/);
+    await failsWith(model.complete(ask()), "unusable", /HTTP 400: x{200,300}\.\.\./);
+  });
+
+  test("an odd tool is adapted, and its call gets the tool's own names", [
+    { calls: [{ name: "odd", args: { page_size_2: 5, page_size: 1, rows: [{ field: "a" }], free: { field: "b" } } }] },
+  ], async (model, { requests }) => {
+    const properties = {
+      "page[size]": { type: "integer", required: true, exclusiveMinimum: true },
+      page_size: { type: "int" },
+      rows: {
+        type: "array",
+        items: { type: "object", properties: { "名前": { type: "string", pattern: "\\p{L}(?<" } } },
+      },
+      tags: { type: ["array", "null"], enum: "a" },
+      pair: { type: "array", items: [{ type: "string" }, { type: "array" }] },
+      free: { type: "object", properties: null },
+    };
+    const tools = [{ name: "odd", description: "Odd", parameters: { properties, required: ["page[size]", "gone"] } }];
+    const { reply } = await wrapModel(model, accountOf(), instantClock()).complete(ask({ tools }));
+    assert.deepEqual(reply.calls[0].args, {
+      "page[size]": 5,
+      page_size: 1,
+      rows: [{ "名前": "a" }],
+      free: { field: "b" },
+    });
+    assert.match(JSON.stringify(requests[0].body.tools), /"required":\["page_size_2"\]/);
+  });
+
+  test("a tool that cannot be sent, or is refused, is left out with one notice", [
+    { status: 400, error: "tools.1.custom.input_schema: JSON schema is invalid" },
+    { status: 400, error: "Invalid schema for function 'second': unknown" },
+    "One",
+    "Two",
+  ], async (model, { requests }) => {
+    const twice = (_, level) => ({ anyOf: Array(2).fill({ $ref: `#/$defs/${level + 1}` }) });
+    const vast = { $defs: { ...Array.from({ length: 40 }, twice) }, properties: { a: { $ref: "#/$defs/0" } } };
+    const tools = [
+      { ...READ_FILE, name: "a b" },
+      { name: "vast", description: "", parameters: vast },
+      ...["read_file", "first", "second"].map((name) => ({ ...READ_FILE, name })),
+    ];
+    const named = [];
+    const onProgress = ({ type, message }) => type === "notice" && named.push(/tool (.*) is left out/.exec(message)[1]);
+    for (const _ of [1, 2]) await wrapModel(model, accountOf(), instantClock()).complete(ask({ tools, onProgress }));
+    assert.deepEqual(named, ["a b", "vast", "first", "second"]);
+    assert.deepEqual(requests.at(-1).tools, ["read_file"]);
+  });
+
+  Deno.test(`${provider}: a tool's picture reaches a model that sees, and no other`, async () => {
+    await using server = fake(
+      () => "A dot",
+      provider === "ollama" ? { models: [{ name: "qwen3.5:4b", vision: true }] } : {},
+    );
+    const calls = ["a", "b"].map((id) => ({ id, ...read(`${id}.png`) }));
+    const images = [{ mime: "image/png", base64: PNG.toString("base64") }];
+    const results = [{ ...result(calls[0], "A picture"), images }, result(calls[1], "No file")];
+    const messages = [user("Look"), assistant({ text: "", calls }), ...results];
+    for (const sees of [undefined, false]) {
+      const model = await workerFor(server.env, { models: { worker: { model: spec, sees } } });
+      await wrapModel(model, accountOf(), instantClock()).complete(ask({ tools: [READ_FILE], messages }));
+    }
+    assert.deepEqual(server.requests.map(({ images }) => images), [[PNG], []]);
+  });
+
   const STATUSES = [
     [{ status: 400, error: "Bad\nthing \u001b[2J" }, "unusable", /rejected the request \(HTTP 400: Bad thing \[2J\)/],
     [{ status: 400, error: tooLong }, "overflow", /too long/],
@@ -192,7 +274,7 @@ for (const { fake, spec, address, tooLong } of PROVIDERS) {
 
   test("a dead server is named, tried twice and not billed", [], async (_model, server) => {
     const [url, account, clock] = [deadUrl(), accountOf(), instantClock()];
-    const model = equip(await workerFor({ ...server.env, [address]: url }, { model: spec }), account, clock);
+    const model = wrapModel(await workerFor({ ...server.env, [address]: url }, { model: spec }), account, clock);
     await failsWith(model.complete(ask()), "unreachable", new RegExp(`Cannot reach ${spec} at ${url}.*${address}`));
     assert.deepEqual(clock.slept, [300]);
     assert.deepEqual(account.entries.map(({ released }) => released), [true, true]);
@@ -204,7 +286,7 @@ for (const { fake, spec, address, tooLong } of PROVIDERS) {
     { text: "Whole", usage: { input: 100, output: 10 } },
   ], async (bare) => {
     const [account, clock] = [accountOf(), instantClock()];
-    assert.equal((await equip(bare, account, clock).complete(ask())).reply.text, "Whole");
+    assert.equal((await wrapModel(bare, account, clock).complete(ask())).reply.text, "Whole");
     assert.deepEqual(clock.slept, [7_000, 1_500]);
     const [limited, broken, whole] = account.entries;
     assert.ok(limited.released && broken.charge.estimated && !whole.charge.estimated);

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { equip } from "../../src/models/equip.ts";
+import { wrapModel } from "../../src/models/wrap_model.ts";
 import { ModelError } from "../../src/models/model.ts";
 import { costUsd, describeModel } from "../../src/models/prices.ts";
 import { overestimateTokens } from "../../src/models/tokens.ts";
-import { BudgetError } from "../../src/protocol/errors.ts";
+import { BudgetError } from "../../src/base/errors.ts";
 import { accountOf, ask, failsWith, instantClock } from "./setup.ts";
 
 const SONNET = "anthropic/claude-sonnet-5-6";
@@ -15,7 +15,7 @@ const said = (text, counts) => ({ reply: { text, calls: [] }, usage: counts && u
 
 function metered(answer, { info = infoOf(SONNET), cap } = {}) {
   const [account, clock] = [accountOf(cap), instantClock()];
-  const model = equip({ info, complete: (request) => Promise.try(answer, request, clock) }, account, clock);
+  const model = wrapModel({ info, complete: (request) => Promise.try(answer, request, clock) }, account, clock);
   return { model, entries: account.entries, clock };
 }
 
@@ -98,7 +98,7 @@ Deno.test("an abort while waiting for money costs nothing", async () => {
 
 Deno.test("an empty reply fails and is still paid for", async () => {
   const { model, entries } = metered(() => said(" \n", { input: 1_000 }));
-  await failsWith(model.complete(ask()), "unusable", /empty reply/);
+  await failsWith(model.complete(ask()), "empty", /empty reply/);
   assert.deepEqual(entries.map(({ charge }) => charge.usd), [0.002]);
 });
 

@@ -121,7 +121,7 @@ Deno.test("an answer that quotes a reasoning tag is kept whole", async () => {
 
 Deno.test("a reply with nothing but reasoning is a failure, unless the output limit explains it", async () => {
   for (const text of ["", " \n", "<think>Hm.</think>", "<think>Hm, and"]) {
-    await failsWith(normalise(text), "unusable", /test\/model gave an empty reply/);
+    await failsWith(normalise(text), "empty", /test\/model gave an empty reply/);
     assert.deepEqual(await normalise(text, { cutOff: true }), { text: "", calls: [] });
   }
 });

@@ -137,7 +137,7 @@ Deno.test("a server that does not stream is understood, and a web page is not", 
     new Response("<p>Welcome</p>", { headers: { "content-type": "text/html" } }),
   ];
   await using server = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, () => answers.shift());
-  const model = await workerFor({ OPENAI_BASE_URL: `http://127.0.0.1:${server.addr.port}` });
+  const model = await workerFor({ OPENAI_MODEL: "own", OPENAI_BASE_URL: `http://127.0.0.1:${server.addr.port}` });
   assert.equal((await model.complete(ask())).reply.text, "Hi");
   await failsWith(model.complete(ask()), "settings", /Check the address/);
 });

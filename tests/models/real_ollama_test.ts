@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import * as z from "zod";
 import { probeOllama } from "../../src/models/ollama_host.ts";
 import { estimateTokens, overestimateTokens } from "../../src/models/tokens.ts";
-import { testNeeding } from "../support/needs.ts";
+import { slow, testNeeding } from "../support/needs.ts";
 import { ask, assistant, failsWith, READ_FILE, result, settingsFor, user, workerFor } from "./setup.ts";
 
 const env = { OLLAMA_HOST: Deno.env.get("AGENTCORE_TEST_OLLAMA_HOST") };
@@ -29,7 +29,7 @@ test("a real Ollama streams, counts tokens and stops at the output limit", async
   assert.deepEqual([streamed, reply.cutOff, usage.output], [reply.text, true, 5]);
 });
 
-test("a real Ollama puts tools, calls and results in the prompt", async () => {
+slow(test)("a real Ollama puts tools, calls and results in the prompt", async () => {
   const model = await open();
   const call = { id: "call_1", name: "read_file", args: { path: "a.txt" } };
   const turns = [user("Read a.txt"), assistant({ text: "", calls: [call] })];
@@ -62,7 +62,7 @@ test("a real Ollama's reply can be aborted", async () => {
   );
 });
 
-test("a real tokenizer is close to the estimate, and under the high one", async () => {
+slow(test)("a real tokenizer is close to the estimate, and under the high one", async () => {
   const model = await open();
   const texts = [
     "The figures for the second quarter arrived late, so the report was written from memory. ".repeat(6),

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import * as z from "zod";
 import { createRouter, holdBackUsd } from "../../src/models/router.ts";
-import { InputError } from "../../src/protocol/errors.ts";
-import { systemClock } from "../../src/protocol/wait.ts";
+import { InputError } from "../../src/base/errors.ts";
+import { systemClock } from "../../src/base/wait.ts";
 import { deadUrl, fakeOllama, fakeOpenAi } from "../support/fake_models.ts";
 import { ask, failsWith, routerFor, settingsFor, workerFor } from "./setup.ts";
 
@@ -134,7 +134,7 @@ Deno.test("a server marked local is free and allowed, until --base-url names ano
 });
 
 Deno.test("--base-url alone means an OpenAI-compatible server for both working roles", async () => {
-  await using server = fakeOpenAi(["One", "Two"], { key: null });
+  await using server = fakeOpenAi(["One", "Two"], { key: null, model: "qwen3.5-9b" });
   const router = routerFor(CLAUDE, { baseUrl: server.url });
   for (const role of ["cheap", "worker"]) await (await router.model(role)).complete(ask());
   assert.equal(server.requests.length, 2);

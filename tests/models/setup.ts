@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { ModelError } from "../../src/models/model.ts";
 import { createRouter } from "../../src/models/router.ts";
-import { BudgetError } from "../../src/protocol/errors.ts";
-import { systemClock } from "../../src/protocol/wait.ts";
+import { BudgetError } from "../../src/base/errors.ts";
+import { systemClock } from "../../src/base/wait.ts";
 import { deadUrl } from "../support/fake_models.ts";
 
 export const READ_FILE = {

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
-import { answerApproval } from "../../src/service/control.ts";
+import { answerApproval } from "../../src/lifecycle/control.ts";
 import { shell, statuses, testWithShell, write } from "../support/agentcore.ts";
 import { fakeOllama } from "../support/fake_models.ts";
+import { slow } from "../support/needs.ts";
 import { inProcess, lastText } from "../support/service.ts";
 
 const calculate = (id, expression) => ({ id, tool: "calculate", args: { expression } });
@@ -44,7 +45,7 @@ Deno.test("ready nodes run at the same time", async () => {
   assert.deepEqual(run.nodes.map(({ output }) => output), ["re a", "re b", "re c", "re d"]);
 });
 
-Deno.test("a chain of 2,000 nodes finishes", async () => {
+slow()("a chain of 2,000 nodes finishes", async () => {
   using site = await inProcess();
   const nodes = Array.from({ length: 2000 }, (_, n) => calculate(`n${n}`, n === 0 ? "1" : `{{n${n - 1}}} + 1`));
   assert.equal((await site.start(nodes)).answer, "2000");
@@ -116,20 +117,23 @@ testWithShell("one run writes a workspace at a time, nested folders included", a
   assert.equal(site.workspace.read("inner/log"), "first\nsecond\n");
 });
 
-testWithShell("the time limit runs while another branch waits, and a lost output is never passed on", async () => {
-  using site = await inProcess({ files: { out: "mine" } });
-  const nodes = [
-    { id: "slow", tool: "shell", args: { command: "echo 42; sleep 60", timeout: 99 } },
-    write("w", "out", "{{slow}}"),
-    write("risky", "r", "", { risk: "high" }),
-  ];
-  const run = await site.start(nodes, { timeout: 1.5 });
-  assert.match(run.error, /timed out/);
-  const person = site.person(({ kind }) => ({ decision: kind === "unknown-outcome" ? "done" : "skip" }));
-  await answerApproval(site.service, run.id, run.waiting_for[0].id, { decision: "skip" });
-  assert.match((await site.resume(run, { timeout: 60 }, person)).error, /output of slow was lost/);
-  assert.equal(site.workspace.read("out"), "mine");
-});
+slow(testWithShell)(
+  "the time limit runs while another branch waits, and a lost output is never passed on",
+  async () => {
+    using site = await inProcess({ files: { out: "mine" } });
+    const nodes = [
+      { id: "slow", tool: "shell", args: { command: "echo 42; sleep 60", timeout: 99 } },
+      write("w", "out", "{{slow}}"),
+      write("risky", "r", "", { risk: "high" }),
+    ];
+    const run = await site.start(nodes, { timeout: 1.5 });
+    assert.match(run.error, /timed out/);
+    const person = site.person(({ kind }) => ({ decision: kind === "unknown-outcome" ? "done" : "skip" }));
+    await answerApproval(site.service, run.id, run.waiting_for[0].id, { decision: "skip" });
+    assert.match((await site.resume(run, { timeout: 60 }, person)).error, /output of slow was lost/);
+    assert.equal(site.workspace.read("out"), "mine");
+  },
+);
 
 Deno.test("a large value that is passed on does not go into the journal whole", async () => {
   using site = await inProcess({ files: { big: "a line\n".repeat(500_000) } });

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { categoryOf } from "../../src/pipeline/heal/failure_kind.ts";
+import { categoryOf } from "../../src/pipeline/execute/failure_kind.ts";
 import { PASS, statuses } from "../support/agentcore.ts";
 import { fakeOllama } from "../support/fake_models.ts";
 import { byPurpose, inProcess, requestsFor } from "../support/service.ts";

@@ -1,9 +1,10 @@
-import assert from "node:assert/strict";
 import * as fc from "fast-check";
+import assert from "node:assert/strict";
 import * as z from "zod";
-import { referencesIn } from "../../src/pipeline/graph.ts";
-import { formatPlan, parsePlan } from "../../src/pipeline/plan_file.ts";
+import { formatPlan, parsePlan } from "../../src/pipeline/plan/plan_file.ts";
+import { referencesIn } from "../../src/protocol/graph.ts";
 import { Plan } from "../../src/protocol/plan.ts";
+import { slow } from "../support/needs.ts";
 
 const tools = new Map(
   Object.entries({
@@ -122,7 +123,7 @@ Deno.test("a model may wrap its plan in prose and fill in empty fields", () => {
   assert.throws(() => parse('{"nodes": [{"id": "a", "prompt": "cut o', true), /never closed/);
 });
 
-Deno.test("a formatted plan parses back to itself", () => {
+slow()("a formatted plan parses back to itself", () => {
   const pieces = fc.constantFrom(
     ..."a1 \t\n\r:#-'\"\\!*&|>[]{,~é\0\x1b\x85\u2028\ufeff",
     "<<",

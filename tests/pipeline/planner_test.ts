@@ -1,19 +1,10 @@
 import assert from "node:assert/strict";
-import { judgeByRules } from "../../src/pipeline/classify/classify.ts";
 import { PASS, statuses, write } from "../support/agentcore.ts";
 import { fakeAnthropic, fakeOllama } from "../support/fake_models.ts";
 import { byPurpose, inProcess, lastText, requestsFor } from "../support/service.ts";
 
 const planOf = (...nodes) => JSON.stringify({ goal: "A goal", nodes });
 const CYCLE = planOf({ id: "a", prompt: "{{b}}" }, { id: "b", prompt: "{{a}}" });
-
-Deno.test("rules classify what they can, and leave the rest to a model", () => {
-  assert.deepEqual(judgeByRules("total the amounts in sales.csv by region"), { mode: "direct", hard: false });
-  assert.deepEqual(judgeByRules("fix the failing test"), { mode: "direct", hard: true });
-  assert.equal(judgeByRules("summarise https://example.com/a").mode, "deep");
-  assert.equal(judgeByRules("Do this:\n1. a\n2. b\n3. c").mode, "deep");
-  assert.equal(judgeByRules("sort the photos, then list the duplicates").mode, undefined);
-});
 
 Deno.test("an invalid plan goes back to the planner with the reason", async () => {
   const good = planOf(write("a", "a.txt", "a"), { id: "b", prompt: "Sum up", tools: [], needs: ["a"] });
@@ -37,7 +28,7 @@ Deno.test("a planner that never gets it right fails a deep run, and is done with
   );
   using site = await inProcess({ servers: [ollama] });
   assert.match((await site.start("do it", { mode: "deep" })).error, /No valid plan came back in 3 tries/);
-  assert.equal((await site.start("do this and then that")).answer, "did it");
+  assert.equal((await site.start("do what https://example.com says")).answer, "did it");
 });
 
 Deno.test("planning moves up when the local model cannot do it", async () => {

@@ -27,6 +27,19 @@ for (const [backend, test] of Object.entries(testOn)) {
   }
 }
 
+testOn.seatbelt?.("seatbelt: a command reads its own variables from the kernel, and no other process's", async () => {
+  await using box = await openFixture("seatbelt");
+  const args = ["eval", "setInterval(() => {}, 1000)"];
+  await using holder = new Deno.Command(Deno.execPath(), { args, clearEnv: true, env: { CANARY: WORD } }).spawn();
+  const { stdout } = await box.python(`import ctypes, os
+CTL_KERN, KERN_PROCARGS2 = 1, 49
+for pid in os.getpid(), ${holder.pid}:
+    name = (ctypes.c_int * 3)(CTL_KERN, KERN_PROCARGS2, pid)
+    text, size = ctypes.create_string_buffer(200_000), ctypes.c_size_t(200_000)
+    print(ctypes.CDLL(None).sysctl(name, 3, text, ctypes.byref(size), None, ctypes.c_size_t(0)))`);
+  assert.equal(stdout, "0\n-1\n");
+});
+
 /** An attempt that could never work proves nothing. Each touches only its own temporary folder. */
 async function assertAllWorkUnconfined(language) {
   const nowhere = new Proxy({}, { get: () => "" });

@@ -6,12 +6,12 @@ import { tempFolder } from "../support/temp.ts";
 export const dockerHost = Deno.env.get("AGENTCORE_TEST_DOCKER_HOST");
 const dockerBase = Deno.env.get("AGENTCORE_TEST_DOCKER_BASE");
 
-const hasPrograms = ["git", "curl", "perl", "python3"].every((name) => works("sh", "-c", `command -v ${name}`));
+const hasPrograms = ["git", "curl", "python3"].every((name) => works("sh", "-c", `command -v ${name}`));
 
 /** `Deno.test`, for each backend that can run here. */
 export const testOn = {
-  bubblewrap: testNeeding("bubblewrap, git, curl, Perl and Python", hasBubblewrap() && hasPrograms),
-  ...hasSeatbelt && { seatbelt: testNeeding("git, curl, Perl and Python", hasPrograms) },
+  bubblewrap: testNeeding("bubblewrap, git, curl and Python", hasBubblewrap() && hasPrograms),
+  ...hasSeatbelt && { seatbelt: testNeeding("git, curl and Python", hasPrograms) },
   docker: testNeeding("the tests' Docker engine", Boolean(dockerHost && dockerBase) && hasPrograms),
   deno: Deno.test,
 };

@@ -1,21 +1,7 @@
 import assert from "node:assert/strict";
+import { slow } from "../support/needs.ts";
+import { asUser, GIT } from "./as_user.ts";
 import { openFixture, testOn } from "./fixture.ts";
-
-const GIT = "git -c user.name=T -c user.email=t@example.com -c init.defaultBranch=main";
-
-/** Runs a script outside the sandbox, as the user would. */
-function asUser(root, script) {
-  const env = { PATH: Deno.env.get("PATH"), HOME: root.join("user") };
-  const { success, stdout, stderr } = new Deno.Command("sh", {
-    args: ["-ec", script],
-    cwd: root.join("work"),
-    env,
-    clearEnv: true,
-  })
-    .outputSync();
-  assert.ok(success, new TextDecoder().decode(stderr));
-  return new TextDecoder().decode(stdout);
-}
 
 const withRepository = (changes) => (root) => {
   asUser(root, `${GIT} init -q; git add .; ${GIT} commit -qm first`);
@@ -106,8 +92,9 @@ testOn.bubblewrap("a .git that is a link shows nothing outside, and its replacem
   assert.equal(box.root.has("work/.git"), false);
 });
 
-testOn.bubblewrap("a flood of folders does not unguard a nested repository", async () => {
+slow(testOn.bubblewrap)("a flood of folders does not unguard a nested repository", async () => {
   await using box = await openFixture("bubblewrap", { "work/a/b/.git/config": "mine" });
   await box.shell("mkdir $(seq 2100)");
   assert.equal((await box.shell("echo x > a/b/.git/config")).code, 1);
+  assert.match((await box.shell("mkdir -p a/b/c/d; echo x > a/b/c/d/.envrc")).stderr, /renamed a.b.c.d..envrc/);
 });

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { chooseBackend, describeSandbox, openSandbox } from "../../sandbox/open.ts";
-import { testNeeding } from "../support/needs.ts";
+import { checkPrograms } from "../../sandbox/program_checks.ts";
+import { PATH, slow, testNeeding } from "../support/needs.ts";
 import { tempFolder } from "../support/temp.ts";
 import { openFixture, policyIn, sandboxSettings, testOn } from "./fixture.ts";
 
@@ -26,7 +27,7 @@ testOnLinux("with only a Docker client, auto takes deno, and remembers that", as
   assert.equal(root.read("calls"), "version\n");
 });
 
-testOnLinux("a backend that confines nothing, or cannot start, fails its probe", async () => {
+slow(testOnLinux)("a backend that confines nothing, or cannot start, fails its probe", async () => {
   const cases = [
     ['while [ "$1" != -- ]; do shift; done; shift; exec "$@"', /let a command read a file outside/],
     ["echo 'bwrap: setting up uid map: Permission denied' >&2; exit 1", /uid map.*AppArmor/],
@@ -41,6 +42,25 @@ testOnLinux("a backend that confines nothing, or cannot start, fails its probe",
     });
     assert.equal((await chooseBackend(sandboxSettings("auto"), hostEnv)).backend, "deno");
   }
+});
+
+testOn.bubblewrap("a backend that hides files, but lets a write or a connection through, fails its probe", async () => {
+  const cases = [["--ro-bind) a=--bind", /write a file outside/], ["--new-session) a=--share-net", /connect to this/]];
+  for (const [swap, message] of cases) {
+    using root = tempFolder();
+    const bwrap = `for a; do shift; case $a in ${swap};; esac; set -- "$@" "$a"; done; PATH=${PATH} exec bwrap "$@"`;
+    const hostEnv = machineWith(root, { bwrap });
+    await assert.rejects(openSandbox(policyIn(root, "bubblewrap", { hostEnv }), signal), { message });
+  }
+});
+
+testOn.bubblewrap("each program is tried inside the sandbox, and one that fails there gets a remedy", async () => {
+  using root = tempFolder({ "elsewhere/git": "" });
+  const { PATH: bin } = machineWith(root, { git: `cat ${root.join("elsewhere/git")}` });
+  const checks = await checkPrograms(policyIn(root, "bubblewrap", { hostEnv: { PATH: `${bin}:${PATH}` } }));
+  const states = checks.map(({ name, state }) => `${name} ${state}`);
+  assert.deepEqual(states, ["git fails", "python works", "here-document works", "typescript works"]);
+  assert.match(checks[0].detail, /sandbox\.read_paths/);
 });
 
 testOnLinux("a named backend that is missing is an error with the remedy, never another backend", async () => {

@@ -12,7 +12,7 @@ function openWithIndex(backend, { port }) {
     "work/pip.py": "raise SystemExit('the workspace was in sight')",
   };
   // Some images name a folder of wheels, and no index.
-  return openFixture(backend, files, { hostEnv: { INDEX_TOKEN: PASSWORD, PIP_NO_INDEX: "0" } });
+  return openFixture(backend, files, { userEnvironment: true, hostEnv: { INDEX_TOKEN: PASSWORD, PIP_NO_INDEX: "0" } });
 }
 
 const scriptRan = (index) => index.requests.some(({ url }) => url.pathname === "/script-ran");
@@ -49,6 +49,14 @@ for (const [backend, test] of Object.entries(testOn)) {
     const installed = await box.install("pip", "greeter==1.0");
     assert.equal(installed.code, 0, installed.stderr);
     assert.equal((await box.python("import greeter; print(greeter.word)")).stdout, "from pip\n");
+
+    const greet = "-c 'import greeter; print(greeter.word)'";
+    assert.equal((await box.shell(`PYTHONPATH=src python3 ${greet}`)).stdout, "from pip\n");
+    await box.shell("python3 -m venv --without-pip .venv");
+    const inVenv = await box.shell(`PYTHONPATH=src python ${greet}; python -c 'import sys; print(sys.prefix)'`);
+    assert.equal(inVenv.stdout, `from pip\n${box.root.join("work/.venv")}\n`);
+    const byPath = await box.shell(`PYTHONPATH=src .venv/bin/python ${greet}`);
+    assert.match(await box.sandbox.explain(byPath.stderr), /greeter is installed.*\$PYTHONPATH/);
 
     assert.notEqual((await box.install("pip", "source")).code, 0);
     assert.equal(index.requests.some(({ url }) => url.pathname.endsWith(".tar.gz")), false);

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { fileURLToPath } from "node:url";
 import { prepareTypescript, writeDenoConfig } from "../../sandbox/typescript.ts";
 import { WORKER_ARGUMENT } from "../../sandbox/worker_argument.ts";
+import { slow } from "../support/needs.ts";
 import { tempFolder } from "../support/temp.ts";
 import { startServer } from "./egress/loopback.ts";
 import { dockerHost, policyIn, testOn } from "./fixture.ts";
@@ -53,8 +54,21 @@ for (const [backend, test] of Object.entries(testOn)) {
   });
 }
 
-Deno.test("with no real deno, a narrowed worker runs the program to its end and gives its exit status", async () => {
-  using root = tempFolder({ "secret": "s", "work/a": "A", "job/code/util.ts": "export const n: number = 1" });
+slow()("with no real deno, a narrowed worker runs the program to its end and gives its exit status", async () => {
+  using root = tempFolder({
+    "secret": "s",
+    "work/a": "A",
+    "job/code/util.ts": "export const n: number = 1",
+    "job/code/__main__.ts": "",
+    "job/package.json": "{}",
+    "job/node_modules/old/package.json": "{}",
+    "work/lib/mine.ts": `import { two } from "old"; export const mine: number = two;`,
+    "job/node_modules/old/index.js": `exports.two = require("./two.js");`,
+    "job/node_modules/old/two.js": "module.exports = 2;",
+    "job/node_modules/@a/new/package.json": `{ "type": "module", "exports": "./main.js" }`,
+    "job/node_modules/@a/new/main.js": `export { default } from "./three.js";`,
+    "job/node_modules/@a/new/three.js": "export default 3;",
+  });
   const [folder, workspace] = [root.join("job"), root.join("work")];
   const [, ...args] = prepareTypescript(folder, root.join("packages"), undefined);
   assert.deepEqual(args, [WORKER_ARGUMENT, folder]);
@@ -65,12 +79,16 @@ Deno.test("with no real deno, a narrowed worker runs the program to its end and 
   });
   const run = (code) => {
     root.write("job/code/__main__.ts", code);
-    const flags = ["run", "-A", "--no-check", "--no-config", "--unstable-worker-options"];
+    const flags = ["run", "-A", "--no-check", "--no-config", "--no-npm", "--no-remote", "--unstable-worker-options"];
     return outputOf(Deno.execPath(), { args: [...flags, DRIVE, ...args], cwd: workspace, env: { NO_COLOR: "1" } });
   };
 
   const late = `import { n } from "./util.ts"; setTimeout(() => console.log(n, Deno.readTextFileSync("a")), 20)`;
   assert.deepEqual(await run(late), { code: 0, output: "1 A\n" });
+  const imports =
+    `import { mine } from "./lib/mine.ts"; import three from "npm:@a/new@1"; import { sep } from "node:path";
+    console.log(mine, three, require("old").two, sep)`;
+  assert.deepEqual(await run(imports), { code: 0, output: "2 3 2 /\n" });
   assert.deepEqual(await run("console.log('bye'); Deno.exit(3)"), { code: 3, output: "bye\n" });
   const denied = await run("Deno.readTextFileSync('../secret')");
   assert.equal(denied.code, 1);

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { DeniedError, ToolError } from "../../src/protocol/errors.ts";
+import { DeniedError, ToolError } from "../../src/base/errors.ts";
 import { openFixture, testOn } from "./fixture.ts";
 
 const names = (folder) => [...Deno.readDirSync(folder)].map(({ name }) => name).sort();
@@ -52,13 +52,26 @@ for (const [backend, test] of Object.entries(testOn)) {
     await using box = await openFixture(backend);
     const script = `cat > big <<'END'\n${
       "x".repeat(3_000_000)
-    }\nEND\n[[ -s big ]] && cat && cat big; echo t > /tmp/t; echo h > ~/h`;
+    }\nEND\n[[ -s big ]] && cat && cat big; echo t > $TMPDIR/t; echo h > ~/h`;
     assert.equal((await box.shell(script)).stdout.length, 3_000_001);
-    assert.equal((await box.shell("cat /tmp/t ~/h; ls -A")).stdout, "t\nh\nbig\n");
-    assert.match((await box.shell("grep CapEff /proc/self/status; touch /new /usr/new")).stdout, /:\s0+\n/);
+    assert.equal((await box.shell("cat $TMPDIR/t ~/h; ls -A")).stdout, "t\nh\nbig\n");
+    if (backend !== "seatbelt") {
+      assert.match((await box.shell("grep CapEff /proc/self/status")).stdout, /:\s0+\n/);
+      assert.equal((await box.shell("cat /tmp/t")).stdout, "t\n");
+    }
     assert.equal((await box.shell("touch /new || touch /usr/new || touch /etc/new")).code, 1);
     const results = await Promise.all([1, 2, 3, 4].map((n) => box.shell(`sleep 0.${5 - n}; echo ${n}; exit ${n}`)));
     assert.deepEqual(results.map(({ code, stdout }) => `${code} ${stdout}`), ["1 1\n", "2 2\n", "3 3\n", "4 4\n"]);
+  });
+
+  test(`${backend}: a command can make a terminal, and use a unix socket in its temporary folder`, async () => {
+    await using box = await openFixture(backend);
+    const result = await box.python(`import os, socket
+os.chdir(os.environ["TMPDIR"])
+server, client = socket.socket(socket.AF_UNIX), socket.socket(socket.AF_UNIX)
+server.bind("s"); server.listen(); client.connect("s")
+print(os.isatty(os.openpty()[1]))`);
+    assert.deepEqual(result, { code: 0, stdout: "True\n", stderr: "" });
   });
 
   test(`${backend}: Python works with a virtual environment, several files, a process pool and a test runner`, async () => {

@@ -1,9 +1,8 @@
-import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../src/protocol/time.ts";
-import { catchUp } from "../../src/schedule/catch_up.ts";
-import { mostSlotsInAMonth, nextSlots, stretchOf } from "../../src/schedule/slots.ts";
-import { readWhen } from "../../src/schedule/when.ts";
+import assert from "node:assert/strict";
+import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../src/base/time.ts";
+import { catchUp, mostSlotsInAMonth, nextSlots, slotsBetween } from "../../src/schedule/when/slots.ts";
+import { readWhen } from "../../src/schedule/when/when.ts";
 import { at, clockChanges, slotsAtTimes, slotsInRhythm, YEAR, ZONES } from "./oracle.ts";
 
 const { fromMs, untilMs } = YEAR;
@@ -28,7 +27,7 @@ for (const zone of [...ZONES, "America/Santiago", "America/Nuuk"]) {
       const [when, expected] = [readWhen(text, zone, fromMs), oracle(zone)];
       assert.deepEqual(nextSlots(when, fromMs, expected.length), expected, text);
       const whole = { firstMs: expected[0], lastMs: expected.at(-1), count: expected.length };
-      assert.deepEqual(stretchOf(when, fromMs + 1, untilMs), whole, text);
+      assert.deepEqual(slotsBetween(when, fromMs + 1, untilMs), whole, text);
     }
   });
 }
@@ -46,13 +45,13 @@ Deno.test("however a machine sleeps and wakes, what is fired and what is missed 
       const [when, expected] = [readWhen(text, zone, fromMs), SCHEDULES[text](zone)];
       let [nextMs, accounted] = [expected[0], 0];
       for (const nowMs of [...wakes.toSorted((a, b) => a - b), untilMs]) {
-        const { missed, fireMs, nextMs: following } = catchUp(when, nextMs, nowMs, HOUR_MS);
+        const { missed, runMs, nextMs: following } = catchUp(when, nextMs, nowMs, HOUR_MS);
         if (missed) {
           assert.equal(missed.firstMs, expected[accounted]);
           assert.equal(missed.lastMs, expected[(accounted += missed.count) - 1]);
         }
-        if (fireMs) assert.equal(fireMs, expected[accounted++]);
-        if (fireMs) assert.ok(nowMs - fireMs <= HOUR_MS);
+        if (runMs) assert.equal(runMs, expected[accounted++]);
+        if (runMs) assert.ok(nowMs - runMs <= HOUR_MS);
         else if (missed) assert.ok(nowMs - missed.lastMs > HOUR_MS);
         nextMs = following;
       }
@@ -67,13 +66,13 @@ Deno.test("an interval counts real time from its start, through a change of the 
   const when = readWhen("every 1d", "Europe/Berlin", start + 400);
   assert.deepEqual(nextSlots(when, start + 400, 2), [start + DAY_MS, start + 2 * DAY_MS]);
   assert.deepEqual(nextSlots(when, start - 5 * DAY_MS, 1), [start + DAY_MS]);
-  assert.equal(stretchOf(readWhen("every 1s", "UTC", fromMs), fromMs, untilMs).count, 365 * 86_400);
+  assert.equal(slotsBetween(readWhen("every 1s", "UTC", fromMs), fromMs, untilMs).count, 365 * 86_400);
 });
 
 Deno.test("with no catch-up, a tick that is a minute late still fires, and one that is two minutes late does not", () => {
   const when = readWhen("daily at 9", "UTC", fromMs);
   const slot = fromMs + 9 * HOUR_MS;
-  assert.equal(catchUp(when, slot, slot + MINUTE_MS, 0).fireMs, slot);
+  assert.equal(catchUp(when, slot, slot + MINUTE_MS, 0).runMs, slot);
   assert.deepEqual(catchUp(when, slot, slot + 2 * MINUTE_MS, 0), {
     missed: { firstMs: slot, lastMs: slot, count: 1 },
     nextMs: slot + DAY_MS,

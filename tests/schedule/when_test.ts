@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { InputError } from "../../src/protocol/errors.ts";
-import { nextSlots } from "../../src/schedule/slots.ts";
-import { readWhen, readZone } from "../../src/schedule/when.ts";
-import { describeWhen } from "../../src/schedule/words.ts";
+import { InputError } from "../../src/base/errors.ts";
+import { nextSlots } from "../../src/schedule/when/slots.ts";
+import { readWhen, readZone } from "../../src/schedule/when/when.ts";
+import { describeWhen } from "../../src/schedule/when/describe_when.ts";
 
 /** A Friday, at 13:00 in Berlin. */
 const NOW = Date.parse("2027-01-01T12:00Z");
@@ -27,6 +27,40 @@ Deno.test("each way to say when gives its words and its first slot", () => {
     ["every hour", "Every hour", "2027-01-01T13:00"],
     ["in 2 hours", "Once, on Fri 2027-01-01 15:00", "2027-01-01T14:00"],
     ["tomorrow at 9", "Once, on Sat 2027-01-02 09:00", "2027-01-02T08:00"],
+    ["every morning at 7", "At 07:00, every day", "2027-01-02T06:00"],
+    ["every evening at 7", "At 19:00, every day", "2027-01-01T18:00"],
+    ["every day at 7 in the evening", "At 19:00, every day", "2027-01-01T18:00"],
+    ["every night at 2", "At 02:00, every day", "2027-01-02T01:00"],
+    ["every morning", "At 09:00, every day", "2027-01-02T08:00"],
+    ["mornings at 6.45", "At 06:45, every day", "2027-01-02T05:45"],
+    ["every weekday morning at 7", "At 07:00, Monday through Friday", "2027-01-04T06:00"],
+    ["monday to friday at 9", "At 09:00, Monday through Friday", "2027-01-04T08:00"],
+    ["every friday at 5pm", "At 17:00, only on Friday", "2027-01-01T16:00"],
+    ["fridays at 5 p.m.", "At 17:00, only on Friday", "2027-01-01T16:00"],
+    ["on the 15th of every month at 9", "At 09:00, on day 15 of the month", "2027-01-15T08:00"],
+    ["every month on the 1st", "At 09:00, on day 1 of the month", "2027-02-01T08:00"],
+    ["every half hour", "Every 30 minutes", "2027-01-01T12:30"],
+    ["friday at 5pm", "Once, on Fri 2027-01-01 17:00", "2027-01-01T16:00"],
+    ["on friday at 9", "Once, on Fri 2027-01-08 09:00", "2027-01-08T08:00"],
+    ["tues 9", "Once, on Tue 2027-01-05 09:00", "2027-01-05T08:00"],
+    ["next monday at 9", "Once, on Mon 2027-01-04 09:00", "2027-01-04T08:00"],
+    ["on 5 January at 9", "Once, on Tue 2027-01-05 09:00", "2027-01-05T08:00"],
+    ["5 July at 9", "Once, on Mon 2027-07-05 09:00", "2027-07-05T07:00"],
+    ["in half an hour", "Once, on Fri 2027-01-01 13:30", "2027-01-01T12:30"],
+    ["in 3 days at 9", "Once, on Mon 2027-01-04 09:00", "2027-01-04T08:00"],
+    ["tomorrow evening", "Once, on Sat 2027-01-02 19:00", "2027-01-02T18:00"],
+    ["tonight at 8", "Once, on Fri 2027-01-01 20:00", "2027-01-01T19:00"],
+    ["tonight at 12", "Once, on Sat 2027-01-02 00:00", "2027-01-01T23:00"],
+    ["tomorrow night at 1", "Once, on Sun 2027-01-03 01:00", "2027-01-03T00:00"],
+    ["tomorrow at half past seven", "Once, on Sat 2027-01-02 07:30", "2027-01-02T06:30"],
+    ["on 5 January at 7 in the evening", "Once, on Tue 2027-01-05 19:00", "2027-01-05T18:00"],
+    ["in an hour and a half", "Once, on Fri 2027-01-01 14:30", "2027-01-01T13:30"],
+    ["in a quarter of an hour", "Once, on Fri 2027-01-01 13:15", "2027-01-01T12:15"],
+    ["every two hours", "Every 2 hours", "2027-01-01T14:00"],
+    ["Everyday at seven.", "At 07:00, every day", "2027-01-02T06:00"],
+    ["every day at 8am and 8pm", "At 08:00 and 20:00, every day", "2027-01-01T19:00"],
+    ["at 9", "Once, on Sat 2027-01-02 09:00", "2027-01-02T08:00"],
+    ["tomorrow at 9am EST", "Once, on Sat 2027-01-02 15:00", "2027-01-02T14:00"],
     ["2027-07-01 at 9:00", "Once, on Thu 2027-07-01 09:00", "2027-07-01T07:00"],
     ["2027-07-01T09:00:00.000Z", "Once, on Thu 2027-07-01 11:00", "2027-07-01T09:00"],
     ["2027-07-01T09:00-04:00", "Once, on Thu 2027-07-01 15:00", "2027-07-01T13:00"],
@@ -46,6 +80,10 @@ Deno.test("what cannot be read is refused with the reason, and never guessed at"
     ["every 2 months", /Say it like/],
     ["every -5m", /Say it like/],
     ["every 99999999999d", /Say it like/],
+    ["in an hour and a bit", /Say it like/],
+    ["every other friday at 9", /Say it like/],
+    ["5/1 at 9", /Write the month's name/],
+    ["daily at 8 and 17:30", /a job for each/],
     ["every 0m", /a second or more/],
     ["61 * * * *", /minute: 61/],
     ["0 9 * *", /five fields/],

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { ForbiddenError, NotFoundError } from "../../src/protocol/errors.ts";
+import { ForbiddenError, NotFoundError } from "../../src/base/errors.ts";
 import { addMcpServers, listMcpServers, mcpServerTools, removeMcpServer } from "../../src/service/mcp.ts";
-import { actingAs } from "../../src/service/users.ts";
+import { actingAs } from "../../src/users/users.ts";
 import { inProcess } from "../support/service.ts";
 
 const url = "https://example.com/mcp";

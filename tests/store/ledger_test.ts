@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { BudgetError } from "../../src/protocol/errors.ts";
-import { sleep } from "../../src/protocol/wait.ts";
+import { BudgetError } from "../../src/base/errors.ts";
+import { sleep } from "../../src/base/wait.ts";
 import { openStore } from "../../src/store/store.ts";
 import { tempFolder } from "../support/temp.ts";
 

@@ -1,7 +1,7 @@
 /** Runs the built product as a user would, in a fresh home and workspace, with a clean environment. */
 import assert from "node:assert/strict";
 import { join, resolve } from "node:path";
-import { sleep } from "../../src/protocol/wait.ts";
+import { sleep } from "../../src/base/wait.ts";
 import { deadUrl } from "./fake_models.ts";
 import { hasBubblewrap, hasSeatbelt, PATH, testNeeding } from "./needs.ts";
 import { tempFolder } from "./temp.ts";

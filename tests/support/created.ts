@@ -1,4 +1,4 @@
-import { ToolStore } from "../../src/tools/created/store.ts";
+import { ToolStore } from "../../src/created_tools/store.ts";
 
 export const DOUBLE = {
   name: "double",

@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { imageSize } from "image-size";
 import { decodeImage } from "./media.ts";
 import { argumentText, demand, demandKnownKeys, pieces, serveScript, subschemas } from "./script.ts";
 
@@ -15,7 +16,7 @@ const ERROR_TYPES = {
 };
 
 /** Anthropic's Messages API. As on the real 5.x models, every reply begins with signed thinking. */
-export function fakeAnthropic(script, { key = "sk-ant-api03-fake0123456789abcdefghij" } = {}) {
+export function fakeAnthropic(script, { key = "sk-ant-api03-fake0123456789abcdefghij", retention = true } = {}) {
   const server = serveScript(script, {
     errorBody: ({ status, message, code }) => ({
       type: "error",
@@ -29,7 +30,14 @@ export function fakeAnthropic(script, { key = "sk-ant-api03-fake0123456789abcdef
       const body = await request.json();
       checkParameters(body);
       checkMessages(body);
+      demand(
+        retention || body.model !== "claude-opus-5-6",
+        "In order to access this model, your organization or workspace must have data retention enabled.",
+      );
       const turn = await play({ ...neutral(body), body, headers: Object.fromEntries(headers) });
+      if (body.model === "claude-opus-5-5" && body.tools?.some(({ name }) => name === "think")) {
+        Object.assign(turn, { text: "", calls: [], stop: "refusal", category: "reasoning_extraction" });
+      }
       if (!body.stream) return Response.json(whole(turn, body));
       const lines = [...turn.chunks ?? events(turn, body)].map((event) =>
         `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`
@@ -42,6 +50,8 @@ export function fakeAnthropic(script, { key = "sk-ant-api03-fake0123456789abcdef
 
 const blocksOf = (content = []) => typeof content === "string" ? [{ type: "text", text: content }] : content;
 const ofType = (content, type) => blocksOf(content).filter((block) => block.type === type);
+const imagesIn = (content) =>
+  blocksOf(content).flatMap((block) => block.type === "image" ? [block] : imagesIn(block.content));
 const textOf = (content) => ofType(content, "text").map(({ text }) => text).join("");
 
 /** Covers the model, the system prompt, the tools and the earlier messages, but not the cache marks. */
@@ -67,7 +77,14 @@ function checkParameters(body) {
     (JSON.stringify(body).match(/"cache_control":/g) ?? []).length <= 4,
     "At most 4 blocks may have cache_control",
   );
-  for (const { name, input_schema: schema } of body.tools ?? []) {
+  demand(!body.output_config?.effort || !body.model.includes("haiku-4"), "This model does not support effort");
+  for (const [index, { name, input_schema: schema }] of (body.tools ?? []).entries()) {
+    demand(
+      subschemas(schema).flatMap((part) => Object.keys(part?.properties ?? {})).every((key) =>
+        /^[\w.-]{1,64}$/.test(key)
+      ),
+      `tools.${index}.custom.input_schema.properties: Property keys should match pattern '^[a-zA-Z0-9_.-]{1,64}$'`,
+    );
     demand(/^[\w-]{1,128}$/.test(name), "tools.name: does not match the pattern");
     demand(schema?.type === "object", "tools.input_schema.type: must be object");
     demand(!schema.anyOf && !schema.oneOf && !schema.allOf, "input_schema does not support a union at the top level");
@@ -129,9 +146,15 @@ function neutral(body) {
     model: body.model,
     system: textOf(body.system),
     messages,
-    images: body.messages.flatMap(({ content }) => ofType(content, "image")).map(({ source }) => {
+    images: body.messages.flatMap(({ content }) => imagesIn(content)).map(({ source }) => {
       demand(source.type === "base64" && source.data.length <= 5 * 2 ** 20, "image exceeds 5 MB maximum");
-      return decodeImage(source.data, source.media_type ?? "none");
+      const bytes = decodeImage(source.data, source.media_type ?? "none");
+      const { width, height } = imageSize(bytes);
+      demand(
+        Math.max(width, height) <= 8000,
+        "At least one of the image dimensions exceed max allowed size: 8000 pixels",
+      );
+      return bytes;
     }),
     tools: (body.tools ?? []).map(({ name }) => name),
     schema: body.output_config?.format?.schema,
@@ -194,6 +217,10 @@ function* events(turn, body) {
   }
   if (turn.ending) return;
   const stop_reason = turn.stop ?? (turn.cutOff ? "max_tokens" : calls.length > 0 ? "tool_use" : "end_turn");
-  yield { type: "message_delta", delta: { stop_reason }, usage: usage ? { output_tokens: usage.output } : undefined };
+  yield {
+    type: "message_delta",
+    delta: { stop_reason, stop_details: turn.category && { category: turn.category } },
+    usage: usage ? { output_tokens: usage.output } : undefined,
+  };
   yield { type: "message_stop" };
 }

@@ -2,4 +2,4 @@
 export { fakeAnthropic } from "./fake_anthropic.ts";
 export { fakeOllama } from "./fake_ollama.ts";
 export { fakeOpenAi } from "./fake_openai.ts";
-export { deadUrl } from "./script.ts";
+export { deadUrl, freeUrl } from "./script.ts";

@@ -3,11 +3,15 @@ import { countTokens, demand, pieces, serveScript, subschemas } from "./script.t
 
 const KEPT_KEYWORDS = ["type", "description", "enum", "items", "properties", "required", "anyOf"];
 
+/** Most scripts play a loop of tools, so the default model reports a size that gets one, whatever its name says. */
+const LOOP_MODEL = { name: "qwen3.5:4b", parameters: 9e9 };
+
 /**
- * An Ollama server. `models` lists what is installed, each a name or { name, chat, tools, vision, remote, parameters, window }.
+ * An Ollama server. `models` lists what is installed, each a name or { name, chat, tools, vision, thinking,
+ * mlx, remote, parameters, window }.
  * A pull installs any name but those that begin with "missing", and is recorded in `pulls`. `routes` logs every request.
  */
-export function fakeOllama(script, { models = ["qwen3.5:4b"] } = {}) {
+export function fakeOllama(script, { models = [LOOP_MODEL] } = {}) {
   const installed = models.map(describe);
   const loaded = new Set();
   const pulls = [];
@@ -50,6 +54,9 @@ export function fakeOllama(script, { models = ["qwen3.5:4b"] } = {}) {
       checkChat(body, model);
       loaded.add(model);
       const turn = await play({ ...neutral(body), body, headers: Object.fromEntries(request.headers) });
+      // Unless it is told not to think, a small model thinks a short limit away.
+      const thinksItAway = model.thinking && body.think !== false && body.options.num_predict < 2_000;
+      if (thinksItAway) Object.assign(turn, { thinking: "Hm.", text: "", calls: [], cutOff: true });
       return lines([...turn.chunks ?? chunks(turn, body)], turn.ending === "stall");
     },
   });
@@ -71,8 +78,9 @@ const listing = (model) => ({ name: model.name, model: model.name, ...remoteFiel
 const details = (model) => ({
   capabilities: [
     model.chat === false ? "embedding" : "completion",
-    ...["tools", "vision"].filter((name) => model[name]),
+    ...["tools", "vision", "thinking"].filter((name) => model[name]),
   ],
+  details: { format: model.mlx ? "safetensors" : "gguf" },
   model_info: {
     "general.architecture": "qwen",
     "general.parameter_count": model.parameters,
@@ -86,6 +94,8 @@ function checkChat(body, model) {
   demand(body.stream !== false, "This fake only streams");
   demand(model.tools || !body.tools?.length, `${model.name} does not support tools`);
   demand(!body.format || !body.tools?.length, "format would keep the model from calling tools");
+  demand(model.thinking || !body.think, `${model.name} does not support thinking`);
+  demand(!body.format || !model.mlx, "the MLX runner ignores format");
   demand(!body.format || !model.remote, "cloud models ignore format");
   for (const schema of (body.tools ?? []).flatMap((tool) => subschemas(tool.function.parameters))) {
     demand(typeof schema === "object", "json: cannot unmarshal bool into Go struct field");

@@ -2,16 +2,25 @@ import { decodeImage, PNG } from "./media.ts";
 import { argumentText, demand, demandKnownKeys, pieces, serveScript, subschemas } from "./script.ts";
 
 const FIELDS =
-  "model messages stream stream_options max_tokens max_completion_tokens temperature seed tools tool_choice response_format";
+  "model messages stream stream_options max_tokens max_completion_tokens temperature seed tools tool_choice response_format " +
+  "reasoning_effort";
 
-/** An OpenAI-compatible server. With `key: null` it takes no key, which makes it local and free. */
+/**
+ * An OpenAI-compatible server. With `key: null` it takes no key. It has the habits of the service that its model is
+ * from: GPT-5.6's rule on reasoning, Gemini 3's signatures and Mistral's lists of parts.
+ */
 export function fakeOpenAi(script, options = {}) {
   const { key = "sk-proj-fake0123456789abcdefghij", model = "gpt-4.1-mini", path = "/v1/chat/completions" } = options;
   const server = serveScript(script, {
-    errorBody: ({ message, code }) => ({ error: { message, type: "invalid_request_error", code: code ?? null } }),
+    errorBody: ({ message, code, fields }) => ({
+      error: { message, type: "invalid_request_error", code: code ?? null, ...fields },
+    }),
     async handle(request, { play, stream }) {
       const { headers } = request;
       const { pathname } = new URL(request.url);
+      if (pathname === "/v1/models") {
+        return Response.json({ data: [model, ...options.models ?? []].map((id) => ({ id, object: "model" })) });
+      }
       demand(request.method === "POST" && (pathname === path || pathname in MEDIA_ROUTES), "Unknown request URL", 404);
       const given = headers.get("authorization")?.replace("Bearer ", "");
       demand(!key || given === key, `Incorrect API key provided: ${given}`, 401);
@@ -21,6 +30,7 @@ export function fakeOpenAi(script, options = {}) {
       if (pathname in MEDIA_ROUTES) return Response.json(await MEDIA_ROUTES[pathname](body, play));
       checkParameters(body);
       checkMessages(body.messages);
+      checkFamily(body);
       const turn = await play({ ...neutral(body), body, headers: Object.fromEntries(headers) });
       if (!body.stream) return Response.json(whole(turn, body));
       const lines = [...turn.chunks ?? chunks(turn, body)].map((chunk) => `data: ${JSON.stringify(chunk)}\n\n`);
@@ -64,6 +74,10 @@ function checkParameters(body) {
   demand(body.tools || !body.tool_choice, "tool_choice is only allowed when tools are specified");
   for (const { function: { name, parameters } } of body.tools ?? []) {
     demand(/^[\w-]{1,64}$/.test(name), "tools.function.name: does not match the pattern");
+    demand(
+      subschemas(parameters).every((part) => ![part?.type].flat().includes("array") || part.items),
+      `Invalid schema for function '${name}': array schema missing items.`,
+    );
     demand(parameters.type === "object" && parameters.properties, "parameters: must be an object with properties");
     demand(!parameters.anyOf && !parameters.oneOf && !parameters.allOf, "parameters: no union at the top level");
   }
@@ -76,6 +90,24 @@ function checkParameters(body) {
     demand(
       Object.keys(schema.properties).every((name) => schema.required?.includes(name)),
       "required must list every key",
+    );
+  }
+}
+
+const SIGNATURE = { google: { thought_signature: "c2lnbmVk" } };
+
+function checkFamily({ model, tools, reasoning_effort: effort, messages }) {
+  demand(!effort || !model.startsWith("gpt-4"), "Unrecognized request argument supplied: reasoning_effort");
+  demand(
+    !tools || effort === "none" || !/^gpt-(5\.6|6)/.test(model),
+    `Function tools with reasoning_effort are not supported for ${model} in /v1/chat/completions. ` +
+      "To use function tools, use /v1/responses or set reasoning_effort to 'none'.",
+  );
+  for (const { tool_calls: calls } of model.startsWith("gemini-3") ? messages : []) {
+    const given = calls?.[0].extra_content?.google?.thought_signature;
+    demand(
+      !calls || [SIGNATURE.google.thought_signature, "skip_thought_signature_validator"].includes(given),
+      "Function call is missing a thought_signature in functionCall parts.",
     );
   }
 }
@@ -141,11 +173,18 @@ function* chunks(turn, body) {
   const chunk = (delta, finish_reason = null) => ({ model: body.model, choices: [{ index: 0, delta, finish_reason }] });
   const { usage, calls } = turn;
   yield chunk({ role: "assistant", content: "" });
-  for (const reasoning_content of pieces(turn.thinking)) yield chunk({ reasoning_content });
-  for (const content of pieces(turn.text)) yield chunk({ content });
+  const inParts = body.model.startsWith("magistral");
+  const part = (text) => [{ type: "text", text }];
+  for (const text of pieces(turn.thinking)) {
+    yield chunk(inParts ? { content: [{ type: "thinking", thinking: part(text) }] } : { reasoning_content: text });
+  }
+  for (const text of pieces(turn.text)) yield chunk({ content: inParts ? part(text) : text });
   for (const [index, call] of calls.entries()) {
     const id = `call_${crypto.randomUUID().slice(0, 8)}`;
-    yield chunk({ tool_calls: [{ index, id, type: "function", function: { name: call.name, arguments: "" } }] });
+    const extra_content = index === 0 && body.model.startsWith("gemini-3") ? SIGNATURE : undefined;
+    yield chunk({
+      tool_calls: [{ index, id, extra_content, type: "function", function: { name: call.name, arguments: "" } }],
+    });
     for (const piece of pieces(argumentText(turn, call))) {
       yield chunk({ tool_calls: [{ index, function: { arguments: piece } }] });
     }
@@ -159,6 +198,7 @@ function* chunks(turn, body) {
     usage: {
       prompt_tokens: usage.input + usage.cacheRead + usage.cacheWrite,
       completion_tokens: usage.output,
+      ...turn.charge,
       prompt_tokens_details: { cached_tokens: usage.cacheRead, cache_write_tokens: usage.cacheWrite },
     },
   };

@@ -11,15 +11,19 @@
  *   status    answer with this HTTP error instead, with `error` as its message, and any `code` and `headers`
  *   cutOff    the output limit ends the reply, in the middle of its last call if it has any
  *   ending    "early" (the stream just closes), "error" (an error under status 200), or "stall" (it never ends)
+ *   flood     an endless body of this text, repeated, under `status` or 200
  *   stop      the provider's own stop reason
  *   chunks    the provider's own stream events, in place of all the above
  */
 
+/** A task is classified whenever there are two models. A script is asked, and sees the request, only if it has `classifies`. */
+const ROUTINE = { text: '{"mode": "direct", "hard": false}', usage: { input: 0, output: 0 } };
+
 /** Thrown by a fake to answer with an error in its service's format. */
 export class Rejection extends Error {
-  constructor(status, message, { code, headers } = {}) {
+  constructor(status, message, { code, headers, flood, fields } = {}) {
     super(message);
-    Object.assign(this, { status, code, headers });
+    Object.assign(this, { status, code, headers, flood, fields });
   }
 }
 
@@ -61,6 +65,7 @@ export function serveScript(script, { handle, errorBody }) {
   const closed = new Promise((resolve) => closing.signal.addEventListener("abort", () => resolve("")));
 
   async function nextTurn(request) {
+    if (!script.classifies && request.system?.startsWith("Classify")) return ROUTINE;
     const position = requests.push(request) - 1;
     try {
       const turn = Array.isArray(script) ? script[position] : await Promise.race([script(request), closed]);
@@ -74,7 +79,7 @@ export function serveScript(script, { handle, errorBody }) {
 
   async function play(request) {
     const turn = { calls: [], ...await nextTurn(request) };
-    if (turn.status) throw new Rejection(turn.status, turn.error ?? "Scripted failure", turn);
+    if (turn.status || turn.flood) throw new Rejection(turn.status ?? 200, turn.error ?? "Scripted failure", turn);
     const input = countTokens([request.system, request.messages, request.body.tools]);
     const output = Math.min(countTokens([turn.text, turn.thinking, turn.calls]), request.maxTokens ?? Infinity);
     return { ...turn, usage: turn.usage !== false && { input, output, cacheRead: 0, cacheWrite: 0, ...turn.usage } };
@@ -98,6 +103,7 @@ export function serveScript(script, { handle, errorBody }) {
       return await handle(request, { play, stream });
     } catch (error) {
       if (!(error instanceof Rejection) && !request.signal.aborted) faults.push(error);
+      if (error.flood) return new Response(endless(error.flood), { status: error.status });
       return Response.json(errorBody(error), { status: error.status ?? 400, headers: error.headers });
     }
   });
@@ -113,9 +119,29 @@ export function serveScript(script, { handle, errorBody }) {
   };
 }
 
-/** A loopback address where nothing listens. */
-export function deadUrl() {
-  const listener = Deno.listen({ hostname: "127.0.0.1", port: 0 });
-  listener.close();
+function endless(text) {
+  const bytes = new TextEncoder().encode(text.repeat(Math.ceil(200_000 / text.length)));
+  return new ReadableStream({ pull: (controller) => controller.enqueue(bytes) });
+}
+
+/** A loopback address for a server that the test is about to start. */
+export function freeUrl() {
+  using listener = Deno.listen({ hostname: "127.0.0.1", port: 0 });
   return `http://127.0.0.1:${listener.addr.port}`;
+}
+
+/** Both ends of a connection whose listener is closed. While they live, the system gives that port to nobody else. */
+async function holdPort() {
+  using listener = Deno.listen({ hostname: "127.0.0.1", port: 0 });
+  return await Promise.all([listener.accept(), Deno.connect(listener.addr)]);
+}
+
+const held = await holdPort();
+
+/**
+ * A loopback address where nothing listens. A port that is only free will not do: another test's fake may get it next,
+ * and this test's requests would then use up that fake's script.
+ */
+export function deadUrl() {
+  return `http://127.0.0.1:${held[0].localAddr.port}`;
 }

@@ -1,8 +1,8 @@
 /** The service in the test's own process, which is quicker than the bundle where the command line is not the point. */
 import { resultOf } from "../../src/protocol/run_result.ts";
-import { answerApproval, resumeRun } from "../../src/service/control.ts";
+import { answerApproval, resumeRun } from "../../src/lifecycle/control.ts";
 import { openService } from "../../src/service/service.ts";
-import { readPlan, startRun } from "../../src/service/start.ts";
+import { readPlan, startRun } from "../../src/lifecycle/start.ts";
 import { installation } from "./agentcore.ts";
 
 export const UNATTENDED = { attended: false };
@@ -62,10 +62,11 @@ export function purposeOf({ system }) {
 
 /** A script with a turn, a function or a list of turns for each purpose. Any other request fails the test. */
 export function byPurpose(turns) {
-  return (request) => {
+  const script = (request) => {
     const turn = turns[purposeOf(request)];
     return Array.isArray(turn) ? turn.shift() : typeof turn === "function" ? turn(request) : turn;
   };
+  return Object.assign(script, { classifies: "classify" in turns });
 }
 
 export const lastText = (request) => request.messages.at(-1).text;

@@ -1,4 +1,4 @@
-import { defaultSettings } from "../../src/config/defaults.ts";
+import { defaultSettings } from "../../src/config/settings.ts";
 
 /** The default settings under `overrides`. Maps merge, so `{ home, budget: { per_run: 1 } }` keeps the other caps. */
 export function testSettings(overrides = {}) {

@@ -1,6 +1,6 @@
 /** One run with every kind of step, for the tests that stop it at any point. Each side effect leaves one mark. */
 import assert from "node:assert/strict";
-import { answerApproval } from "../../src/service/control.ts";
+import { answerApproval } from "../../src/lifecycle/control.ts";
 import { call, fail, PASS } from "./agentcore.ts";
 import { byPurpose, lastText } from "./service.ts";
 
@@ -47,7 +47,7 @@ export function assertStoryEnded(site, run, note) {
     marks: NAMES.map((name) => site.workspace.read(name).match(/x/g)?.length),
     files: run.files.map(({ path }) => path),
   }, {
-    ending: ["done", "Mended", "pass"],
+    ending: ["done", "Said\n\nAfter the audit: Mended", "pass"],
     nodes: ["one", "two", "sum", "talk", "repair-1"].map((id) => `${id} done`),
     marks: [1, 1, 1, 1, 1],
     files: NAMES.toSorted(),

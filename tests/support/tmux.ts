@@ -65,10 +65,10 @@ export async function openTerminal(installed, { width = 80, height = 24, env = {
       }
     },
 
-    /** Waits for the screen to be as its snapshot. AGENTCORE_TEST_UPDATE=1 writes the snapshot instead. */
-    async looksLike(name) {
+    /** Waits for the screen, `from` that text on, to be as its snapshot. AGENTCORE_TEST_UPDATE=1 writes the snapshot instead. */
+    async looksLike(name, from = "") {
       const path = join(SCREENS, `${name}.txt`);
-      const masked = (screen) => `${mask(screen)}\n`;
+      const masked = (screen) => `${mask(screen.slice(Math.max(0, screen.indexOf(from))))}\n`;
       if (Deno.env.get("AGENTCORE_TEST_UPDATE")) return Deno.writeTextFileSync(path, masked(await terminal.screen()));
       const expected = Deno.readTextFileSync(path);
       await terminal.sees((screen) => masked(screen) === expected)

@@ -1,7 +1,8 @@
-import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { ToolError } from "../../src/protocol/errors.ts";
-import { calculate } from "../../src/tools/calculate.ts";
+import assert from "node:assert/strict";
+import { ToolError } from "../../src/base/errors.ts";
+import { calculate } from "../../src/tools/math/tools.ts";
+import { slow } from "../support/needs.ts";
 import { call } from "./call.ts";
 
 const run = (expression) => call(calculate, { expression });
@@ -63,7 +64,7 @@ Deno.test("calculate gives the answers that people expect", async () => {
   ) assert.equal(await run(expression), expected, expression);
 });
 
-Deno.test("calculate says why there is no answer, whatever the input asks of it", async () => {
+slow()("calculate says why there is no answer, whatever the input asks of it", async () => {
   for (
     const [expression, message] of [
       ...["1/0", "1/(0.3 - 0.1 - 0.2)", "5 mod 0", "0^-1", "tan(90°)"].map((text) => [text, /Division by zero/]),
@@ -99,7 +100,7 @@ Deno.test("calculate agrees with BigInt on whole numbers", () =>
     { seed: 1 },
   ));
 
-Deno.test("calculate answers any jumble of tokens with a number or a ToolError", () => {
+slow()("calculate answers any jumble of tokens with a number or a ToolError", () => {
   const token = fc.constantFrom(
     ..."0 1 9 .5 1e308 0x + - * / // ^ % ! ( ) [ ] , pi sqrt( round( log( lcm( °".split(" "),
   );

@@ -1,6 +1,9 @@
 import { openWorkspace } from "../../src/workspace/workspace.ts";
 import { testSettings } from "../support/settings.ts";
 
+/** The part of a context that a call gets when a person wrote it in a plan. */
+export const AS_PLAN = { outputChars: Infinity, knowledgeOf: () => ({}), record() {}, markUntrusted() {} };
+
 /** Calls a tool as the gate would: arguments through its schema, and what it wrote joined to what it returned. */
 export async function call(tool, args, context = {}) {
   const written = [];
@@ -8,7 +11,9 @@ export async function call(tool, args, context = {}) {
     settings: testSettings(),
     signal: new AbortController().signal,
     timeoutMs: 20_000,
+    outputChars: Infinity,
     stdout: (bytes) => written.push(bytes),
+    ...AS_PLAN,
     ...context,
   });
   return await new Blob(written).text() + (returned ?? "");

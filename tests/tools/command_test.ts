@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
-import { installPackages } from "../../src/tools/install_packages.ts";
-import { runCode } from "../../src/tools/run_code.ts";
-import { shell } from "../../src/tools/shell.ts";
+import { runCode } from "../../src/tools/code/run_code.ts";
+import { installPackages, shell } from "../../src/tools/shell/tools.ts";
 import { loopbackEgress, startServer } from "../sandbox/egress/loopback.ts";
 import { openFixture, testOn } from "../sandbox/fixture.ts";
 import { startIndex } from "../sandbox/package_index.ts";
+import { slow } from "../support/needs.ts";
 import { call } from "./call.ts";
 
 const inSandbox = (box, changes) => ({ sandbox: () => box.sandbox, secrets: {}, stderr() {}, ...changes });
@@ -18,7 +18,7 @@ Deno.test("run_code passes on the call's secrets and hosts", async () => {
   assert.equal(await call(runCode, typescript(code), context), "/t0ken\n");
 });
 
-Deno.test("run_code says how a program failed, and what the sandbox refused", async () => {
+slow()("run_code says how a program failed, and what the sandbox refused", async () => {
   await using box = await openFixture("deno", { "outside.txt": "", "work/.git/HEAD": "" });
   const failure = (args) => call(runCode, args, inSandbox(box)).catch(({ name, message }) => `${name}: ${message}`);
   assert.equal(await failure(typescript("Deno.exit(3)")), "ToolError: Exit status 3");

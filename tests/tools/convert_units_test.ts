@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { convertUnits } from "../../src/tools/convert_units.ts";
+import { convertUnits } from "../../src/tools/math/tools.ts";
 import { UNITS } from "../../src/tools/math/unit_table.ts";
 import { call } from "./call.ts";
 

@@ -1,6 +1,6 @@
-import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { draftEmail } from "../../src/tools/draft_email.ts";
+import assert from "node:assert/strict";
+import { draftEmail } from "../../src/tools/email/draft.ts";
 import { outputOf } from "../sandbox/egress/loopback.ts";
 import { testNeeding, works } from "../support/needs.ts";
 import { tempFolder } from "../support/temp.ts";

@@ -1,15 +1,21 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
-import { fileTools } from "../../src/tools/files.ts";
+import { editFile } from "../../src/tools/files/edit.ts";
+import { readFile } from "../../src/tools/files/read.ts";
+import { deleteFile, listFiles, writeFile } from "../../src/tools/files/tools.ts";
 import { openWorkspace } from "../../src/workspace/workspace.ts";
 import { tempFolder } from "../support/temp.ts";
 import { shell } from "../workspace/support.ts";
+import { AS_PLAN } from "./call.ts";
+
+const fileTools = [readFile, listFiles, writeFile, editFile, deleteFile];
 
 async function bytesOf(folder, name, args, signal = new AbortController().signal) {
   const tool = fileTools.find((tool) => tool.name === name);
   const workspace = await openWorkspace(folder.path, { home: folder.join(".data") });
   const chunks = [];
   const text = await tool.run(tool.parameters.parse(args), {
+    ...AS_PLAN,
     workspace,
     signal,
     stdout: (bytes) => chunks.push(bytes),

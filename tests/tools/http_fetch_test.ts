@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { brotliCompressSync, deflateSync, gzipSync } from "node:zlib";
-import { httpFetch } from "../../src/tools/http_fetch.ts";
+import { httpFetch } from "../../src/tools/web/tools.ts";
 import { loopbackEgress, makeCertificate, outputOf, startServer } from "../sandbox/egress/loopback.ts";
 import { testNeeding, works } from "../support/needs.ts";
 import { tempFolder } from "../support/temp.ts";
@@ -49,6 +49,8 @@ Deno.test("the character set comes from the mark, the header, the markup or the 
       ["\xff\xfeh\0i\0", "text/plain", "hi"],
       ['<meta charset="utf-8">\x93\xfa\x96\x7b', 'text/html; charset="Shift_JIS"', "日本"],
       ['<meta http-equiv="Content-Type" content="text/html; charset=windows-1251">\xe4\xe0', "text/html", "да"],
+      [`<!--${" ".repeat(2000)}--><meta charset="windows-1251">\xe4\xe0`, "text/html", "да"],
+      ['<?xml encoding="windows-1251"?>\xe4\xe0', "text/xml", '<?xml encoding="windows-1251"?>да'],
       ["caf\xc3\xa9", "text/plain; charset=nonsense", "café"],
       ["caf\xe9 \x80", "text/csv", "café €"],
     ]
@@ -161,7 +163,7 @@ testNeeding("openssl", works("openssl", "version"))(
     await using proxy = startServer(() => new Response("proxied"));
     await assert.rejects(fetchFrom(server, { url: `https://site.test:${server.port}/` }), /certificate|issuer/i);
     const script = `
-    import { httpFetch } from "${import.meta.resolve("../../src/tools/http_fetch.ts")}";
+    import { httpFetch } from "${import.meta.resolve("../../src/tools/web/tools.ts")}";
     const context = { egress: { admit: () => ["127.0.0.1"] }, signal: new AbortController().signal, timeoutMs: 20000 };
     for (const host of ["site.test", "other.test"]) {
       console.log(await httpFetch.run({ url: "https://" + host + ":${server.port}/" }, context).catch((error) => error.message));

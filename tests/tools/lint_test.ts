@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { lintCode } from "../../src/tools/lint.ts";
+import { lintCode } from "../../src/tools/code/lint.ts";
 import { openFixture, testOn } from "../sandbox/fixture.ts";
 import { testSettings } from "../support/settings.ts";
 

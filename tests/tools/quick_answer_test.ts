@@ -1,6 +1,5 @@
 import assert from "node:assert/strict";
-import { calculate } from "../../src/tools/calculate.ts";
-import { convertUnits } from "../../src/tools/convert_units.ts";
+import { calculate, convertUnits } from "../../src/tools/math/tools.ts";
 import { quickCall } from "../../src/tools/quick_answer.ts";
 import { call } from "./call.ts";
 

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
-import { DeniedError } from "../../src/protocol/errors.ts";
-import { searchFiles } from "../../src/tools/search_files.ts";
+import { DeniedError } from "../../src/base/errors.ts";
+import { searchFiles } from "../../src/tools/text/tools.ts";
+import { slow } from "../support/needs.ts";
 import { tempFolder } from "../support/temp.ts";
 import { call, inFolder } from "./call.ts";
 
@@ -36,7 +37,7 @@ Deno.test("search_files follows links only inside the workspace, and each file o
   }
 });
 
-Deno.test("search_files bounds its output and its time", async () => {
+slow()("search_files bounds its output and its time", async () => {
   const padding = "pad ".repeat(5_000);
   using folder = tempFolder({
     many: "hit\n".repeat(999),
@@ -47,4 +48,32 @@ Deno.test("search_files bounds its output and its time", async () => {
   assert.deepEqual(lines.slice(199), ["many:200:hit", "[Stopped after 200 matches. Narrow the pattern or the path]"]);
   assert.match(await search(folder, "pin"), /^wide:1:….{90,110}pin.{190,210}…$/);
   await assert.rejects(search(folder, "(a+)+$"), /too costly/);
+});
+
+Deno.test("search_files honours every .gitignore above a file, unless the path names what is ignored", async () => {
+  const names = ["a.py", "a.log", "dist/b.py", "lib/keep.log", "lib/gen.py", "lib/dist/c.py", "lib/local.py", "gen.py"];
+  using folder = tempFolder({
+    ...Object.fromEntries(names.map((name) => [name, "needle"])),
+    ".git/info/exclude": "local.py",
+    ".gitignore": "\ufeff*.log\r\ndist/\r\n",
+    "lib/.gitignore": "!keep.log\n/gen.py\n!dist/\n",
+  });
+  const found = async (args, root = folder) =>
+    (await call(searchFiles, { pattern: "needle", ...args }, await inFolder(root))).replaceAll(":1:needle", "").split(
+      "\n",
+    );
+  assert.deepEqual(await found({}), ["a.py", "gen.py", "lib/dist/c.py", "lib/keep.log"]);
+  assert.deepEqual(await found({ path: "dist" }), ["dist/b.py"]);
+  assert.deepEqual(await found({}, { ...folder, path: folder.join("lib") }), ["dist/c.py", "keep.log"]);
+  assert.deepEqual(await found({ glob: "*.{log,txt}" }), ["lib/keep.log"]);
+  assert.deepEqual(await found({ glob: "lib/**/*.py" }), ["lib/dist/c.py"]);
+  assert.deepEqual(await found({ glob: "!*.py" }), ["lib/keep.log"]);
+});
+
+Deno.test("search_files gives the lines around a match once, as grep does", async () => {
+  using folder = tempFolder({ "a": "x\n2\nx\n4\n5\n6\nx\n" });
+  assert.equal(
+    await call(searchFiles, { pattern: "x", context: 1 }, await inFolder(folder)),
+    "a:1:x\na-2-2\na:3:x\na-4-4\n--\na-6-6\na:7:x",
+  );
 });

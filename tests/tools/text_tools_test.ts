@@ -1,10 +1,10 @@
-import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { ToolError } from "../../src/protocol/errors.ts";
-import { regexExtract } from "../../src/tools/regex_extract.ts";
-import { repairJson } from "../../src/tools/repair_json.ts";
+import assert from "node:assert/strict";
+import { ToolError } from "../../src/base/errors.ts";
 import { withTimeLimit } from "../../src/tools/text/time_limit.ts";
+import { regexExtract, repairJson } from "../../src/tools/text/tools.ts";
 import { think } from "../../src/tools/think.ts";
+import { slow } from "../support/needs.ts";
 import { call } from "./call.ts";
 
 const extract = (text, pattern, flags) => call(regexExtract, { text, pattern, flags });
@@ -20,7 +20,7 @@ Deno.test("regex_extract lists matches, or their groups", async () => {
   await assert.rejects(extract("a", "a", "x"), /choose from i, m, s and u/);
 });
 
-Deno.test("no pattern hangs or exhausts the process", async () => {
+slow()("no pattern hangs or exhausts the process", async () => {
   await assert.rejects(extract("a".repeat(60) + "!", "(a+)+$"), /too costly/);
   await assert.rejects(extract("a".repeat(3e7), "^(a|b)*$"), /too costly/);
   await assert.rejects(extract("a", "(".repeat(5_000)), /limit of 2000/);

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { webSearch } from "../../src/tools/web_search.ts";
+import { webSearch } from "../../src/tools/web/tools.ts";
 import { startServer } from "../sandbox/egress/loopback.ts";
 import { testSettings } from "../support/settings.ts";
 import { call } from "./call.ts";

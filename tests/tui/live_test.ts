@@ -3,55 +3,59 @@ import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { DIST, eventually, installation, PASS, shell, write } from "../support/agentcore.ts";
 import { fakeAnthropic, fakeOllama } from "../support/fake_models.ts";
+import { slow } from "../support/needs.ts";
 import { tempFolder } from "../support/temp.ts";
 import { openTerminal, testInTerminal, testInTerminalWithShell } from "../support/tmux.ts";
 
 const occurrences = (text, part) => text.split(part).length - 1;
 
-testInTerminalWithShell("a run is approved, steered and edited in place, and leaves its outcome behind", async () => {
-  const usage = { input: 10_000, output: 100 };
-  await using claude = fakeAnthropic(({ schema }) => ({
-    text: schema ? PASS : "**AMER** leads:\n\n- by `876`",
-    usage,
-  }));
-  using it = installation({ servers: [claude], files: { "old.txt": "", "older.txt": "" } });
-  const plan = it.plan([
-    shell("total", String.raw`printf 'one\n\033]2;owned\007\033[2J合計\n'; until [ -e go ]; do sleep 0.05; done`),
-    { id: "tidy", tool: "delete_file", args: { path: "old.txt" }, needs: ["total"] },
-    { id: "comment", prompt: "What stands out in {{total}}", tools: [], needs: ["tidy"] },
-  ], { goal: "Total the sales" });
-  await using terminal = await openTerminal(it);
+slow(testInTerminalWithShell)(
+  "a run is approved, steered and edited in place, and leaves its outcome behind",
+  async () => {
+    const usage = { input: 10_000, output: 100 };
+    await using claude = fakeAnthropic(({ schema }) => ({
+      text: schema ? PASS : "**AMER** leads:\n\n- by `876`",
+      usage,
+    }));
+    using it = installation({ servers: [claude], files: { "old.txt": "", "older.txt": "" } });
+    const plan = it.plan([
+      shell("total", String.raw`printf 'one\n\033]2;owned\007\033[2J合計\n'; until [ -e go ]; do sleep 0.05; done`),
+      { id: "tidy", tool: "delete_file", args: { path: "old.txt" }, needs: ["total"] },
+      { id: "comment", prompt: "What stands out in {{total}}", tools: [], needs: ["tidy"] },
+    ], { goal: "Total the sales" });
+    await using terminal = await openTerminal(it);
 
-  await terminal.run(`agentcore run --plan ${plan} --budget 1`);
-  await terminal.sees("Run this plan?", "y run it");
-  await terminal.press("y");
-  await terminal.sees("total │ 合計");
-  await terminal.looksLike("live_working");
-  assert.doesNotMatch(await terminal.tmux("display", "-p", "#{pane_title}"), /owned/);
+    await terminal.run(`agentcore run --plan ${plan} --budget 1`);
+    await terminal.sees("Run this plan?", "y run it");
+    await terminal.press("y");
+    await terminal.sees("total │ 合計");
+    await terminal.looksLike("live_working");
+    assert.doesNotMatch(await terminal.tmux("display", "-p", "#{pane_title}"), /owned/);
 
-  // The card comes in the middle of a message, and the rest of the message does not answer it.
-  await terminal.type("be brief, sa");
-  await terminal.sees("› be brief, sa");
-  it.workspace.write("go", "");
-  await terminal.sees("Allow this high-risk call?");
-  await terminal.type("y no more");
-  await terminal.sees("› be brief, say no more");
-  await terminal.press("Enter");
-  await terminal.sees("e edit");
-  await terminal.looksLike("live_card");
+    // The card comes in the middle of a message, and the rest of the message does not answer it.
+    await terminal.type("be brief, sa");
+    await terminal.sees("› be brief, sa");
+    it.workspace.write("go", "");
+    await terminal.sees("Allow this high-risk call?");
+    await terminal.type("y no more");
+    await terminal.sees("› be brief, say no more");
+    await terminal.press("Enter");
+    await terminal.sees("e edit");
+    await terminal.looksLike("live_card");
 
-  await terminal.press("e", "C-u", "Enter");
-  await terminal.sees("Edit the call of delete_file", /path.*\n.*\n.*path/);
-  await terminal.type("older.txt");
-  await terminal.press("Enter");
-  await terminal.sees("exit 0");
-  await terminal.looksLike("live_outcome");
-  await terminal.assertRestored();
-  assert.deepEqual([it.workspace.has("old.txt"), it.workspace.has("older.txt")], [true, false]);
-  assert.match(JSON.stringify(claude.requests[0].messages), /The user adds: be brief, say no more/);
-});
+    await terminal.press("e", "C-u", "Enter");
+    await terminal.sees("Edit the call of delete_file", /path.*\n.*\n.*path/);
+    await terminal.type("older.txt");
+    await terminal.press("Enter");
+    await terminal.sees("exit 0");
+    await terminal.looksLike("live_outcome");
+    await terminal.assertRestored();
+    assert.deepEqual([it.workspace.has("old.txt"), it.workspace.has("older.txt")], [true, false]);
+    assert.match(JSON.stringify(claude.requests[0].messages), /The user adds: be brief, say no more/);
+  },
+);
 
-testInTerminal("a tall card ignores keys typed ahead, scrolls to its end, and survives a resize", async () => {
+slow(testInTerminal)("a tall card ignores keys typed ahead, scrolls to its end, and survives a resize", async () => {
   using it = installation();
   const lines = Array.from({ length: 60 }, (_, index) => `line ${index + 1} 漢字`).join("\n");
   await using terminal = await openTerminal(it, { width: 100, height: 30, env: { NO_COLOR: "1", CI: "true" } });
@@ -86,7 +90,7 @@ testInTerminal("a tall card ignores keys typed ahead, scrolls to its end, and su
   assert.match(piped, /^piped: Wrote .*long\.txt/m);
 });
 
-testInTerminal("a signal or a closed terminal stops the run in good order", async () => {
+slow(testInTerminal)("a signal or a closed terminal stops the run in good order", async () => {
   using it = installation();
   await using terminal = await openTerminal(it);
   const plan = it.plan([write("note", "note.txt", "hello")]);
@@ -106,7 +110,7 @@ testInTerminal("a signal or a closed terminal stops the run in good order", asyn
 });
 
 testInTerminal("with no model, the live view gives way to the offer of one", async () => {
-  await using ollama = fakeOllama(["Hello there."], { models: [] });
+  await using ollama = fakeOllama(() => "Hello there.", { models: [] });
   using it = installation({ servers: [ollama] });
   await using terminal = await openTerminal(it);
   await terminal.run("agentcore run --no-audit say hello");
@@ -116,7 +120,7 @@ testInTerminal("with no model, the live view gives way to the offer of one", asy
   assert.equal(ollama.pulls.length, 1);
 });
 
-testInTerminal("plain output does not load Ink", async () => {
+slow(testInTerminal)("plain output does not load Ink", async () => {
   using copy = tempFolder();
   cpSync(DIST, copy.path, { recursive: true, filter: (path) => !path.endsWith(".deno") });
   for (const { name } of Deno.readDirSync(copy.path)) {
@@ -134,7 +138,7 @@ testInTerminal("plain output does not load Ink", async () => {
   await terminal.sees(/all were plain\nerror: Ink was loaded\nexit 1/);
 });
 
-testInTerminal("the terminal is restored when the process exits or crashes with no time to tidy up", async () => {
+slow(testInTerminal)("the terminal is restored when the process exits or crashes with no time to tidy up", async () => {
   using it = installation();
   await using terminal = await openTerminal(it);
   // The script gets at the running product through a signal that the product has no use for.

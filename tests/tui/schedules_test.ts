@@ -1,15 +1,16 @@
 import assert from "node:assert/strict";
-import { listJobs, removeJob, viewJob } from "../../src/service/jobs/jobs.ts";
+import { listJobs, removeJob, viewJob } from "../../src/schedule/commands.ts";
 import { call, PASS, write } from "../support/agentcore.ts";
 import { fakeAnthropic } from "../support/fake_models.ts";
 import { read, withJobs } from "../support/jobs.ts";
+import { slow } from "../support/needs.ts";
 import { byPurpose } from "../support/service.ts";
 import { lacks, openTerminal, testInTerminal } from "../support/tmux.ts";
 
 /** The dashboard goes by the real clock, for which no slot of these jobs is ever due. */
 const now = Date.parse("2099-01-05T06:00Z");
 
-testInTerminal("jobs are listed with their history, and paused, resumed, fired and opened", async () => {
+slow(testInTerminal)("jobs are listed with their history, and paused, resumed, fired and opened", async () => {
   using site = await withJobs({ now, files: { "news.txt": "Sun all week" } });
   await site.add([read("news", "news.txt")], { name: "news", catchUp: "0" });
   await site.add([write("note", "note.txt", "hello")], { name: "週報", when: "weekdays at 17:30" });
@@ -38,7 +39,7 @@ testInTerminal("jobs are listed with their history, and paused, resumed, fired a
   await terminal.sees("Resumed news. Next: Mon 2099-01-05 11:00");
 
   await terminal.press("j", "f");
-  await terminal.sees("Fire 週報 now?");
+  await terminal.sees("Run 週報 now?");
   await terminal.press("y");
   await terminal.sees(/週報 .*✓ done, by hand/);
   assert.equal(site.workspace.read("note.txt"), "hello");
@@ -52,7 +53,7 @@ testInTerminal("jobs are listed with their history, and paused, resumed, fired a
   await terminal.sees("No jobs yet");
 });
 
-testInTerminal("a draft and a repaired plan are read to their end, and pinned only on approval", async () => {
+slow(testInTerminal)("a draft and a repaired plan are read to their end, and pinned only on approval", async () => {
   const nodes = [read("news", "news.txt", { checks: [{ contains: "sun" }] })];
   await using claude = fakeAnthropic(byPurpose({
     plan: JSON.stringify({ goal: "Tell the news", nodes }),

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { dashboardFile } from "../../src/web/files.ts";
+import { slow } from "../support/needs.ts";
 
-Deno.test("from source, the page and each file that it names are served under a strict policy", async () => {
+slow()("from source, the page and each file that it names are served under a strict policy", async () => {
   const page = await dashboardFile("/");
   const policy = page.headers.get("content-security-policy");
   assert.match(policy, /default-src 'none'.*frame-ancestors 'none'/);

@@ -3,6 +3,7 @@ import { eventually, installation, PASS, shell, write } from "../support/agentco
 import { openBrowser, testInBrowserWithShell } from "../support/browser.ts";
 import { startDaemon } from "../support/daemon.ts";
 import { fakeAnthropic } from "../support/fake_models.ts";
+import { slow } from "../support/needs.ts";
 import { byPurpose } from "../support/service.ts";
 
 const TOKEN = "the-owner-s-token-for-this-test";
@@ -16,7 +17,7 @@ const PLAN = JSON.stringify({
   ],
 });
 
-testInBrowserWithShell("from a goal to approval, an edited card, completion, a rewind and an undo", async () => {
+slow(testInBrowserWithShell)("from a goal to approval, an edited card, completion, a rewind and an undo", async () => {
   await using model = fakeAnthropic(byPurpose({ plan: PLAN, work: COMMENT, audit: PASS }));
   using site = installation({
     servers: [model],
@@ -58,15 +59,16 @@ testInBrowserWithShell("from a goal to approval, an edited card, completion, a r
   assert.equal(site.workspace.read("report.md"), COMMENT);
   assert.match(
     await page.getByRole("tabpanel", { name: "Result" }).innerText(),
-    /Verdict\s+pass \(by anthropic[^]*Cost\s+\$0\.\d+, 3 model calls[^]*- draft\.csv\n\+ report\.md\n\+ totals\.csv/,
+    /Verdict\s+pass \(by anthropic[^]*Cost\s+\$0\.\d+ \(estimated\), 4 model calls[^]*- draft\.csv\n\+ report\.md\n\+ totals\.csv/,
   );
   await button("tidy, done").getByText("draft.csv").waitFor();
   await screenshot("done");
   await page.getByText("Show the changes").click();
   await page.getByText(`+${COMMENT}`).waitFor();
+  await page.getByText("Back to the run").click();
   await page.getByRole("tab", { name: "Tokens" }).click();
   const users = await page.locator("tbody td:first-child").allInnerTexts();
-  assert.deepEqual(users.sort(), ["audit stage", "comment", "plan stage"]);
+  assert.deepEqual(users.sort(), ["audit stage", "classify stage", "comment", "plan stage"]);
 
   await button("report, done").press("Enter");
   await page.getByText("Rewind to here").click();
@@ -80,6 +82,8 @@ testInBrowserWithShell("from a goal to approval, an edited card, completion, a r
   await forks.getByRole("link", { name: "Fork 1 at report done" }).waitFor();
   await status("done");
   assert.deepEqual([site.workspace.has("report.md"), site.workspace.read("summary.md")], [false, COMMENT]);
+  const title = await page.getByRole("heading", { level: 1 }).innerText();
+  assert.equal(title, "Rank the regions by sales, report what stands out, and tidy up");
   await screenshot("fork");
 
   site.workspace.write("summary.md", "My own words");

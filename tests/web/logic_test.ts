@@ -1,10 +1,12 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { editArgs } from "../../src/protocol/approval.ts";
-import { changedArgs, fieldsOf } from "../../src/web/page/arg_fields.ts";
-import { Feed } from "../../src/web/page/feed.ts";
+import { changedArgs, fieldsOf, withTyped } from "../../src/web/page/arg_fields.ts";
+import { RunFeed } from "../../src/web/page/feed.ts";
 import { grantFacts } from "../../src/web/page/grant_facts.ts";
 import { placeNodes } from "../../src/web/page/layers.ts";
+import { inPageWords, termsInPageWords } from "../../src/web/page/page_words.ts";
+import { ConflictError } from "../../src/workspace/snapshots/revert.ts";
 
 const SEEDED = { seed: 7, numRuns: 100 };
 
@@ -51,8 +53,46 @@ Deno.test("an argument that is not JSON is named", () => {
   );
 });
 
+Deno.test("a one-line argument takes no line break that cannot be seen, and other text keeps its own", () => {
+  const [path, unix, windows] = fieldsOf({ path: "a.txt", unix: "a\n", windows: "a\r\n" });
+  assert.partialDeepStrictEqual(withTyped(path, "\nb.txt\n"), { text: "b.txt", hasLines: false });
+  assert.partialDeepStrictEqual(withTyped(path, "cd a\nls"), { text: "cd a\nls", hasLines: true });
+  assert.equal(withTyped(unix, "a\nb\n").text, "a\nb\n");
+  assert.equal(withTyped(windows, "a\nb\n").text, "a\r\nb\r\n");
+});
+
+Deno.test("messages name what the page has, and a plan's arguments stay as they are", () => {
+  const messages = [
+    new ConflictError(["a.txt"]).message,
+    "Raise budget.per_day or wait, then `agentcore resume abc`.",
+    "Run abc is writing /w. Wait for it, or `agentcore cancel abc`.",
+    "The fork def has changed the files of run abc. Go on with that, or first `agentcore undo def`.",
+    "Stopped after 3 tool calls (--max-tool-calls).",
+    "A private address needs a card of its own, or --allow-host a:1 --allow-host b:2",
+    "The task fits the projects a and b. Choose one with --project.",
+    "   (the rest: agentcore show abc --plan)",
+  ];
+  for (const message of messages) assert.doesNotMatch(termsInPageWords(message), /--|agentcore/);
+  assert.equal(inPageWords(messages[1]), "Raise budget.per_day or wait, then press Resume.");
+  const argument = "   command: echo `agentcore undo abc` (--yes)";
+  assert.equal(termsInPageWords(argument), argument);
+});
+
+Deno.test("an edit on a card leaves the references of the other arguments", () => {
+  const node = { id: "save", tool: "write_file", args: { path: "a", content: "{{text}}" } };
+  const card = { kind: "high-risk", tool: node.tool, args: { path: "a", content: "The text" } };
+  const feed = new RunFeed();
+  [
+    { type: "run.started", request: {} },
+    { type: "plan.made", plan: { nodes: [node] } },
+    { type: "approval.requested", id: "card", node: "save", card },
+    { type: "approval.answered", id: "card", node: "save", decision: "approve", args: { path: "b" } },
+  ].forEach((entry, index) => feed.take({ ...entry, seq: index + 1, at: 0 }));
+  assert.deepEqual(feed.editedArgs.get("save"), { path: "b", content: "{{text}}" });
+});
+
 Deno.test("an entry that comes twice is counted once", () => {
-  const feed = new Feed();
+  const feed = new RunFeed();
   const usage = { input: 5, cacheRead: 3, cacheWrite: 2, output: 1 };
   const charge = { type: "model.charged", seq: 2, at: 0, stage: "plan", usd: 0.5, usage };
   for (const entry of [{ type: "run.started", seq: 1, at: 0, request: {} }, charge, charge]) feed.take(entry);
@@ -60,7 +100,7 @@ Deno.test("an entry that comes twice is counted once", () => {
 });
 
 Deno.test("only the end of a flood of output is kept", () => {
-  const feed = new Feed();
+  const feed = new RunFeed();
   const say = (node, text) => feed.take({ type: "output", node, source: "stdout", text });
   say("a", "old");
   say("b", "x".repeat(500_000));

@@ -86,8 +86,10 @@ slow(testInBrowser)("the dashboard", async (t) => {
     await page.locator(".card").getByText(`${MARKUP}\\u{202e}`).waitFor();
     await button("Allow").click();
     await status("done");
+    for (const place of [".answer", ".outcome dd"]) await isText(page.locator(place));
     await page.getByText("Show the changes").click();
-    for (const place of [".answer", ".outcome dd", ".outcome details"]) await isText(page.locator(place));
+    await isText(page.getByLabel("Diff"));
+    await page.getByText("Back to the run").click();
     await button("say, done").click();
     await isText(page.locator(".inspector .long"));
     for (const name of ["Activity", "Live output"]) {
@@ -137,6 +139,7 @@ slow(testInBrowser)("the dashboard", async (t) => {
     const turns = [call("write_file", { path: "note.txt", content: "hi" }), "Noted."];
     work = () => turns.shift();
     await page.getByLabel("Goal").fill("Leave a note");
+    await page.getByLabel("Project").clear();
     await page.getByLabel("Folder").fill(site.workspace.path);
     await page.getByLabel("Mode").selectOption("direct");
     await button("Make a plan").click();

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { SLOW } from "../support/needs.ts";
+import { SLOW, slow } from "../support/needs.ts";
 import { DEFAULTS, picture, shell, workbench } from "./support.ts";
 
 /** Undefined if the child was killed. */
@@ -15,7 +15,7 @@ async function inChild({ root, home }, method, args, killAt) {
   return JSON.parse(new TextDecoder().decode(stdout));
 }
 
-Deno.test("an undo killed at any step can be run again, and then undone", async () => {
+slow()("an undo killed at any step can be run again, and then undone", async () => {
   using bench = workbench({ "was_file": "a", "was_folder/b": "b", "locked/c": "c" });
   const { root, snapshots } = bench;
   shell(root.path, "chmod 555 locked");

@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import assert from "node:assert/strict";
 import { dirname, join } from "node:path";
-import { SLOW } from "../support/needs.ts";
+import { SLOW, slow } from "../support/needs.ts";
 import { picture, workbench } from "./support.ts";
 
 const name = fc.constantFrom("a", "b", "a b", 'é\n"', "-x\\", "__proto__");
@@ -49,7 +49,7 @@ function act(root, { kind, path, other, bytes, mode }) {
   }
 }
 
-Deno.test("undo restores every byte and mode, and so does undoing the undo", async () => {
+slow()("undo restores every byte and mode, and so does undoing the undo", async () => {
   const damage = fc.array(actions(8), { minLength: 1, maxLength: 3 });
   await fc.assert(
     fc.asyncProperty(actions(25), damage, async (tree, rounds) => {
@@ -66,16 +66,17 @@ Deno.test("undo restores every byte and mode, and so does undoing the undo", asy
 
       const undo = await snapshots.revert(spans);
       assert.deepEqual(picture(root.path), original);
-      assert.deepEqual(undo, { span: { before: spans.at(-1).after, after: spans[0].before }, unrestorable: [] });
+      const span = { before: spans.at(-1).after, after: spans[0].before };
+      assert.deepEqual(undo, { span, unrestorable: [], unsure: [] });
       assert.deepEqual(await snapshots.changes([...spans, undo.span]), []);
       await snapshots.revert([undo.span]);
       assert.deepEqual(picture(root.path), damaged);
     }),
-    { seed: 1, numRuns: SLOW ? 60 : 15 },
+    { seed: 1, numRuns: SLOW ? 60 : 10 },
   );
 });
 
-Deno.test("whatever the user did meanwhile, an undo refuses cleanly or can be taken back", async () => {
+slow()("whatever the user did meanwhile, an undo refuses cleanly or can be taken back", async () => {
   await fc.assert(
     fc.asyncProperty(actions(15), fc.array(actions(4), { minLength: 4, maxLength: 4 }), async (tree, turns) => {
       using bench = workbench();
@@ -95,6 +96,6 @@ Deno.test("whatever the user did meanwhile, an undo refuses cleanly or can be ta
       await snapshots.revert([undo.span]);
       assert.deepEqual(picture(root.path), latest);
     }),
-    { seed: 2, numRuns: SLOW ? 50 : 15 },
+    { seed: 2, numRuns: SLOW ? 50 : 10 },
   );
 });

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { createHash } from "node:crypto";
+import { slow } from "../support/needs.ts";
 import { tempFolder } from "../support/temp.ts";
 import { KB, picture, shell, sleep, workbench } from "./support.ts";
 
@@ -75,19 +75,21 @@ Deno.test("nothing is written through a link, symbolic or hard", async () => {
   assert.deepEqual([picture(bench.root.path), picture(outside.path)], [original, untouched]);
 });
 
-Deno.test("a missing snapshot, or a missing or damaged content, is refused and deletes nothing", async () => {
-  using bench = workbench({ a: "first" });
-  const span = await run(bench, "printf second > a; touch b");
+Deno.test("a missing snapshot is refused, and a damaged copy costs only its own file", async () => {
+  using bench = workbench({ a: "first", c: "other" });
+  const span = await run(bench, "printf second > a; touch b; rm c");
   const damaged = picture(bench.root.path);
   for (const before of ["0".repeat(32), "../cache", ""]) {
     await assert.rejects(bench.snapshots.revert([{ ...span, before }]), { name: "InputError", message: /missing/ });
   }
-  const hash = createHash("sha256").update("first").digest("hex");
-  bench.home.write(`snapshots/objects/${hash.slice(0, 2)}/${hash.slice(2)}`, "fir5t");
-  for (const _ of ["damaged", "missing"]) {
-    await assert.rejects(bench.snapshots.revert([span]), { name: "InputError", message: /copy of "a"/ });
-  }
   assert.deepEqual(picture(bench.root.path), damaged);
+  bench.spoil("first");
+  const { unrestorable } = await bench.snapshots.revert([span]);
+  assert.deepEqual(unrestorable, [
+    { path: "a", reason: "its stored copy is missing or damaged" },
+    { path: "b", reason: "left in place, since it may hold what is left of a" },
+  ]);
+  assert.deepEqual(["a", "b", "c"].map(bench.root.read), ["second", "", "other"]);
 });
 
 Deno.test("a file that cannot be stored is reported, and never destroyed", async () => {
@@ -104,8 +106,8 @@ Deno.test("a file that cannot be stored is reported, and never destroyed", async
     "added there",
   ]);
   const { unrestorable } = await bench.snapshots.revert([span], { force: true });
-  assert.deepEqual(paths(unrestorable), ["edited", "grows", "moved", "there"]);
-  assert.deepEqual(["there", "grows", "small"].map(bench.root.read), [big, big, "s"]);
+  assert.deepEqual(paths(unrestorable), ["edited", "moved", "there"]);
+  assert.deepEqual(["there", "grows", "small"].map(bench.root.read), [big, "g", "s"]);
   assert.equal(Deno.statSync(bench.root.join("mode")).mode, mode);
 });
 
@@ -146,10 +148,10 @@ Deno.test("what changed after a kill is the user's, also once the run is undone 
   assert.deepEqual(await bench.changes([span]), expected);
 });
 
-Deno.test("after a kill, the user's deletions and moved folders stay, and force restores the deleted", async () => {
+slow()("after a kill, the user's deletions and moved folders stay, and force restores the deleted", async () => {
   using bench = workbench({ "d/gone": "0", "d/edited": "0", "photos/p": "p" });
   const span = await killedRun(bench, "true", "sleep 1; rm d/gone; printf 1 > d/edited; mv photos album");
-  assert.deepEqual(paths((await bench.snapshots.revert([span])).unrestorable), ["d/gone"]);
+  assert.deepEqual(paths((await bench.snapshots.revert([span])).unrestorable), ["d/edited", "d/gone"]);
   assert.deepEqual(["d/gone", "album/p"].map(bench.root.has), [false, true]);
   await bench.snapshots.revert([span], { force: true });
   assert.deepEqual(["d/gone", "d/edited", "album/p"].map(bench.root.read), ["0", "1", "p"]);
@@ -159,8 +161,27 @@ Deno.test("locked files and folders are reported and get their modes back", { ig
   using bench = workbench({ file: "f", "shut/a": "a", "listed/b": "b" });
   const original = picture(bench.root.path);
   const span = await run(bench, "chmod 000 file shut; chmod 600 listed");
-  assert.deepEqual(paths(await bench.snapshots.survey()), ["file", "listed", "shut"]);
+  assert.deepEqual(paths(await bench.snapshots.findOmissions()), ["file", "listed", "shut"]);
   assert.deepEqual(await bench.changes([span]), ["modified file", "modified listed", "modified shut"]);
   assert.deepEqual(paths((await bench.snapshots.revert([span])).unrestorable), ["listed", "shut"]);
   assert.deepEqual(picture(bench.root.path), original);
+});
+
+Deno.test("what changed after the last sign of life is named, and is undone by its name", async () => {
+  using bench = workbench({ spoiled: "good" });
+  const span = await killedRun(bench, "true", "printf bad > spoiled; touch new");
+  const { unrestorable, unsure } = await bench.snapshots.revert([span]);
+  assert.deepEqual([paths(unrestorable), paths(unsure)], [["spoiled"], ["new"]]);
+  await bench.snapshots.revert([span], { paths: ["spoiled"] });
+  assert.deepEqual([bench.root.read("spoiled"), bench.root.has("new")], ["good", true]);
+});
+
+Deno.test("an undo whose record cannot be stored still leads back to the run's files", async () => {
+  using bench = workbench({ a: "0" });
+  const span = await run(bench, "printf 1 > a");
+  await assert.rejects(bench.snapshots.revert([span], { record: () => Promise.reject(new Error("full")) }), /full/);
+  const undo = await bench.snapshots.revert([span]);
+  assert.equal(bench.root.read("a"), "0");
+  await bench.snapshots.revert([undo.span]);
+  assert.equal(bench.root.read("a"), "1");
 });

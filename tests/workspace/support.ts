@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { openSnapshots } from "../../src/workspace/snapshots.ts";
 import { tempFolder } from "../support/temp.ts";
 
-export const DEFAULTS = { enabled: true, max_file_mb: 100, max_total_mb: 2000, keep_days: 30, exclude: [] };
+export const DEFAULTS = { enabled: true, keep_days: 30, exclude: [] };
 export const KB = 1 / 1024;
 
 export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
@@ -17,7 +17,7 @@ export function workbench(files = {}, settings = {}) {
   const open = (more = {}) =>
     openSnapshots({ root: root.path, home: home.path, settings: { ...DEFAULTS, ...settings, ...more } });
   const snapshots = open();
-  return {
+  const bench = {
     root,
     home,
     open,
@@ -25,17 +25,29 @@ export function workbench(files = {}, settings = {}) {
     remove: (name) => Deno.removeSync(root.join(name), { recursive: true }),
     changes: async (spans) => (await snapshots.changes(spans)).map(({ change, path }) => `${change} ${path}`),
     objects: () => Object.keys(picture(home.join("snapshots/objects"))).filter((path) => path.includes("/")),
+    /** Whether any file of the store holds this text. */
+    stores: (text) => bench.objects().some((name) => home.read(`snapshots/objects/${name}`).includes(text)),
+    /** Overwrites the text wherever the store holds it. */
+    spoil(text) {
+      for (const name of bench.objects()) {
+        const path = home.join("snapshots/objects", name);
+        const bytes = Buffer.from(Deno.readFileSync(path));
+        if (bytes.includes(text)) Deno.writeFileSync(path, bytes.fill(0, bytes.indexOf(text), bytes.indexOf(text) + 1));
+      }
+    },
     async span(work) {
       const before = (await snapshots.take()).id;
       await work();
       return { before, after: (await snapshots.take()).id };
     },
     [Symbol.dispose]() {
+      snapshots.rest();
       unlock(root.path);
       root[Symbol.dispose]();
       home[Symbol.dispose]();
     },
   };
+  return bench;
 }
 
 /** Every path with its mode and bytes, read without the code under test. */

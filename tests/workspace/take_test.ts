@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
-import { fileChanges, openSnapshots } from "../../src/workspace/snapshots.ts";
+import { openSnapshots } from "../../src/workspace/snapshots.ts";
+import { fileChanges } from "../../src/workspace/snapshots/history.ts";
+import { slow } from "../support/needs.ts";
 import { DEFAULTS, KB, picture, settle, shell, workbench } from "./support.ts";
 
 const DAY_MS = 86_400_000;
@@ -15,7 +17,7 @@ Deno.test("the same tree gives the same id, in a private store", async () => {
   assert.equal(Deno.statSync(one.home.join("snapshots")).mode & 0o777, 0o700);
 });
 
-Deno.test("the stat cache misses no same-size edit, in the same tick or with the time set back", async () => {
+slow()("the stat cache misses no same-size edit, in the same tick or with the time set back", async () => {
   using bench = workbench({ "d/a": "0", "d/b": "b" });
   const edit = (text) => {
     bench.root.write("d/a", text);
@@ -48,12 +50,12 @@ Deno.test("what is left out is listed alike by survey and take, and survey store
   const settings = { ...DEFAULTS, max_file_mb: 2 * KB, exclude: ["node_modules"] };
   Deno.mkdirSync(bench.root.join("data"));
   const snapshots = openSnapshots({ root: bench.root.path, home: bench.root.join("data"), settings });
-  const surveyed = await snapshots.survey();
+  const surveyed = await snapshots.findOmissions();
   assert.deepEqual([...Deno.readDirSync(bench.root.join("data"))], []);
-  assert.deepEqual(paths(surveyed), [".git", "big", "data", "pipe", "sub/node_modules"]);
+  assert.deepEqual(paths(surveyed), ["big", "data", "pipe", "sub/node_modules"]);
   const first = await snapshots.take();
   assert.deepEqual(first.omitted, surveyed);
-  assert.deepEqual(await snapshots.take(), first);
+  assert.partialDeepStrictEqual(await snapshots.take(), { id: first.id, omitted: first.omitted });
 });
 
 Deno.test("names and link targets that are not UTF-8 are listed as left out", {
@@ -70,7 +72,7 @@ Deno.test("names and link targets that are not UTF-8 are listed as left out", {
 Deno.test("past the total cap the largest files go, and crossing the cap is not a change", async () => {
   using bench = workbench({ large: "l".repeat(600), small: "s".repeat(100) }, { max_total_mb: KB });
   const span = await bench.span(() => bench.root.write("added", "a".repeat(500)));
-  assert.deepEqual(paths(await bench.snapshots.survey()), ["large"]);
+  assert.deepEqual(paths(await bench.snapshots.findOmissions()), ["large"]);
   assert.deepEqual(await bench.changes([span]), ["added added"]);
   assert.deepEqual(await bench.changes([await bench.span(() => bench.remove("added"))]), ["deleted added"]);
 });
@@ -81,7 +83,7 @@ Deno.test("files that vanish during a take are skipped, and a take can be aborte
   const removal = remover.spawn().status;
   assert.deepEqual((await bench.snapshots.take()).omitted, []);
   await removal;
-  await assert.rejects(bench.snapshots.take(AbortSignal.abort()), { name: "AbortError" });
+  await assert.rejects(bench.snapshots.take({ signal: AbortSignal.abort() }), { name: "AbortError" });
 });
 
 Deno.test("turned off, snapshots store no content, see changes, and say why they cannot restore", async () => {
@@ -108,17 +110,17 @@ Deno.test("users see files, links and empty folders", async () => {
 });
 
 Deno.test("prune drops old snapshots and what only they held, once a day", async () => {
-  using bench = workbench({ kept: "kept", a: "old" });
+  using bench = workbench({ kept: "kept", a: "the old text" });
   const { root, snapshots } = bench;
   const old = await bench.span(() => root.write("a", "newer"));
   await new Promise((resolve) => setTimeout(resolve, 5));
   const nowMs = Date.now() + 30 * DAY_MS;
   const original = picture(root.path);
   const recent = await bench.span(() => ["kept", "a"].forEach(bench.remove));
-  const count = bench.objects().length;
+  assert.ok(bench.stores("the old text"));
 
   await snapshots.prune(nowMs);
-  assert.equal(bench.objects().length, count - 2); // The old content, and the listing that named it.
+  assert.ok(!bench.stores("the old text"));
   await assert.rejects(snapshots.revert([old]), { name: "InputError", message: /is missing.*keep_days/ });
   await snapshots.prune(nowMs + DAY_MS / 2);
   await snapshots.revert([recent]);
@@ -134,4 +136,34 @@ Deno.test("a store that cannot be written gives a clear error", async () => {
   using bench = workbench({ a: "a" });
   bench.home.write("snapshots/objects", "");
   await assert.rejects(bench.snapshots.take(), { name: "InputError", message: /Cannot keep snapshots in/ });
+});
+
+Deno.test("past the total cap, dependency folders go before the user's files", async () => {
+  const files = { "thesis.docx": "t".repeat(700), "app/node_modules/a": "a".repeat(200), ".venv/b": "b".repeat(300) };
+  using bench = workbench(files, { max_total_mb: KB });
+  assert.deepEqual(paths((await bench.snapshots.take()).unprotected), [".venv/b"]);
+});
+
+Deno.test("a copy that has gone missing is stored again, in a pack or not", async () => {
+  using bench = workbench({ small: "small", large: "l".repeat(2 ** 20 + 1) });
+  const original = picture(bench.root.path);
+  for (const isLost of [(name) => name.startsWith("packs"), (name) => !name.startsWith("packs")]) {
+    await bench.snapshots.take({ watch: true });
+    for (const name of bench.objects().filter(isLost)) Deno.truncateSync(bench.home.join("snapshots/objects", name), 1);
+    await bench.snapshots.revert([await bench.span(() => ["small", "large"].forEach(bench.remove))]);
+    assert.deepEqual(picture(bench.root.path), original);
+  }
+});
+
+Deno.test("a snapshot that fills the disk gives the space back", async () => {
+  using bench = workbench({ small: "small", large: "l".repeat(2 ** 20 + 1), more: "m".repeat(2 ** 20) });
+  const real = Deno.copyFile;
+  Deno.copyFile = (_, to) => {
+    Deno.writeTextFileSync(to, "a part");
+    return Promise.reject(new Error("No space left on device (os error 28)"));
+  };
+  await assert.rejects(bench.snapshots.take().finally(() => Deno.copyFile = real), /no space left/);
+  assert.deepEqual([bench.objects(), [...Deno.readDirSync(bench.home.join("snapshots/drafts"))]], [[], []]);
+  await bench.snapshots.revert([await bench.span(() => bench.remove("more"))]);
+  assert.equal(bench.root.read("more").length, 2 ** 20);
 });

@@ -1,45 +1,45 @@
 /** What can be done to a run from the dashboard. Whatever stops work or changes files asks first. */
+import { InputError, messageOf } from "../../src/base/errors.ts";
+import { count, formatUsd, oneLine } from "../../src/base/text.ts";
 import { describeChanges, withoutMovedAway } from "../../src/protocol/describe_entry.ts";
-import { InputError, messageOf } from "../../src/protocol/errors.ts";
+import type { FileChange } from "../../src/protocol/events.ts";
 import { isToolNode, type PlanNode } from "../../src/protocol/plan.ts";
 import { type RunView, titleOf } from "../../src/protocol/run_view.ts";
-import { count, formatUsd, oneLine } from "../../src/protocol/text.ts";
-import { cancelRun, resumeRun, sendMessage } from "../../src/service/control.ts";
+import { ConflictError } from "../../src/service/errors.ts";
 import { type RewindOptions, rewindRun } from "../../src/service/rewind.ts";
-import { startRun } from "../../src/service/start.ts";
+import { cancelRun, resumeRun, sendMessage, startRun } from "../../src/service/runs.ts";
 import { undoRun } from "../../src/service/undo.ts";
 import { changesOf, fieldsOf } from "../run/arguments.ts";
-import { type Row, rowsOf, rowsOfLine, span } from "../text/rows.ts";
-import { Confirmation, Form } from "../widgets/dialog.ts";
-import type { Binding } from "../widgets/keys.ts";
-import type { Desk } from "./pane.ts";
+import { rowsOf, rowsOfLine, span, type TextRow } from "../text/rows.ts";
+import { confirmation, Form } from "../widgets/dialog.ts";
+import { bindIf, type Binding, type KeyHint } from "../widgets/keys.ts";
+import type { PaneHost } from "./pane.ts";
 
 /** For the help, which also names the keys that do not apply just now. */
-export const RUN_KEYS = {
-  m: "message: steer a run that works",
-  c: "cancel a run that works or waits",
-  r: "resume a run that has stopped",
-  w: "rewind to the chosen node, in a run's graph",
-  u: "undo a run's changes to files, or redo them",
-};
+export const RUN_KEYS: KeyHint[] = [
+  { keys: ["m"], label: "message: steer a run that works" },
+  { keys: ["c"], label: "cancel a run that works or waits" },
+  { keys: ["r"], label: "resume a run that has stopped" },
+  { keys: ["w"], label: "rewind to the chosen node, in a run's graph" },
+  { keys: ["u"], label: "undo a run's changes to files, or redo them" },
+  { keys: ["x"], label: "undo or redo the chosen file, in a run's diff" },
+];
 
 /** Only those that apply to the run as it is now. */
-export function runBindings(desk: Desk, view: RunView): Binding[] {
+export function runBindings(host: PaneHost, view: RunView): Binding[] {
   const { status, undone, files } = view;
-  const when = (applies: boolean, key: string, label: string, act: (desk: Desk, view: RunView) => void): Binding[] =>
-    applies ? [{ keys: [key], label, run: () => act(desk, view) }] : [];
   const open = status === "running" || status === "waiting" || status === "planned";
   return [
-    ...when(status === "running", "m", "message", steer),
-    ...when(open, "c", "cancel", cancel),
-    ...when(!open && status !== "done" && !undone, "r", "resume", resume),
-    ...when(status !== "running" && files.length > 0, "u", undone ? "redo" : "undo", undo),
+    ...bindIf(status === "running", "m", "message", () => steer(host, view)),
+    ...bindIf(open, "c", "cancel", () => cancel(host, view)),
+    ...bindIf(!open && status !== "done" && !undone, "r", "resume", () => resume(host, view)),
+    ...bindIf(status !== "running" && files.length > 0, "u", undone ? "redo" : "undo", () => undo(host, view)),
   ];
 }
 
-export function start(desk: Desk): void {
-  const { service, cwd, owned } = desk;
-  desk.ask(
+export function start(host: PaneHost): void {
+  const { service, cwd, owned } = host;
+  host.ask(
     new Form({
       title: "Start a run",
       fields: { task: "", folder: cwd },
@@ -48,18 +48,18 @@ export function start(desk: Desk): void {
         if (!task.trim()) throw new InputError("Say what to do.");
         const workspace = folder?.trim().replace(/^~(?=\/|$)/, () => service.settings.env.HOME ?? "~");
         const id = await owned.drive((watch) => startRun(service, { task: task.trim(), cwd, workspace }, watch));
-        if (id) desk.open(id);
+        if (id) host.open(id);
       },
     }),
   );
 }
 
-export function rewind(desk: Desk, view: RunView, node: PlanNode): void {
+export function rewind(host: PaneHost, view: RunView, node: PlanNode): void {
   const fork = async (options: RewindOptions): Promise<void> => {
-    const id = await desk.owned.drive((watch) => rewindRun(desk.service, view.id, options, watch));
-    if (id) desk.open(id);
+    const id = await host.owned.drive((watch) => rewindRun(host.service, view.id, options, watch));
+    if (id) host.open(id);
   };
-  desk.ask(
+  host.ask(
     new Form({
       title: `Rewind to ${node.id}`,
       details: [[span("The files go back to before this node, and a fork runs on from there.", "quiet")]],
@@ -67,46 +67,46 @@ export function rewind(desk: Desk, view: RunView, node: PlanNode): void {
       action: "rewind",
       submit(changed) {
         const edits = isToolNode(node) ? { args: changesOf(node.args, changed) } : { prompt: changed.prompt };
-        return unlessConflict(desk, (force) => fork({ node: node.id, ...edits, force }));
+        return unlessConflict(host, (force) => fork({ node: node.id, ...edits, force }));
       },
     }),
   );
 }
 
-function steer(desk: Desk, { id }: RunView): void {
-  desk.ask(
+function steer(host: PaneHost, { id }: RunView): void {
+  host.ask(
     new Form({
       title: `Steer run ${id}`,
       fields: { message: "" },
       action: "send",
       async submit({ message = "" }) {
         if (!message.trim()) return;
-        await sendMessage(desk.service, id, message.trim());
-        desk.say({ tone: "good", text: "Sent. A model reads it before its next turn." });
+        await sendMessage(host.service, id, message.trim());
+        host.say({ tone: "good", text: "Sent. A model reads it before its next turn." });
       },
     }),
   );
 }
 
-function cancel(desk: Desk, view: RunView): void {
+function cancel(host: PaneHost, view: RunView): void {
   const details = [titleRow(view), [span("It can be resumed later.", "quiet")]];
   const work = async (): Promise<void> => {
-    const { status } = await cancelRun(desk.service, view.id);
-    desk.say({ tone: "plain", text: `Run ${view.id} is ${status}.` });
+    const { status } = await cancelRun(host.service, view.id);
+    host.say({ tone: "plain", text: `Run ${view.id} is ${status}.` });
   };
-  const confirm = (): void => attempt(desk, work());
-  desk.ask(new Confirmation({ title: `Cancel run ${view.id}?`, details, action: "cancel it", confirm }));
+  const confirm = (): void => attempt(host, work());
+  host.ask(confirmation({ title: `Cancel run ${view.id}?`, details, action: "cancel it", confirm }));
 }
 
-function resume(desk: Desk, view: RunView): void {
+function resume(host: PaneHost, view: RunView): void {
   const go = async (budget?: number): Promise<void> => {
-    await desk.owned.drive((watch) => resumeRun(desk.service, view.id, { budget }, watch));
-    desk.open(view.id);
+    await host.owned.drive((watch) => resumeRun(host.service, view.id, { budget }, watch));
+    host.open(view.id);
   };
-  if (view.status !== "budget") return attempt(desk, go());
+  if (view.status !== "budget") return attempt(host, go());
   const field = "new budget in USD";
-  const suggested = String(view.budgetUsd ?? desk.service.settings.budget.per_run);
-  desk.ask(
+  const suggested = String(view.budgetUsd ?? host.service.settings.budget.per_run);
+  host.ask(
     new Form({
       title: `Resume run ${view.id}, which has spent ${formatUsd(view.costUsd)}`,
       details: rowsOf(view.stop?.error ?? "", "quiet"),
@@ -121,49 +121,54 @@ function resume(desk: Desk, view: RunView): void {
   );
 }
 
-function undo(desk: Desk, view: RunView): void {
-  const { id, files, undone } = view;
+/** A move is shown and undone under both of its names. */
+export function pathsOf({ path, from }: FileChange): string[] {
+  return from ? [path, from] : [path];
+}
+
+/** Of the whole run, or of `one` file. */
+export function undo(host: PaneHost, view: RunView, one?: { file: FileChange; undone: boolean }): void {
+  const { id } = view;
+  const { undone } = one ?? view;
+  const [files, paths] = one ? [[one.file], pathsOf(one.file)] : [view.files];
+  const what = one ? "the change to this file" : `the changes of run ${id}`;
   const work = async (force: boolean): Promise<void> => {
-    const result = await undoRun(desk.service, id, { force });
+    const result = await host.inTurn(() => undoRun(host.service, id, { force, paths }));
     const lost = result.unrestorable.map(({ path, reason }) => `${path} (${reason})`).join(", ");
     const done = result.undone
       ? `Undone: ${count(withoutMovedAway(result.files).length, "file")} restored.`
       : "The changes are back.";
-    desk.say(lost ? { tone: "warning", text: `${done} Not restored: ${lost}` } : { tone: "good", text: done });
+    host.say(lost ? { tone: "warning", text: `${done} Not restored: ${lost}` } : { tone: "good", text: done });
   };
-  desk.ask(
-    new Confirmation({
-      title: undone ? `Bring back the changes of run ${id}?` : `Undo the changes of run ${id}?`,
-      details: [titleRow(view), ...describeChanges(files).flatMap(rowsOfLine)],
-      action: undone ? "bring them back" : "undo them",
-      confirm: () => attempt(desk, unlessConflict(desk, work)),
-    }),
-  );
+  host.ask(confirmation({
+    title: undone ? `Bring back ${what}?` : `Undo ${what}?`,
+    details: [titleRow(view), ...describeChanges(files).flatMap(rowsOfLine)],
+    action: undone ? "bring back" : "undo",
+    confirm: () => attempt(host, unlessConflict(host, work)),
+  }));
 }
 
 /** If the work would overwrite the user's later edits, it is tried again only once they have agreed to that. */
-async function unlessConflict(desk: Desk, work: (force: boolean) => Promise<void>): Promise<void> {
+async function unlessConflict(host: PaneHost, work: (force: boolean) => Promise<void>): Promise<void> {
   try {
     await work(false);
   } catch (error) {
-    if (!(error instanceof InputError && "paths" in error && Array.isArray(error.paths))) throw error;
-    desk.ask(
-      new Confirmation({
-        title: `${count(error.paths.length, "file")} changed since. Overwrite the later changes?`,
-        details: [[span("Nothing has been restored yet.", "quiet")], ...error.paths.map((path) => [span(path)])],
-        action: "overwrite",
-        // Not the key that has just been pressed.
-        key: "o",
-        confirm: () => attempt(desk, work(true)),
-      }),
-    );
+    if (!(error instanceof ConflictError)) throw error;
+    host.ask(confirmation({
+      title: `${count(error.paths.length, "file")} changed since. Overwrite the later changes?`,
+      details: [[span("Nothing has been restored yet.", "quiet")], ...error.paths.map((path) => [span(path)])],
+      action: "overwrite",
+      // This is a different key from the one that has just been pressed.
+      key: "o",
+      confirm: () => attempt(host, work(true)),
+    }));
   }
 }
 
-export function attempt(desk: Desk, work: Promise<unknown>): void {
-  work.catch((error) => desk.say({ tone: "bad", text: messageOf(error) }));
+export function attempt(host: PaneHost, work: Promise<unknown>): void {
+  work.catch((error) => host.say({ tone: "bad", text: messageOf(error) }));
 }
 
-function titleRow(view: RunView): Row {
+function titleRow(view: RunView): TextRow {
   return [span(oneLine(titleOf(view), 160))];
 }

@@ -1,52 +1,50 @@
 /** The full-screen view of every process's runs: a row of panes, a run's page over them, and one dialog at a time. */
+import { messageOf } from "../../src/base/errors.ts";
+import { count } from "../../src/base/text.ts";
 import type { Line } from "../../src/protocol/describe_entry.ts";
-import { messageOf } from "../../src/protocol/errors.ts";
-import { count } from "../../src/protocol/text.ts";
-import { answerApproval, continueRun } from "../../src/service/control.ts";
+import { answerApproval, continueRun } from "../../src/service/runs.ts";
 import type { Service } from "../../src/service/service.ts";
 import { showDuring } from "../mount.tsx";
 import { Cards } from "../run/cards.ts";
 import type { Screen, Stopper } from "../screen.ts";
-import { indent, joined, type Row, rowsOfLine, type Size, span, spread } from "../text/rows.ts";
+import { indent, joined, rowsOfLine, type Size, span, spread, type TextRow } from "../text/rows.ts";
 import { wrapAll } from "../text/wrap.ts";
-import { Confirmation, type Dialog } from "../widgets/dialog.ts";
-import { type Binding, dispatch, type Key, keyBar, stoppingBar } from "../widgets/keys.ts";
+import { confirmation, type Dialog, TextDialog } from "../widgets/dialog.ts";
+import { type Binding, dispatch, helpRows, keyBar, type KeyPress, STOPPING_BAR } from "../widgets/keys.ts";
 import { RUN_KEYS, start } from "./actions.ts";
 import { Board } from "./board.ts";
 import { Health } from "./health.ts";
-import { Help } from "./help.ts";
 import { Inbox } from "./inbox.ts";
 import { OwnedRuns } from "./owned_runs.ts";
-import { type Desk, type Pane, WIDE } from "./pane.ts";
+import { type Pane, type PaneHost, WIDE } from "./pane.ts";
 import { RunIndex } from "./run_index.ts";
 import { RunPage } from "./run_page.ts";
 import { Schedules } from "./schedules.ts";
+import { section } from "./sections.ts";
 import { Spending } from "./spending.ts";
 
 /** In the order of their number keys. */
-const PANES: (new (desk: Desk) => Pane)[] = [Board, Inbox, Schedules, Spending, Health];
+const PANES: (new (host: PaneHost) => Pane)[] = [Board, Inbox, Schedules, Spending, Health];
 const SMALLEST: Size = { width: 40, height: 12 };
 
-interface Options {
-  service: Service;
-  cwd: string;
-  stop: Stopper;
-  coloured: boolean;
-  jobsAreFired: Desk["jobsAreFired"];
-}
-
 /** Returns the runs that leaving interrupted. */
-export async function showDashboard({ service, cwd, stop, coloured, jobsAreFired }: Options): Promise<string[]> {
+export async function showDashboard(
+  service: Service,
+  cwd: string,
+  hasScheduler: () => boolean,
+  stop: Stopper,
+): Promise<string[]> {
   const left = Promise.withResolvers<void>();
   stop.signal.addEventListener("abort", () => left.resolve());
-  const dashboard = new Dashboard(service, cwd, jobsAreFired, stop, left.resolve);
+  const dashboard = new Dashboard(service, cwd, hasScheduler, stop, left.resolve);
   await dashboard.runs.poll();
   const work = left.promise.then(() => dashboard.shutDown());
-  return showDuring(dashboard, { coloured, fullScreen: true }, work, stop.interrupt);
+  return showDuring(dashboard, work, stop.interrupt);
 }
 
-class Dashboard implements Screen, Desk {
+class Dashboard implements Screen, PaneHost {
   readonly #complain = (error: unknown): void => this.say({ tone: "bad", text: messageOf(error) });
+  readonly fullScreen = true;
   readonly runs: RunIndex;
   readonly owned = new OwnedRuns(this.#complain);
   readonly cards: Cards;
@@ -57,11 +55,12 @@ class Dashboard implements Screen, Desk {
   #quitting?: Dialog;
   #message?: Line;
   #leaving = false;
+  #lastTurn: Promise<unknown> = Promise.resolve();
 
   constructor(
     readonly service: Service,
     readonly cwd: string,
-    readonly jobsAreFired: () => boolean,
+    readonly hasScheduler: () => boolean,
     private readonly stop: Stopper,
     private readonly leave: () => void,
   ) {
@@ -75,6 +74,10 @@ class Dashboard implements Screen, Desk {
       },
     });
     this.#panes = PANES.map((Pane) => new Pane(this));
+  }
+
+  inTurn<T>(work: () => Promise<T>): Promise<T> {
+    return this.#lastTurn = this.#lastTurn.then(work, work);
   }
 
   ask(dialog: Dialog): void {
@@ -100,7 +103,7 @@ class Dashboard implements Screen, Desk {
     this.runs.poll().catch(this.#complain);
   }
 
-  press(key: Key): void {
+  press(key: KeyPress): void {
     const dialog = this.#dialog();
     const pane = this.#pane();
     this.#message = undefined;
@@ -115,30 +118,30 @@ class Dashboard implements Screen, Desk {
     this.cards.hold();
   }
 
-  draw({ width, height }: Size): Row[] {
+  draw({ width, height }: Size): TextRow[] {
     if (width < SMALLEST.width || height < SMALLEST.height) {
       return wrapAll([[span(`The dashboard needs a window of ${SMALLEST.width}x${SMALLEST.height}.`)]], width);
     }
     const line = this.#message;
     const message = line ? indent(wrapAll(rowsOfLine(line), width - 2).slice(0, 3), span(" ")) : [];
-    const room = height - 2 - message.length;
+    const available = height - 2 - message.length;
     const dialog = this.#dialog();
-    const question = dialog?.draw({ width, height: room }) ?? [];
+    const question = dialog?.draw({ width, height: available }) ?? [];
     const pane = this.#pane();
     // A dialog lies over the foot of the pane, which keeps its size and fades.
-    const drawn = pane.draw({ width, height: room });
-    const body = Array.from({ length: room - question.length }, (_, index) => drawn[index] ?? [])
+    const drawn = pane.draw({ width, height: available });
+    const body = Array.from({ length: available - question.length }, (_, index) => drawn[index] ?? [])
       .map((row) => dialog ? row.map(({ text }) => span(text, "quiet")) : row);
 
     const own = this.#bindings();
     const bar = dialog || pane.typing
       ? keyBar((dialog ?? pane).bindings(), width)
       : keyBar([...pane.bindings(), ...own.slice(0, -1)], width, own.slice(-1));
-    return [this.#header(width), ...body, ...question, ...message, this.#leaving ? stoppingBar() : bar];
+    return [this.#header(width), ...body, ...question, ...message, this.#leaving ? STOPPING_BAR : bar];
   }
 
-  #header(width: number): Row {
-    const names = this.#panes.map((pane, index): Row => {
+  #header(width: number): TextRow {
+    const names = this.#panes.map((pane, index): TextRow => {
       const badge = pane.badge?.() ? [span(` (${pane.badge()})`, "warning", "heading")] : [];
       const chosen = index === this.#paneIndex;
       const title = chosen ? span(pane.title, "accent", "heading", "underline") : span(pane.title);
@@ -182,13 +185,15 @@ class Dashboard implements Screen, Desk {
   }
 
   #help(): void {
-    const onRuns = Object.entries(RUN_KEYS).map(([key, label]) => ({ keys: [key], label }));
-    this.ask(new Help({ Here: this.#pane().bindings(), Everywhere: this.#bindings(), "On a run": onRuns }));
+    const groups = { Here: this.#pane().bindings(), Everywhere: this.#bindings(), "On a run": RUN_KEYS };
+    const rows = Object.entries(groups).flatMap(([heading, bindings]) => section(heading, helpRows(bindings))).slice(1);
+    const close = { keys: ["esc", "?", "q"], label: "close", run() {} };
+    this.ask(new TextDialog({ title: "Keys", border: "accent" }, rows, [close]));
   }
 
   #quit(confirm: () => void): void {
     if (this.owned.count === 0) return confirm();
-    this.#quitting = new Confirmation({
+    this.#quitting = confirmation({
       title: `Quit, and interrupt ${count(this.owned.count, "run")}?`,
       details: [[span("What was started here stops with the dashboard, and can be resumed.")]],
       action: "quit",

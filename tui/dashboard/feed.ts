@@ -1,11 +1,11 @@
 import type { Entry } from "../../src/protocol/events.ts";
 import { applyEntry, type RunView } from "../../src/protocol/run_view.ts";
-import { readEntries, viewRun } from "../../src/service/queries.ts";
+import { readEntries, viewRun } from "../../src/service/history.ts";
 import type { Service } from "../../src/service/service.ts";
 import { Graph } from "../run/graph.ts";
 
 /** A run of any process, kept current by reading only what is new in its journal. */
-export class Feed {
+export class RunJournal {
   readonly view: RunView;
   readonly graph: Graph;
   readonly entries: Entry[] = [];

@@ -1,11 +1,11 @@
-import { messageOf } from "../../src/protocol/errors.ts";
+import { messageOf } from "../../src/base/errors.ts";
 import { checkHealth, type Finding, FINDING_LOOKS } from "../../src/service/health.ts";
-import { fit, type Row, rowsOf, type Size, span } from "../text/rows.ts";
+import { fit, rowsOf, type Size, span, type TextRow } from "../text/rows.ts";
 import { wrapAll } from "../text/wrap.ts";
 import type { Binding } from "../widgets/keys.ts";
 import { Pager } from "../widgets/pager.ts";
-import { inside, panel, titled } from "../widgets/panel.ts";
-import type { Desk, Pane } from "./pane.ts";
+import { inside } from "../widgets/panel.ts";
+import type { Pane, PaneHost } from "./pane.ts";
 
 const NAME_CELLS = 18;
 
@@ -16,14 +16,13 @@ export class Health implements Pane {
   #findings?: Finding[];
   #checking = false;
 
-  constructor(private readonly desk: Desk) {}
+  constructor(private readonly host: PaneHost) {}
 
-  draw(size: Size): Row[] {
+  draw(size: Size): TextRow[] {
     if (!this.#findings) this.#check();
-    const room = inside(size);
-    const rows = this.#pager.draw(this.#findings?.flatMap((finding) => findingRows(finding, room.width)) ?? [], room);
-    const title = [...titled("Health"), ...this.#checking ? [span(" checking…", "quiet")] : []];
-    return panel({ title, note: this.#pager.note() }, rows, size);
+    const rows = this.#findings?.flatMap((finding) => findingRows(finding, inside(size).width)) ?? [];
+    const title = [span("Health", "heading"), ...this.#checking ? [span(" checking…", "quiet")] : []];
+    return this.#pager.panel({ title }, rows, size);
   }
 
   bindings(): Binding[] {
@@ -33,13 +32,13 @@ export class Health implements Pane {
   async #check(): Promise<void> {
     if (this.#checking) return;
     this.#checking = true;
-    this.#findings = await checkHealth(this.desk.service)
+    this.#findings = await checkHealth(this.host.service)
       .catch((error): Finding[] => [{ name: "doctor", status: "problem", detail: messageOf(error) }]);
     this.#checking = false;
   }
 }
 
-function findingRows({ name, status, detail }: Finding, width: number): Row[] {
+function findingRows({ name, status, detail }: Finding, width: number): TextRow[] {
   const { mark, tone } = FINDING_LOOKS[status];
   const head = fit([span(`${mark} `, tone), span(name, status === "note" ? "quiet" : "heading")], NAME_CELLS + 1);
   return wrapAll(rowsOf(detail, status === "ok" ? "plain" : tone), width - NAME_CELLS - 2)

@@ -1,26 +1,27 @@
 /** Everything that the journal knows about a node, and a run's log. */
+import { visible } from "../../src/base/terminal_text.ts";
+import { formatNumber, formatUsd, withoutLastNewline } from "../../src/base/text.ts";
+import { timeOfDay } from "../../src/base/time.ts";
 import { describeCall, describeCheck } from "../../src/protocol/describe_card.ts";
-import { describeEntry } from "../../src/protocol/describe_entry.ts";
+import { describeEntry, detailsOf } from "../../src/protocol/describe_entry.ts";
 import type { Entry } from "../../src/protocol/events.ts";
 import { isToolNode, type PlanNode } from "../../src/protocol/plan.ts";
 import type { NodeView, RunView } from "../../src/protocol/run_view.ts";
-import { visible } from "../../src/protocol/terminal_text.ts";
-import { formatNumber, formatUsd, withoutLastNewline } from "../../src/protocol/text.ts";
-import { timeOfDay } from "../../src/protocol/time.ts";
+import { cardRows } from "../run/cards.ts";
 import { timeOf } from "../run/graph.ts";
 import { markOf } from "../run/status.ts";
-import { type Row, rowsOf, span } from "../text/rows.ts";
-import type { Feed } from "./feed.ts";
+import { indent, rowsOf, rowsOfLine, span, type TextRow } from "../text/rows.ts";
+import type { RunJournal } from "./feed.ts";
 import { facts, section } from "./sections.ts";
 
-export function inspectorRows({ view, entries }: Feed, inspected: NodeView): Row[] {
+export function inspectorRows({ view, entries }: RunJournal, inspected: NodeView): TextRow[] {
   const { node, status, model, costUsd, output, error } = inspected;
   const own = entries.filter((entry) => "node" in entry && entry.node === node.id);
   // A card's answer may have changed the arguments.
   const call = isToolNode(node) ? own.findLast((entry) => entry.type === "tool.started") ?? node : undefined;
   const stderr = call && own.findLast((entry) => entry.type === "tool.finished")?.stderr;
   const file = own.findLast((entry) => entry.type === "node.finished")?.file;
-  const text = (text: string | undefined, tone: "plain" | "warning" | "bad"): Row[] =>
+  const text = (text: string | undefined, tone: "plain" | "warning" | "bad"): TextRow[] =>
     text ? rowsOf(withoutLastNewline(text), tone) : [];
   return [
     ...facts({
@@ -33,7 +34,7 @@ export function inspectorRows({ view, entries }: Feed, inspected: NodeView): Row
       After: node.needs.join(", "),
     }),
     ...section("Error", text(error, "bad")),
-    ...section("Arguments", call ? describeCall(call).slice(1).flatMap((line) => rowsOf(visible(line).slice(2))) : []),
+    ...section("Arguments", call ? cardRows(describeCall(call).slice(1).map((line) => visible(line).slice(2))) : []),
     ...section("Prompt", isToolNode(node) ? [] : text(node.prompt, "plain")),
     ...section("Checks", checkRows(node, own)),
     ...section("Output", [...text(output, "plain"), ...file ? [[span(`All of it is in ${file}`, "quiet")]] : []]),
@@ -42,11 +43,13 @@ export function inspectorRows({ view, entries }: Feed, inspected: NodeView): Row
   ];
 }
 
-export function logRows(entries: Entry[], view: RunView, { flat = false } = {}): Row[] {
+export function logRows(entries: Entry[], view: RunView, { flat = false } = {}): TextRow[] {
   return entries.flatMap((entry) => {
     const line = describeEntry(entry, view);
     const time = timeOfDay(entry.at);
-    return line ? [[span(`${time} `, "quiet"), span(flat ? line.text.trimStart() : line.text, line.tone)]] : [];
+    if (!line) return [];
+    const details = indent(detailsOf(entry).flatMap(rowsOfLine), span(" ".repeat(time.length)));
+    return [[span(`${time} `, "quiet"), span(flat ? line.text.trimStart() : line.text, line.tone)], ...details];
   });
 }
 
@@ -60,7 +63,7 @@ function tokensOf(entries: Entry[]): string | undefined {
   } out`;
 }
 
-function checkRows({ checks }: PlanNode, entries: Entry[]): Row[] {
+function checkRows({ checks }: PlanNode, entries: Entry[]): TextRow[] {
   const results = entries.filter((entry) => entry.type === "check.finished");
   return checks.flatMap((check) => {
     const words = describeCheck(check);

@@ -1,5 +1,5 @@
 import type { RunView } from "../../src/protocol/run_view.ts";
-import type { Watch } from "../../src/service/drive.ts";
+import type { Watch } from "../../src/service/runs.ts";
 import { Tail } from "../run/tail.ts";
 
 /** The runs that the dashboard's own process drives. Only they have output to stream, since that is never stored. */

@@ -1,17 +1,18 @@
 import { describeCard } from "../../src/protocol/describe_card.ts";
-import { describeAudit, describeChanges, describeCost } from "../../src/protocol/describe_entry.ts";
+import { auditOf, describeAudit, describeChanges, describeCost } from "../../src/protocol/describe_entry.ts";
 import { cardsOf, type RunView, titleOf } from "../../src/protocol/run_view.ts";
-import { excerpt } from "../../src/protocol/text.ts";
+import { excerpt } from "../../src/base/text.ts";
 import { answerRows } from "../run/answer.ts";
 import { markOf, statusOf } from "../run/status.ts";
-import { type Row, rowsOf, rowsOfLine, span } from "../text/rows.ts";
+import { rowsOf, rowsOfLine, span, type TextRow } from "../text/rows.ts";
 import { facts, section } from "./sections.ts";
 
 const TASK_CHARS = 1000;
 
 /** What a run was asked, and what has come of it. */
-export function resultRows(view: RunView, width: number): Row[] {
-  const { audit, stop, parent, files } = view;
+export function resultRows(view: RunView, width: number): TextRow[] {
+  const { stop, parent, files } = view;
+  const audit = auditOf(view);
   const status = statusOf(view);
   return [
     ...facts({

@@ -1,12 +1,15 @@
-import { cardsOf } from "../../src/protocol/run_view.ts";
+import { oneLine } from "../../src/base/text.ts";
+import { STATUS_LOOKS } from "../../src/protocol/describe_entry.ts";
+import { cardsOf, type RunView } from "../../src/protocol/run_view.ts";
 import { headerOf } from "../run/status.ts";
-import { type Row, type Size, span } from "../text/rows.ts";
-import type { Binding, Key } from "../widgets/keys.ts";
+import { type Size, span, type TextRow } from "../text/rows.ts";
+import { wrap } from "../text/wrap.ts";
+import { type Binding, type KeyPress, tabBindings } from "../widgets/keys.ts";
 import { tabs } from "../widgets/panel.ts";
 import { runBindings } from "./actions.ts";
-import type { Feed } from "./feed.ts";
-import type { Desk, Pane } from "./pane.ts";
-import { type Tab, tabsOf } from "./run_tabs.ts";
+import type { RunJournal } from "./feed.ts";
+import type { Pane, PaneHost, RunTab } from "./pane.ts";
+import { tabsOf } from "./run_tabs.ts";
 
 const APPROVAL = "Approval";
 const ROOMY_ROWS = 30;
@@ -14,55 +17,55 @@ const ROOMY_ROWS = 30;
 /** One run. While it waits for an answer, its card is the first tab. */
 export class RunPage implements Pane {
   readonly title = "Run";
-  readonly #tabs: Record<string, Tab>;
-  /** Until the user chooses, the page shows the first tab. */
-  #chosen?: string;
+  readonly #tabs: Record<string, RunTab>;
 
   constructor(
-    private readonly desk: Desk,
+    private readonly host: PaneHost,
     private readonly id: string,
     private readonly close: () => void,
-    tab?: string,
+    /** Until the user chooses, the page shows the first tab. */
+    private chosen?: string,
   ) {
-    const { cards } = desk;
-    const approval: Tab = {
-      draw: ({ view }, size) => cards.draw(view, size),
-      bindings: ({ view }) => cards.bindings(view),
-    };
-    this.#tabs = { [APPROVAL]: approval, ...tabsOf(desk) };
-    this.#chosen = tab;
+    this.#tabs = tabsOf(host);
   }
 
-  draw({ width, height }: Size): Row[] {
+  draw({ width, height }: Size): TextRow[] {
     const { feed, names, name } = this.#state();
     const gap = height >= ROOMY_ROWS ? [[]] : [];
-    const header = [...gap, ...headerOf(feed.view, width), ...gap, [span(" "), ...tabs(names, names.indexOf(name))]];
+    const header = [...gap, ...headerOf(feed.view, width), ...reasonRows(feed.view, width), ...gap, [
+      span(" "),
+      ...tabs(names, names.indexOf(name)),
+    ]];
     return [...header, ...this.#tabs[name]!.draw(feed, { width, height: height - header.length })];
   }
 
-  intercept(key: Key): boolean {
+  intercept(key: KeyPress): boolean {
     const { feed, name } = this.#state();
-    return name === APPROVAL && this.desk.cards.swallows(key, feed.view);
+    return name === APPROVAL && this.host.cards.swallows(key, feed.view);
   }
 
   bindings(): Binding[] {
     const { feed, names, name } = this.#state();
-    const step = (by: number) => (): void => {
-      const next = names.at((names.indexOf(name) + by) % names.length);
-      this.#chosen = next === APPROVAL ? undefined : next;
-    };
+    const choose = (index: number): void => void (this.chosen = names[index] === APPROVAL ? undefined : names[index]);
     return [
       ...this.#tabs[name]!.bindings(feed),
-      { keys: ["left", "h"], label: "tab", run: step(-1) },
-      { keys: ["right", "l"], label: "tab", run: step(1) },
-      ...runBindings(this.desk, feed.view),
+      ...tabBindings("tab", names.indexOf(name), names.length, choose),
+      ...runBindings(this.host, feed.view),
       { keys: ["esc", "q"], label: "back", run: this.close },
     ];
   }
 
-  #state(): { feed: Feed; names: string[]; name: string } {
-    const feed = this.desk.runs.feed(this.id);
+  #state(): { feed: RunJournal; names: string[]; name: string } {
+    const feed = this.host.runs.feed(this.id);
     const names = Object.keys(this.#tabs).slice(cardsOf(feed.view).length > 0 ? 0 : 1);
-    return { feed, names, name: this.#chosen ?? names[0]! };
+    return { feed, names, name: this.chosen ?? names[0]! };
   }
+}
+
+/** Every node may have done its work in a run that failed, so the reason is shown above all tabs. */
+function reasonRows({ status, stop }: RunView, width: number): TextRow[] {
+  if (!stop?.error || status === "waiting") return [];
+  const { mark, tone } = STATUS_LOOKS[status];
+  const sign = { ...span(` ${mark} `, tone), isLabel: true };
+  return wrap([sign, span(oneLine(stop.error, width * 1.5), tone)], width).slice(0, 2);
 }

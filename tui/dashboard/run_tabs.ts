@@ -1,70 +1,60 @@
 /** The tabs of a run's page. */
-import { toneOfPatchLine } from "../../src/protocol/describe_entry.ts";
-import { messageOf } from "../../src/protocol/errors.ts";
-import { printable } from "../../src/protocol/terminal_text.ts";
-import { familyOf } from "../../src/service/queries.ts";
-import { diffRun } from "../../src/service/undo.ts";
+import { familyOf } from "../../src/service/history.ts";
 import type { Placed } from "../run/lanes.ts";
-import { type Row, rowsOf, type Size, span } from "../text/rows.ts";
-import type { Binding } from "../widgets/keys.ts";
+import { rowsOf, type Size, span, type TextRow } from "../text/rows.ts";
+import { bindIf } from "../widgets/keys.ts";
 import { List } from "../widgets/list.ts";
 import { Memo } from "../widgets/memo.ts";
 import { Pager } from "../widgets/pager.ts";
-import { beside, inside, panel, titled } from "../widgets/panel.ts";
+import { beside, inside, panel } from "../widgets/panel.ts";
 import { rewind } from "./actions.ts";
-import type { Feed } from "./feed.ts";
+import { DiffTab } from "./diff_tab.ts";
+import type { RunJournal } from "./feed.ts";
 import { inspectorRows, logRows } from "./inspector.ts";
-import { type Desk, WIDE } from "./pane.ts";
+import { type PaneHost, type RunTab, WIDE } from "./pane.ts";
 import { resultRows } from "./result.ts";
-import { type Listed, listedOf } from "./run_index.ts";
-import { runRow } from "./run_row.ts";
+import { type BoardRun, listedOf, runRow } from "./run_index.ts";
 import { section } from "./sections.ts";
 
-export interface Tab {
-  draw(feed: Feed, size: Size): Row[];
-  bindings(feed: Feed): Binding[];
-}
-
-export function tabsOf(desk: Desk): Record<string, Tab> {
+export function tabsOf(host: PaneHost): Record<string, RunTab> {
   return {
-    Graph: graphTab(desk),
+    Approval: {
+      draw: ({ view }, size) => host.cards.draw(view, size),
+      bindings: ({ view }) => host.cards.bindings(view),
+    },
+    Graph: graphTab(host),
     Result: textTab("Result", ({ view }, width) => resultRows(view, width)),
     Log: textTab("Log", ({ entries, view }) => logRows(entries, view), new Pager(true)),
-    Diff: diffTab(desk),
-    Forks: forksTab(desk),
+    Diff: new DiffTab(host),
+    Forks: forksTab(host),
   };
 }
 
-function paged(title: string, rows: Row[], pager: Pager, size: Size): Row[] {
-  const shown = pager.draw(rows, inside(size));
-  return panel({ title: titled(title), note: pager.note() }, shown, size);
-}
-
-function textTab(title: string, textOf: (feed: Feed, width: number) => Row[], pager = new Pager()): Tab {
-  const text = new Memo<Row[]>();
+function textTab(title: string, textOf: (feed: RunJournal, width: number) => TextRow[], pager = new Pager()): RunTab {
+  const text = new Memo<TextRow[]>();
   return {
     draw(feed, size) {
       const rows = text.get([feed.entries.length, size.width], () => textOf(feed, inside(size).width));
-      return paged(title, rows, pager, size);
+      return pager.panel({ title }, rows, size);
     },
     bindings: () => pager.bindings(),
   };
 }
 
 /** The cursor follows the work until the user moves it. */
-function graphTab(desk: Desk): Tab {
+function graphTab(host: PaneHost): RunTab {
   const list = new List<Placed>();
   const pagers = new Memo<Pager>();
-  const details = new Memo<Row[]>();
+  const details = new Memo<TextRow[]>();
   const pager = (): Pager => pagers.get([list.selected?.id], () => new Pager());
   let following = true;
 
-  function inspect(feed: Feed, id: string, size: Size): Row[] {
+  function inspect(feed: RunJournal, id: string, size: Size): TextRow[] {
     const node = feed.view.nodes.get(id)!;
     const rows = details.get([id, feed.entries.length], () => inspectorRows(feed, node));
-    const live = node.status === "running" && desk.owned.tailOf(feed.view.id)?.of(id) || [];
+    const live = node.status === "running" && host.owned.tailOf(feed.view.id)?.of(id) || [];
     const streamed = section("Output so far", live.slice(-Math.max(1, inside(size).height - 2))).slice(1);
-    return paged(id, streamed.length > 0 ? [...streamed, [], ...rows] : rows, pager(), size);
+    return pager().panel({ title: id }, streamed.length > 0 ? [...streamed, [], ...rows] : rows, size);
   }
 
   return {
@@ -73,7 +63,7 @@ function graphTab(desk: Desk): Tab {
       list.update(graph.rows, following ? graph.rows[graph.focus]?.id : list.selected?.id);
       if (!list.selected) {
         const why = view.status === "running" ? "There is no plan yet." : "The run stopped before it had a plan.";
-        return panel({ title: titled("Plan") }, [[span(why, "quiet")], ...rowsOf(view.stop?.error ?? "", "bad")], size);
+        return panel({ title: "Plan" }, [[span(why, "quiet")], ...rowsOf(view.stop?.error ?? "", "bad")], size);
       }
       const wide = size.width >= WIDE;
       const own = wide
@@ -91,48 +81,20 @@ function graphTab(desk: Desk): Tab {
       return [
         ...moves.map((move) => ({ ...move, run: () => (following = false, move.run()) })),
         ...pager().bindings({ arrows: false }),
-        ...node && view.status !== "running"
-          ? [{ keys: ["w"], label: "rewind", run: () => rewind(desk, view, node) }]
-          : [],
+        ...bindIf(view.status !== "running" && node, "w", "rewind", (node) => rewind(host, view, node)),
       ];
     },
   };
 }
 
-function diffTab({ service }: Desk): Tab {
-  const pager = new Pager();
-  const loaded = new Memo<void>();
-  let rows: Row[] = [[span("Comparing…", "quiet")]];
-
-  async function load(id: string): Promise<Row[]> {
-    const { patch } = await diffRun(service, id);
-    if (!patch) return [[span("The run has changed no files.", "quiet")]];
-    return printable(patch).trimEnd().split("\n").flatMap((line, index) => [
-      ...index > 0 && line.startsWith("diff ") ? [[]] : [],
-      ...rowsOf(line, line.startsWith("@@") ? "accent" : toneOfPatchLine(line)),
-    ]);
-  }
-
-  return {
-    draw({ view, entries }, size) {
-      const lastChange = entries.findLast(({ type }) => type === "span.closed" || type === "run.stopped");
-      loaded.get([lastChange?.seq], () => {
-        load(view.id).then((patch) => rows = patch, (error) => rows = rowsOf(messageOf(error), "bad"));
-      });
-      return paged(view.undone ? "Diff (undone)" : "Diff", rows, pager, size);
-    },
-    bindings: () => pager.bindings(),
-  };
-}
-
-function forksTab(desk: Desk): Tab {
-  const list = new List<Listed>();
-  const family = new Memo<Listed[]>();
+function forksTab(host: PaneHost): RunTab {
+  const list = new List<BoardRun>();
+  const family = new Memo<BoardRun[]>();
   return {
     draw({ view }, size) {
-      const runs = family.get([desk.runs.all], () => {
-        const members = familyOf(desk.service, view);
-        const from = (parent: string | undefined, depth: number): Listed[] =>
+      const runs = family.get([host.runs.all], () => {
+        const members = familyOf(host.service, view);
+        const from = (parent: string | undefined, depth: number): BoardRun[] =>
           members.filter((run) => run.parent?.run === parent).flatMap((run) => {
             const task = run.parent ? `${"  ".repeat(depth - 1)}↳ from ${run.parent.node}` : run.task;
             return [{ ...listedOf(run), task, isFork: false }, ...from(run.id, depth + 1)];
@@ -141,10 +103,10 @@ function forksTab(desk: Desk): Tab {
       });
       list.update(runs, list.selected?.id ?? view.id);
       const hint = runs.length > 1 ? [] : [[], [span("  No forks. In Graph, choose a node and press w.", "quiet")]];
-      return panel({ title: titled("Forks"), note: list.note() }, [...list.draw(inside(size), runRow), ...hint], size);
+      return panel({ title: "Forks", note: list.note() }, [...list.draw(inside(size), runRow), ...hint], size);
     },
     bindings: () => [
-      { keys: ["enter"], label: "open", run: () => list.selected && desk.open(list.selected.id) },
+      { keys: ["enter"], label: "open", run: () => list.selected && host.open(list.selected.id) },
       ...list.bindings("choose"),
     ],
   };

@@ -1,46 +1,44 @@
-import { revisionOf } from "../../src/service/queries.ts";
-import { type HistoryRow, jobHistory, type JobSummary } from "../../src/service/jobs/jobs.ts";
-import { visibleJobs } from "../../src/service/jobs/access.ts";
-import { summaryOfJob } from "../../src/service/jobs/views.ts";
-import { indent, type Row, type Size, span } from "../text/rows.ts";
+import { revisionOf } from "../../src/service/history.ts";
+import { type HistoryRow, jobHistory, type JobSummary, summaryOfJob, visibleJobs } from "../../src/service/jobs.ts";
+import { indent, type Size, span, type TextRow } from "../text/rows.ts";
 import { wrapAll } from "../text/wrap.ts";
-import type { Binding } from "../widgets/keys.ts";
+import { bindIf, type Binding } from "../widgets/keys.ts";
 import { List } from "../widgets/list.ts";
 import { Memo } from "../widgets/memo.ts";
 import { Pager } from "../widgets/pager.ts";
-import { beside, inside, panel, titled } from "../widgets/panel.ts";
+import { beside, inside, panel } from "../widgets/panel.ts";
 import { jobBindings } from "./job_actions.ts";
 import { aboutJob, aboutSlot, jobTable, slotRow } from "./job_rows.ts";
-import { type Desk, type Pane, WIDE } from "./pane.ts";
+import { type Pane, type PaneHost, WIDE } from "./pane.ts";
 
 const HISTORY_ROWS = 100;
 /** A daemon that starts or stops may write nothing to the database. */
 const DAEMON_EVERY_MS = 2000;
-const NOTHING_FIRES = "Nothing is there to fire jobs. Start a daemon: agentcore daemon install";
+const NO_SCHEDULER = "Nothing is there to run jobs. Start a daemon: agentcore daemon install";
 
-type Slot = HistoryRow & { id: string };
+type SlotRow = HistoryRow & { id: string };
 
 /** The jobs, with the terms and the history of the chosen one. The cursor is in one of the two lists. */
 export class Schedules implements Pane {
   readonly title = "Schedules";
   readonly #jobs = new List<JobSummary>();
-  readonly #slots = new List<Slot>();
+  readonly #slots = new List<SlotRow>();
   readonly #storedJobs = new Memo<JobSummary[]>();
-  readonly #storedSlots = new Memo<Slot[]>();
-  readonly #fired = new Memo<boolean>();
-  readonly #about = new Memo<Row[]>();
+  readonly #storedSlots = new Memo<SlotRow[]>();
+  readonly #scheduled = new Memo<boolean>();
+  readonly #about = new Memo<TextRow[]>();
   readonly #pagers = new Memo<Pager>();
   /** The job whose history has the cursor. */
   #entered?: string;
 
-  constructor(private readonly desk: Desk) {}
+  constructor(private readonly host: PaneHost) {}
 
-  draw(size: Size): Row[] {
+  draw(size: Size): TextRow[] {
     const { jobs, slots } = this.#read();
     const job = this.#jobs.selected;
     if (!job) {
       const hint = [span('  agentcore schedule add "weekdays at 07:30" "task"', "accent")];
-      return panel({ title: titled("Jobs") }, [[], [span("  No jobs yet. Add one in a shell:")], [], hint], size);
+      return panel({ title: "Jobs" }, [[], [span("  No jobs yet. Add one in a shell:")], [], hint], size);
     }
     const top = [...this.#jobsPanel(jobs, size), ...this.#warning(jobs, size.width)];
     const rest = { ...size, height: size.height - top.length };
@@ -61,35 +59,33 @@ export class Schedules implements Pane {
   }
 
   bindings(): Binding[] {
-    const { desk } = this;
+    const { host } = this;
     const [job, slot] = [this.#jobs.selected, this.#slot()];
     if (!job) return [];
-    const open = (key: string, label: string, run?: string | null): Binding[] =>
-      run ? [{ keys: [key], label, run: () => desk.open(run) }] : [];
     const scrolls = this.#pager().bindings({ arrows: false });
     if (slot) {
       return [
-        ...open("enter", "open its run", slot.run),
+        ...bindIf(slot.run, "enter", "open its run", (run) => host.open(run)),
         ...this.#slots.bindings("choose", { pages: false }),
         { keys: ["esc", "q"], label: "back", run: () => this.#entered = undefined },
         ...scrolls,
-        ...jobBindings(desk, job),
+        ...jobBindings(host, job),
       ];
     }
     return [
-      ...this.#slots.selected ? [{ keys: ["enter"], label: "history", run: () => this.#entered = job.id }] : [],
-      ...jobBindings(desk, job),
-      ...open("o", "last run", job.last_firing?.run),
+      ...bindIf(this.#slots.selected, "enter", "history", () => this.#entered = job.id),
+      ...jobBindings(host, job),
+      ...bindIf(job.last_firing?.run, "o", "last run", (run) => host.open(run)),
       ...scrolls,
       ...this.#jobs.bindings("choose", { pages: false }),
     ];
   }
 
   /** Drafts are listed too, since they can be accepted here. */
-  #read(): { jobs: JobSummary[]; slots: Slot[] } {
-    const { service, runs } = this.desk;
+  #read(): { jobs: JobSummary[]; slots: SlotRow[] } {
+    const { service, runs } = this.host;
     const inputs = [revisionOf(service), runs.all];
-    // A firing whose process stays with it is `running` even while it asks.
+    // A job run that still has its process is `running`, even while it waits for an approval.
     const seen = (row: HistoryRow): HistoryRow =>
       row.status === "running" && runs.byState.waiting?.some(({ id }) => id === row.run)
         ? { ...row, status: "waiting" }
@@ -110,7 +106,7 @@ export class Schedules implements Pane {
     return { jobs, slots };
   }
 
-  #slot(): Slot | undefined {
+  #slot(): SlotRow | undefined {
     return this.#entered === this.#jobs.selected?.id ? this.#slots.selected : undefined;
   }
 
@@ -118,37 +114,36 @@ export class Schedules implements Pane {
     return this.#pagers.get([this.#jobs.selected?.id, this.#slot()?.id], () => new Pager());
   }
 
-  #jobsPanel(jobs: JobSummary[], size: Size): Row[] {
+  #jobsPanel(jobs: JobSummary[], size: Size): TextRow[] {
     const { width, height } = inside(size);
-    const room = { width, height: Math.min(jobs.length, Math.max(1, height >> 2)) };
+    const available = { width, height: Math.min(jobs.length, Math.max(1, height >> 2)) };
     const { heading, rowOf } = jobTable(jobs, width - 2);
-    const rows = [...indent([heading]), ...this.#jobs.draw(room, rowOf, { focused: !this.#slot() })];
-    return panel({ title: titled("Jobs"), note: this.#jobs.note() }, rows, { ...size, height: rows.length + 2 });
+    const rows = [...indent([heading]), ...this.#jobs.draw(available, rowOf, { focused: !this.#slot() })];
+    return panel({ title: "Jobs", note: this.#jobs.note() }, rows, { ...size, height: rows.length + 2 });
   }
 
-  #warning(jobs: JobSummary[], width: number): Row[] {
+  #warning(jobs: JobSummary[], width: number): TextRow[] {
     if (!jobs.some(({ status }) => status === "active")) return [];
-    const fired = this.#fired.get([Math.floor(Date.now() / DAEMON_EVERY_MS)], this.desk.jobsAreFired);
-    return fired ? [] : wrapAll([[span(` ${NOTHING_FIRES}`, "warning")]], width);
+    const scheduled = this.#scheduled.get([Math.floor(Date.now() / DAEMON_EVERY_MS)], this.host.hasScheduler);
+    return scheduled ? [] : wrapAll([[span(` ${NO_SCHEDULER}`, "warning")]], width);
   }
 
-  #historyPanel(slots: Slot[], size: Size): Row[] {
+  #historyPanel(slots: SlotRow[], size: Size): TextRow[] {
     const focused = this.#slot() !== undefined;
     const rows = slots.length === 0
       ? [[span("  No slot has come due yet.", "quiet")]]
       : this.#slots.draw(inside(size), slotRow, { focused, marked: focused });
-    const title = titled(slots.length < HISTORY_ROWS ? "History" : `History, the last ${HISTORY_ROWS}`);
+    const title = slots.length < HISTORY_ROWS ? "History" : `History, the last ${HISTORY_ROWS}`;
     return panel({ title, note: focused ? this.#slots.note() : [] }, rows, size);
   }
 
-  #aboutPanel(job: JobSummary, size: Size): Row[] {
+  #aboutPanel(job: JobSummary, size: Size): TextRow[] {
     const slot = this.#slot();
     const rows = this.#about.get(
       [job, slot, size.width],
       () => slot ? aboutSlot(slot, inside(size).width) : aboutJob(job),
     );
-    const shown = this.#pager().draw(rows, inside(size));
     const title = !slot ? job.name : slot.run ? `Run ${slot.run}` : "No run";
-    return panel({ title: titled(title), note: this.#pager().note() }, shown, size);
+    return this.#pager().panel({ title }, rows, size);
   }
 }

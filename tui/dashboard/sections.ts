@@ -1,10 +1,10 @@
 /** The layout of a text that is made of facts and headed parts. */
-import { indent, type Row, span } from "../text/rows.ts";
+import { indent, span, type TextRow } from "../text/rows.ts";
 
 const LABEL_CELLS = 8;
 
 /** Those with no value are left out. */
-export function facts(values: Record<string, string | Row | undefined | false>): Row[] {
+export function facts(values: Record<string, string | TextRow | undefined | false>): TextRow[] {
   const cells = Math.max(LABEL_CELLS, ...Object.keys(values).map((name) => name.length + 1));
   return Object.entries(values).flatMap(([name, value]) => {
     const label = { ...span(name.padEnd(cells), "quiet"), isLabel: true };
@@ -13,6 +13,6 @@ export function facts(values: Record<string, string | Row | undefined | false>):
 }
 
 /** Nothing, if it has no rows. */
-export function section(heading: string, rows: Row[]): Row[] {
+export function section(heading: string, rows: TextRow[]): TextRow[] {
   return rows.length > 0 ? [[], [span(heading, "heading")], ...indent(rows)] : [];
 }

@@ -1,15 +1,15 @@
-import { count, formatNumber, formatUsd } from "../../src/protocol/text.ts";
-import { dayOf } from "../../src/protocol/time.ts";
-import { spendingOf, type SpendingRow } from "../../src/service/queries.ts";
-import { fit, type Row, type Size, type Span, span, spread, type Style } from "../text/rows.ts";
-import type { Binding } from "../widgets/keys.ts";
+import { count, formatNumber, formatUsd } from "../../src/base/text.ts";
+import { dayOf } from "../../src/base/time.ts";
+import { spendingOf, type SpendingRow } from "../../src/service/history.ts";
+import { fit, type Size, span, type SpanStyle, spread, type StyledSpan, type TextRow } from "../text/rows.ts";
+import { type Binding, tabBindings } from "../widgets/keys.ts";
 import { Memo } from "../widgets/memo.ts";
-import { gauge, inside, panel, tabs, titled } from "../widgets/panel.ts";
-import type { Desk, Pane } from "./pane.ts";
+import { gauge, inside, panel, tabs } from "../widgets/panel.ts";
+import type { Pane, PaneHost } from "./pane.ts";
 
 const PERIODS_DAYS = [7, 30, 60];
 /** Each has a texture as well as a colour, for NO_COLOR. The last is shared by all further models. */
-const INKS: [string, Style][] = [["█", "accent"], ["▓", "magenta"], ["▒", "good"], ["░", "warning"]];
+const INKS: [string, SpanStyle][] = [["█", "accent"], ["▓", "magenta"], ["▒", "good"], ["░", "warning"]];
 const MAX_MODELS = 6;
 const AXIS_CELLS = 9;
 
@@ -26,10 +26,10 @@ export class Spending implements Pane {
   readonly #figures = new Memo<Figures>();
   #period = 1;
 
-  constructor(private readonly desk: Desk) {}
+  constructor(private readonly host: PaneHost) {}
 
-  draw(size: Size): Row[] {
-    const { runs, service } = this.desk;
+  draw(size: Size): TextRow[] {
+    const { runs, service } = this.host;
     const figures = this.#figures.get([runs.all, this.#period, daysAgo(0)], () => this.#read());
     const { width } = inside(size);
     const { per_day, per_month } = service.settings.budget;
@@ -43,22 +43,17 @@ export class Spending implements Pane {
     };
     return [
       ...panel(frame, chartOf(figures, inside(chartSize)), chartSize),
-      ...panel({ title: titled("By model") }, table, { ...size, height: table.length + 2 }),
-      ...panel({ title: titled("Budget") }, caps, { ...size, height: caps.length + 2 }),
+      ...panel({ title: "By model" }, table, { ...size, height: table.length + 2 }),
+      ...panel({ title: "Budget" }, caps, { ...size, height: caps.length + 2 }),
     ];
   }
 
   bindings(): Binding[] {
-    const { length } = PERIODS_DAYS;
-    const step = (by: number) => (): void => void (this.#period = (this.#period + by + length) % length);
-    return [
-      { keys: ["left", "h"], label: "period", run: step(-1) },
-      { keys: ["right", "l"], label: "period", run: step(1) },
-    ];
+    return tabBindings("period", this.#period, PERIODS_DAYS.length, (index) => this.#period = index);
   }
 
   #read(): Figures {
-    const { service } = this.desk;
+    const { service } = this.host;
     const length = PERIODS_DAYS[this.#period]!;
     const days = Array.from({ length }, (_, index) => daysAgo(length - 1 - index));
     const since = (day: string): SpendingRow[] =>
@@ -83,18 +78,18 @@ function daysAgo(days: number): string {
   return dayOf(day.setDate(day.getDate() - days));
 }
 
-function inkOf(model: number, cells: number): Span {
+function inkOf(model: number, cells: number): StyledSpan {
   const [texture, colour] = INKS[Math.min(model, INKS.length - 1)]!;
   return span(texture.repeat(cells), colour);
 }
 
-function capRow(label: string, usd: number, capUsd: number): Row {
+function capRow(label: string, usd: number, capUsd: number): TextRow {
   const amounts = [span(` ${formatUsd(usd)}`), span(` of ${formatUsd(capUsd)}`, "quiet")];
   return [span(label.padEnd(12)), ...gauge(usd / capUsd, 30), ...amounts];
 }
 
 /** A column a day, with the models stacked in it. */
-function chartOf({ days, models }: Figures, { width, height }: Size): Row[] {
+function chartOf({ days, models }: Figures, { width, height }: Size): TextRow[] {
   const stacks = days.map((_, day) => {
     let sum = 0;
     return models.map(({ dailyUsd }) => sum += dailyUsd[day] ?? 0);
@@ -105,7 +100,7 @@ function chartOf({ days, models }: Figures, { width, height }: Size): Row[] {
   const step = Math.max(1, Math.floor((width - AXIS_CELLS - 1) / days.length));
   const cells = step > 1 ? step - 1 : 1;
   const levels = height - 2;
-  const rows = Array.from({ length: levels }, (_, index): Row => {
+  const rows = Array.from({ length: levels }, (_, index): TextRow => {
     const level = levels - 1 - index;
     const label = index === 0 ? `${formatUsd(mostUsd)} ┤` : "│";
     return [
@@ -126,9 +121,9 @@ function chartOf({ days, models }: Figures, { width, height }: Size): Row[] {
   ]];
 }
 
-function tableOf({ models }: Figures, width: number): Row[] {
+function tableOf({ models }: Figures, width: number): TextRow[] {
   if (models.length === 0) return [[span("No model was called.", "quiet")]];
-  const line = (name: Row, cells: string[], style: Style): Row => {
+  const line = (name: TextRow, cells: string[], style: SpanStyle): TextRow => {
     const figures = cells.map((cell, index) => cell.padStart(index < 2 ? 9 : 12)).join("");
     return [...fit(name, width - figures.length), span(figures, style)];
   };

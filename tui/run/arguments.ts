@@ -1,6 +1,6 @@
 /** A call's arguments as the fields of a form. Text is edited as it is, and anything else as JSON. */
 import type { Args } from "../../src/protocol/conversation.ts";
-import { InputError } from "../../src/protocol/errors.ts";
+import { InputError } from "../../src/base/errors.ts";
 
 export function fieldsOf(args: Args): Record<string, string> {
   return Object.fromEntries(

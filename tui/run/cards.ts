@@ -1,11 +1,12 @@
+import { messageOf } from "../../src/base/errors.ts";
 import type { Answer, Approval } from "../../src/protocol/approval.ts";
-import { type CardText, describeCard } from "../../src/protocol/describe_card.ts";
-import { messageOf } from "../../src/protocol/errors.ts";
+import { answerInWords, type CardText, describeCard } from "../../src/protocol/describe_card.ts";
+import { toneOfPatchLine } from "../../src/protocol/describe_entry.ts";
 import { cardsOf, type RunView } from "../../src/protocol/run_view.ts";
-import { cellsOf, type Row, rowsOf, type Size, span } from "../text/rows.ts";
+import { cellsOf, rowsOf, type Size, span, type TextRow } from "../text/rows.ts";
 import { wrapAll } from "../text/wrap.ts";
 import { type Dialog, Form } from "../widgets/dialog.ts";
-import type { Binding, Key } from "../widgets/keys.ts";
+import type { Binding, KeyPress } from "../widgets/keys.ts";
 import { Pager } from "../widgets/pager.ts";
 import { inside, panel } from "../widgets/panel.ts";
 import { changesOf, fieldsOf } from "./arguments.ts";
@@ -21,13 +22,13 @@ const STILL_TICKS = 7;
 interface Shown extends CardText {
   run: string;
   approval: Approval;
-  rows: Row[];
+  rows: TextRow[];
   pager: Pager;
   error?: string;
   answered?: boolean;
 }
 
-interface Host {
+interface CardHost {
   answer(run: string, approval: string, answer: Answer): Promise<void>;
   ask(dialog: Dialog): void;
 }
@@ -37,7 +38,7 @@ export class Cards {
   #shown?: Shown;
   #ticksToWait = 0;
 
-  constructor(private readonly host: Host) {}
+  constructor(private readonly host: CardHost) {}
 
   tick(): void {
     this.#ticksToWait = Math.max(0, this.#ticksToWait - 1);
@@ -49,14 +50,14 @@ export class Cards {
   }
 
   /** Returns whether the key was typed too early for the card, and is to be dropped. */
-  swallows(key: Key, view: RunView): boolean {
+  swallows(key: KeyPress, view: RunView): boolean {
     const early = cardsOf(view).length > 0 && !this.#ready(view) && /^([yneda\d]|paste)$/.test(key.name);
     if (early) this.hold();
     return early;
   }
 
   /** As many rows as the run's first card needs, up to the height. */
-  draw(view: RunView, size: Size): Row[] {
+  draw(view: RunView, size: Size): TextRow[] {
     const open = cardsOf(view);
     const shown = this.#current(view) ?? (open[0] && this.#show(open[0], view));
     if (!shown) return [];
@@ -78,11 +79,12 @@ export class Cards {
     if (!shown) return [];
     const choices = shown.choices.map(({ key, label, answer }): Binding => ({
       keys: [key],
-      label,
+      label: isNumbered(key) ? "choose" : label,
       run: () => void this.#answer(shown, answer).catch((error) => shown.error = messageOf(error)),
     }));
     const edit = shown.editable ? [{ keys: ["e"], label: "edit", run: () => this.#edit(shown) }] : [];
-    return [...this.#ready(view) ? [...choices, ...edit] : [], ...shown.pager.bindings({ arrows })];
+    const write = shown.takesText ? [{ keys: ["a"], label: "type an answer", run: () => this.#write(shown) }] : [];
+    return [...this.#ready(view) ? [...write, ...choices, ...edit] : [], ...shown.pager.bindings({ arrows })];
   }
 
   #ready(view: RunView): boolean {
@@ -98,7 +100,11 @@ export class Cards {
   #show(approval: Approval, view: RunView): Shown {
     const text = describeCard(approval, view);
     this.#ticksToWait = Math.max(this.#ticksToWait, NOTICE_TICKS);
-    return this.#shown = { ...text, run: view.id, approval, rows: cardRows(text.lines), pager: new Pager() };
+    // The key bar has no room for a question's options.
+    const options = text.choices.filter(({ key }) => isNumbered(key))
+      .map(({ key, label }) => [{ ...span(`  ${key}  `, "accent", "heading"), isLabel: true }, span(label)]);
+    const rows = [...cardRows(text.lines), ...options];
+    return this.#shown = { ...text, run: view.id, approval, rows, pager: new Pager() };
   }
 
   async #answer(shown: Shown, answer: Answer): Promise<void> {
@@ -110,6 +116,18 @@ export class Cards {
       shown.answered = false;
       throw error;
     }
+  }
+
+  #write(shown: Shown): void {
+    this.host.ask(
+      new Form({
+        title: shown.title,
+        details: shown.rows,
+        fields: { answer: "" },
+        action: "send",
+        submit: ({ answer = "" }) => this.#answer(shown, answerInWords(answer)),
+      }),
+    );
   }
 
   #edit(shown: Shown): void {
@@ -126,12 +144,18 @@ export class Cards {
   }
 }
 
+function isNumbered(key: string): boolean {
+  return /^\d+$/.test(key);
+}
+
 /** Picks out the lines that the card itself begins. What a plan or a call holds is indented. */
-export function cardRows(lines: string[]): Row[] {
+export function cardRows(lines: string[]): TextRow[] {
   return lines.flatMap(styled);
 }
 
-function styled(line: string): Row[] {
+function styled(line: string): TextRow[] {
+  const sign = /^ +│([-+]) /.exec(line)?.[1];
+  if (sign) return rowsOf(line, toneOfPatchLine(sign));
   const [, label, rest = ""] = /^(\d+\. \S+|[A-Z][a-z]+(?:[ -][a-z]+){0,2}:)(.{0,2000})$/.exec(line) ?? [];
   if (!label) return rowsOf(line);
   const [before = "", risk] = rest.split(/( HIGH RISK)$/);

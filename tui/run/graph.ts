@@ -2,8 +2,8 @@
 import { briefArgs } from "../../src/protocol/describe_entry.ts";
 import { isToolNode } from "../../src/protocol/plan.ts";
 import type { NodeView, RunView } from "../../src/protocol/run_view.ts";
-import { formatDuration, formatUsd, oneLine } from "../../src/protocol/text.ts";
-import { fit, type Row, type Size, span, spread, widthOf } from "../text/rows.ts";
+import { formatDuration, formatUsd, oneLine } from "../../src/base/text.ts";
+import { fit, type Size, span, spread, type TextRow, widthOf } from "../text/rows.ts";
 import { inside, panel } from "../widgets/panel.ts";
 import { layOut, type Placed } from "./lanes.ts";
 import { markOf, timeSince } from "./status.ts";
@@ -38,13 +38,18 @@ export class Graph {
     return found.find((index) => index >= 0) ?? Math.max(0, statuses.lastIndexOf("done"));
   }
 
-  title(): Row {
-    const { nodes } = this.view;
+  title(): TextRow {
+    const { nodes, status, audit } = this.view;
     const done = [...nodes.values()].filter(({ status }) => status === "done").length;
-    return [span("Plan", "heading"), ...nodes.size > 1 ? [span(` ${done} of ${nodes.size} done`, "quiet")] : []];
+    const rejected = status === "failed" && audit?.verdict === "fail" ? [span(" ✗ the audit failed", "bad")] : [];
+    return [
+      span("Plan", "heading"),
+      ...nodes.size > 1 ? [span(` ${done} of ${nodes.size} done`, "quiet")] : [],
+      ...rejected,
+    ];
   }
 
-  rowOf({ id, left, right }: Placed, width: number): Row {
+  rowOf({ id, left, right }: Placed, width: number): TextRow {
     const node = this.view.nodes.get(id)!;
     const idle = node.status === "pending" || node.status === "skipped";
     const name = fit([span(id, idle ? "quiet" : node.status === "done" ? "plain" : "heading")], this.#idCells);
@@ -62,7 +67,7 @@ export class Graph {
   }
 
   /** A plan that is too long for the panel is shown around its focus. */
-  panel(size: Size): Row[] {
+  panel(size: Size): TextRow[] {
     const { width, height } = inside(size);
     const { length } = this.rows;
     const top = Math.max(0, Math.min(this.focus - (height >> 2), length - height));
@@ -78,7 +83,7 @@ export function timeOf({ status, startedAt, finishedAt }: NodeView): string {
   return status === "running" ? timeSince(startedAt) : "";
 }
 
-function workOf({ node, model, error, status }: NodeView): Row {
+function workOf({ node, model, error, status }: NodeView): TextRow {
   const worker = isToolNode(node)
     ? span(`${node.tool} `, "blue")
     : span(`${model?.replace(/^\w+\//, "") ?? "model"} `, "magenta");

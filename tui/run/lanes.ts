@@ -1,9 +1,7 @@
 /** Lays a plan out as a version-control log is: one row a node, with its edges in lanes at the left. */
+import type { PlanNode } from "../../src/protocol/plan.ts";
 
-interface Vertex {
-  id: string;
-  needs: readonly string[];
-}
+type LaneNode = Pick<PlanNode, "id" | "needs">;
 
 export interface Placed {
   id: string;
@@ -15,7 +13,7 @@ export interface Placed {
 const MAX_LANES = 6;
 
 /** Every node comes after those that it needs. A graph that is too wide to read gets no edges. */
-export function layOut(nodes: readonly Vertex[]): { rows: Placed[]; hasEdges: boolean } {
+export function layOut(nodes: readonly LaneNode[]): { rows: Placed[]; hasEdges: boolean } {
   const ordered = withoutImplied(inOrder(nodes));
   const lastNeeder = new Map(ordered.flatMap(({ id, needs }) => needs.map((need) => [need, id] as const)));
   /** In each lane, the node whose edges are still on their way down. */
@@ -45,7 +43,7 @@ export function layOut(nodes: readonly Vertex[]): { rows: Placed[]; hasEdges: bo
 }
 
 /** Drops each need that another need already waits for, since its edge would only add a lane. */
-function withoutImplied(ordered: Vertex[]): Vertex[] {
+function withoutImplied(ordered: LaneNode[]): LaneNode[] {
   /** Sets of nodes, with a bit for each. */
   const known = new Map<string, { own: bigint; above: bigint }>();
   return ordered.map(({ id, needs }, index) => {
@@ -57,11 +55,11 @@ function withoutImplied(ordered: Vertex[]): Vertex[] {
 }
 
 /** The listed order, except that a node's needs are brought forward. It does not recurse, so a chain can be long. */
-function inOrder(nodes: readonly Vertex[]): Vertex[] {
+function inOrder(nodes: readonly LaneNode[]): LaneNode[] {
   const unseen = new Map(nodes.map((node) => [node.id, node]));
-  const ordered: Vertex[] = [];
+  const ordered: LaneNode[] = [];
   const trail = [{
-    node: undefined as Vertex | undefined,
+    node: undefined as LaneNode | undefined,
     needs: nodes.map(({ id }) => id).values() as Iterator<string>,
   }];
   while (trail.length > 0) {

@@ -1,6 +1,6 @@
 import type { Line, Tone } from "../../src/protocol/describe_entry.ts";
 import type { LiveOutput } from "../../src/protocol/events.ts";
-import { type Row, type Size, span } from "../text/rows.ts";
+import { type Size, span, type TextRow } from "../text/rows.ts";
 import { wrap } from "../text/wrap.ts";
 
 const KEPT_LINES = 200;
@@ -14,9 +14,9 @@ const TONES: Record<LiveOutput["source"], Tone> = {
 
 interface TailLine extends Line {
   node?: string;
-  /** Only streamed text has one. */
+  /** It is set only for streamed text. */
   source?: LiveOutput["source"];
-  /** Its stream has not yet ended it. */
+  /** The line is not complete yet. */
   open?: boolean;
 }
 
@@ -39,11 +39,8 @@ export class Tail {
     this.#trim();
   }
 
-  /** Ends what the node was saying. Returns whether that is the last that was heard of it. */
-  end(node: string | undefined): boolean {
-    const own = this.#lines.filter((line) => line.node === node);
-    for (const line of own) line.open = false;
-    return own.at(-1)?.source !== undefined;
+  clear(node: string | undefined): void {
+    this.#lines = this.#lines.filter((line) => line.node !== node);
   }
 
   note(line: Line, node?: string): void {
@@ -51,18 +48,18 @@ export class Tail {
     this.#trim();
   }
 
-  of(node: string): Row[] {
+  of(node: string): TextRow[] {
     return this.#lines.filter((line) => line.node === node).map(({ text, tone }) => [span(text, tone)]);
   }
 
   /** With `named`, streamed lines say which node they come from. */
-  draw({ width, height }: Size, named: boolean): Row[] {
-    const rows: Row[] = [];
+  draw({ width, height }: Size, named: boolean): TextRow[] {
+    const rows: TextRow[] = [];
     for (const { node, source, text, tone } of this.#lines.toReversed()) {
       if (rows.length >= height) break;
       const margin = source ? [span(named && node ? `${node} │ ` : "│ ", "quiet")] : [];
-      const room = width - (margin[0]?.text.length ?? 0);
-      rows.unshift(...wrap([span(text, tone)], room).map((row) => [...margin, ...row]));
+      const available = width - (margin[0]?.text.length ?? 0);
+      rows.unshift(...wrap([span(text, tone)], available).map((row) => [...margin, ...row]));
     }
     return rows.slice(-height);
   }

@@ -1,21 +1,21 @@
 import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
-import { printable } from "../../src/protocol/terminal_text.ts";
-import { fit, indent, joined, type Row, rowsOf, span, type Style, textOf, widthOf } from "./rows.ts";
+import { printable } from "../../src/base/terminal_text.ts";
+import { fit, indent, joined, rowsOf, span, type SpanStyle, textOf, type TextRow, widthOf } from "./rows.ts";
 
 /** Some inputs take the lexer quadratic time. */
 const MAX_CHARS = 50_000;
 
 /** The rows are not yet wrapped. `width` decides only how tables are laid out. */
-export function markdown(text: string, width: number): Row[] {
+export function markdown(text: string, width: number): TextRow[] {
   return text.length > MAX_CHARS ? rowsOf(text) : blocks(new Lexer().lex(printable(text)), width);
 }
 
-function blocks(tokens: Token[], width: number, { tight = false } = {}): Row[] {
+function blocks(tokens: Token[], width: number, { tight = false } = {}): TextRow[] {
   const parts = tokens.map((token) => block(token as MarkedToken, width)).filter((rows) => rows.length > 0);
   return parts.flatMap((rows, index) => index > 0 && !tight ? [[], ...rows] : rows);
 }
 
-function block(token: MarkedToken, width: number): Row[] {
+function block(token: MarkedToken, width: number): TextRow[] {
   switch (token.type) {
     case "space":
     case "checkbox":
@@ -46,8 +46,8 @@ function block(token: MarkedToken, width: number): Row[] {
   }
 }
 
-function inline(tokens: Token[], styles: Style[]): Row[] {
-  const rows: Row[] = [[]];
+function inline(tokens: Token[], styles: SpanStyle[]): TextRow[] {
+  const rows: TextRow[] = [[]];
   for (const { text, styles: own } of pieces(tokens, styles)) {
     text.split("\n").forEach((line, index) => {
       if (index > 0) rows.push([]);
@@ -57,7 +57,7 @@ function inline(tokens: Token[], styles: Style[]): Row[] {
   return rows;
 }
 
-function pieces(tokens: Token[], styles: Style[]): { text: string; styles: Style[] }[] {
+function pieces(tokens: Token[], styles: SpanStyle[]): { text: string; styles: SpanStyle[] }[] {
   return (tokens as MarkedToken[]).flatMap((token) => {
     switch (token.type) {
       case "strong":
@@ -89,19 +89,19 @@ function pieces(tokens: Token[], styles: Style[]): { text: string; styles: Style
   });
 }
 
-function table({ header, rows, align }: Tokens.Table, width: number): Row[] {
+function table({ header, rows, align }: Tokens.Table, width: number): TextRow[] {
   const titles = header.map((cell) => inline(cell.tokens, ["heading"]).flat());
   const body = rows.map((cells) => cells.map((cell) => inline(cell.tokens, []).flat()));
   const widths = titles.map((_, column) => Math.max(...[titles, ...body].map((cells) => widthOf(cells[column] ?? []))));
   if (widths.reduce((sum, cells) => sum + cells + 2, -2) > width) {
-    // Too wide for columns, and no cell may be cut.
+    // The table is too wide for columns, and no cell may be cut.
     return body.flatMap((cells, index) => [
       ...index > 0 ? [[]] : [],
       ...cells.map((cell, column) => [span(`${textOf(titles[column] ?? [])}: `, "heading"), ...cell]),
     ]);
   }
   const rule = widths.map((cells) => [span("─".repeat(cells), "quiet")]);
-  const aligned = (cell: Row, column: number): Row =>
+  const aligned = (cell: TextRow, column: number): TextRow =>
     align[column] === "right"
       ? [span(" ".repeat(widths[column]! - widthOf(cell))), ...cell]
       : fit(cell, widths[column]!);

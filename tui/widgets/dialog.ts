@@ -1,59 +1,66 @@
 /** Questions that take the keyboard until they are settled. */
-import { messageOf } from "../../src/protocol/errors.ts";
-import { indent, type Row, rowsOf, type Size, span } from "../text/rows.ts";
+import { messageOf } from "../../src/base/errors.ts";
+import { indent, rowsOf, type Size, span, type TextRow } from "../text/rows.ts";
 import { wrapAll } from "../text/wrap.ts";
 import { Editor } from "./editor.ts";
-import { type Binding, dispatch, type Key } from "./keys.ts";
+import { type Binding, dispatch, type KeyPress } from "./keys.ts";
 import { Pager } from "./pager.ts";
-import { inside, panel, titled } from "./panel.ts";
+import { inside, panel, type PanelFrame } from "./panel.ts";
+
+const LEAST_FIELD_ROWS = 4;
 
 export interface Dialog {
   readonly closed: boolean;
   /** As many rows as it needs, up to the height. */
-  draw(size: Size): Row[];
+  draw(size: Size): TextRow[];
   bindings(): Binding[];
-  press(key: Key): void;
+  press(key: KeyPress): void;
 }
 
-interface Question {
+interface ConfirmationOptions {
   title: string;
-  details: Row[];
+  details: TextRow[];
   action: string;
   key?: string;
   confirm(): void;
   refuse?(): void;
 }
 
-export class Confirmation implements Dialog {
+/** A text that scrolls. Each of the `choices` closes it. */
+export class TextDialog implements Dialog {
   closed = false;
   readonly #pager = new Pager();
 
-  constructor(private readonly question: Question) {}
+  constructor(
+    private readonly frame: PanelFrame,
+    private readonly text: TextRow[],
+    private readonly choices: Binding[],
+  ) {}
 
-  draw(size: Size): Row[] {
-    const rows = this.#pager.draw(this.question.details, inside(size));
-    const frame = { title: titled(this.question.title), note: this.#pager.note(), border: "warning" } as const;
-    return panel(frame, rows, { ...size, height: rows.length + 2 });
+  draw(size: Size): TextRow[] {
+    return this.#pager.panel(this.frame, this.text, size, { shrinks: true });
   }
 
   bindings(): Binding[] {
-    const { action, key = "y", confirm, refuse } = this.question;
-    const close = (): void => void (this.closed = true);
-    return [
-      { keys: [key], label: action, run: () => (close(), confirm()) },
-      { keys: ["n", "esc", "q"], label: "go back", run: () => (close(), refuse?.()) },
-      ...this.#pager.bindings(),
-    ];
+    const closing = this.choices.map((choice) => ({ ...choice, run: () => (this.closed = true, choice.run()) }));
+    return [...closing, ...this.#pager.bindings()];
   }
 
-  press(key: Key): void {
+  press(key: KeyPress): void {
     dispatch(this.bindings(), key);
   }
 }
 
+export function confirmation({ title, details, action, key = "y", confirm, refuse }: ConfirmationOptions): Dialog {
+  return new TextDialog({ title, border: "warning" }, details, [
+    { keys: [key], label: action, run: confirm },
+    { keys: ["n", "esc", "q"], label: "go back", run: () => refuse?.() },
+  ]);
+}
+
 interface FormOptions {
   title: string;
-  details?: Row[];
+  details?: TextRow[];
   /** Names, with the text that each field begins with. */
   fields: Record<string, string>;
   action: string;
@@ -72,20 +79,21 @@ export class Form implements Dialog {
     this.#fields = Object.entries(options.fields).map(([name, text]) => [name, new Editor(text)]);
   }
 
-  draw(size: Size): Row[] {
+  draw(size: Size): TextRow[] {
     const { width, height } = inside(size);
-    const above = wrapAll(this.options.details ?? [], width);
+    // However long the details are, the field must stay in view.
+    const above = wrapAll(this.options.details ?? [], width).slice(0, Math.max(0, height - LEAST_FIELD_ROWS));
     const below = this.#error ? wrapAll(rowsOf(this.#error, "bad"), width).slice(0, 4) : [];
-    const room = Math.max(2, height - above.length - below.length);
+    const available = Math.max(2, height - above.length - below.length);
     const fields = this.#fields.map(([name, editor], index) => {
       const focused = index === this.#focus;
-      const rows = focused ? Math.max(Math.min(3, room - 1), room - 1 - 3 * (this.#fields.length - 1)) : 2;
+      const rows = focused ? Math.max(Math.min(3, available - 1), available - 1 - 3 * (this.#fields.length - 1)) : 2;
       const label = focused ? span(`› ${name}`, "accent", "heading") : span(`  ${name}`, "quiet");
       return [[label], ...indent(editor.draw({ width: width - 2, height: rows }, { focused }))];
     });
-    const top = Math.max(0, fields.slice(0, this.#focus + 1).flat().length - room);
-    const rows = [...above, ...fields.flat().slice(top, top + room), ...below];
-    const frame = { title: titled(this.options.title), border: "accent" } as const;
+    const top = Math.max(0, fields.slice(0, this.#focus + 1).flat().length - available);
+    const rows = [...above, ...fields.flat().slice(top, top + available), ...below];
+    const frame = { title: this.options.title, border: "accent" } as const;
     return panel(frame, rows, { ...size, height: Math.min(size.height, rows.length + 2) });
   }
 
@@ -101,11 +109,11 @@ export class Form implements Dialog {
     ];
   }
 
-  press(key: Key): void {
+  press(key: KeyPress): void {
     if (!this.#busy && !dispatch(this.bindings(), key)) this.#type(key);
   }
 
-  #type(key: Key): void {
+  #type(key: KeyPress): void {
     this.#fields[this.#focus]?.[1].press(key);
   }
 
@@ -117,8 +125,7 @@ export class Form implements Dialog {
       this.closed = true;
     } catch (error) {
       this.#error = messageOf(error);
-    } finally {
-      this.#busy = false;
     }
+    this.#busy = false;
   }
 }

@@ -1,6 +1,6 @@
-import { visible } from "../../src/protocol/terminal_text.ts";
-import { cellsOf, graphemesOf, type Row, type Size, span } from "../text/rows.ts";
-import type { Key } from "./keys.ts";
+import { visible } from "../../src/base/terminal_text.ts";
+import { cellsOf, graphemesOf, type Size, span, type TextRow } from "../text/rows.ts";
+import type { KeyPress } from "./keys.ts";
 
 /** No grapheme that a person types is longer, in code units. */
 const GRAPHEME_UNITS = 32;
@@ -23,7 +23,7 @@ export class Editor {
   }
 
   /** Returns whether the key was one for the editor. The up and down arrows are not, on the first and last line. */
-  press({ name, text }: Key): boolean {
+  press({ name, text }: KeyPress): boolean {
     const typed = name === "alt-enter" || name === "ctrl-j" ? "\n" : text;
     if (typed !== undefined) {
       this.#before += typed;
@@ -40,14 +40,14 @@ export class Editor {
   }
 
   /** As many rows as the text needs, up to the height, with the cursor in view. */
-  draw({ width, height }: Size, { focused = true, placeholder = "" } = {}): Row[] {
+  draw({ width, height }: Size, { focused = true, placeholder = "" } = {}): TextRow[] {
     if (!this.text) return [[...focused ? [span(" ", "inverse")] : [], span(placeholder, "quiet")]];
     const reach = width * height * 2;
     const before = graphemesOf(
       this.#before.slice(Math.floor(Math.max(0, this.#before.length - reach) / width) * width),
     );
     const cells = [...before, ...graphemesOf(this.#after.slice(0, reach)), "\n"];
-    const rows: Row[] = [[]];
+    const rows: TextRow[] = [[]];
     let [used, cursorRow] = [0, 0];
     cells.forEach((grapheme, index) => {
       const shown = span(visible(grapheme)).text;
@@ -61,8 +61,14 @@ export class Editor {
     return rows.slice(top, top + height);
   }
 
+  /** Draws it behind a prompt sign. */
+  prompt({ width, height }: Size, placeholder: string, sign = "›"): TextRow[] {
+    return this.draw({ width: Math.max(1, width - 4), height }, { placeholder })
+      .map((row, index) => [span(index === 0 ? ` ${sign} ` : "   ", "accent", "heading"), ...row]);
+  }
+
   /** In code units from the cursor. */
-  #distance(target: Target | undefined): number | undefined {
+  #distance(target: CursorMove | undefined): number | undefined {
     const [before, after] = [this.#before, this.#after];
     const column = before.length - before.lastIndexOf("\n") - 1;
     const rest = after.includes("\n") ? after.indexOf("\n") : after.length;
@@ -94,9 +100,9 @@ export class Editor {
   }
 }
 
-type Target = "previous" | "next" | "previous word" | "next word" | "line start" | "line end" | "above" | "below";
+type CursorMove = "previous" | "next" | "previous word" | "next word" | "line start" | "line end" | "above" | "below";
 
-const MOVES: Record<string, Target> = {
+const MOVES: Record<string, CursorMove> = {
   left: "previous",
   right: "next",
   up: "above",
@@ -115,7 +121,7 @@ const MOVES: Record<string, Target> = {
   "ctrl-right": "next word",
 };
 
-const ERASURES: Record<string, Target> = {
+const ERASURES: Record<string, CursorMove> = {
   backspace: "previous",
   delete: "next",
   "ctrl-d": "next",

@@ -1,5 +1,5 @@
-import { formatNumber } from "../../src/protocol/text.ts";
-import { highlighted, type Row, type Size, span } from "../text/rows.ts";
+import { formatNumber } from "../../src/base/text.ts";
+import { fit, type Size, span, textOf, type TextRow } from "../text/rows.ts";
 import type { Binding } from "./keys.ts";
 
 /** A cursor over items that change under it. It stays on its item, so that a key never acts on another. */
@@ -22,20 +22,21 @@ export class List<Item extends { id: string }> {
   /** `rowOf` is called only for the items in view. While another list has the keys, the cursor is at most a mark. */
   draw(
     { width, height }: Size,
-    rowOf: (item: Item, width: number) => Row,
+    rowOf: (item: Item, width: number) => TextRow,
     { focused = true, marked = true } = {},
-  ): Row[] {
+  ): TextRow[] {
     this.#height = height;
     const lowest = Math.max(0, this.#index - height + 1);
     this.#top = Math.max(lowest, Math.min(this.#top, this.#index, this.#items.length - height));
     return this.#items.slice(this.#top, this.#top + height).map((item) => {
       const row = rowOf(item, width - 2);
       if (item !== this.selected || !marked) return [span("  "), ...row];
-      return focused ? highlighted([span("› "), ...row], width) : [span("› ", "accent", "heading"), ...row];
+      const chosen = [span("› ", "accent", "heading"), ...row];
+      return focused ? [span(textOf(fit(chosen, width)), "accent", "inverse")] : chosen;
     });
   }
 
-  note(): Row {
+  note(): TextRow {
     const [at, all] = [this.#index + 1, this.#items.length].map(formatNumber);
     return this.#items.length > 1 ? [span(`${at} of ${all}`, "quiet")] : [];
   }

@@ -1,12 +1,12 @@
-import type { JsonObject } from "../../models/json.ts";
-import { type AnthropicCounts, anthropicUsage } from "../../models/providers/usage.ts";
+import type { JsonObject } from "../../base/json.ts";
+import { anthropicUsage } from "../../models/providers/usage.ts";
 import type { Usage } from "../../protocol/cost.ts";
-import { type Api, checkFields, type Meter, objectsIn, refuse } from "./api.ts";
+import { checkFields, type ModelApi, objectsIn, refuse } from "./api.ts";
 
 const FIELDS = `model messages max_tokens system stream tools tool_choice thinking output_config cache_control metadata
-  stop_sequences temperature top_p top_k`;
+  stop_sequences temperature top_p top_k`.split(/\s+/);
 /** The agent itself runs these. Any other tool runs on the server, where it reaches the web and costs more. */
-const OWN_TOOLS = /^(custom$|bash_|text_editor_|memory_)/;
+const CLIENT_TOOLS = /^(custom$|bash_|text_editor_|memory_)/;
 const BLOCKS = /^(text|image|document|search_result|tool_use|tool_result|thinking|redacted_thinking)$/;
 
 const LEAST_THINKING_TOKENS = 1024;
@@ -21,18 +21,18 @@ const ERROR_TYPES: Record<number, string> = {
   502: "api_error",
 };
 
-export const anthropicApi: Api = {
+export const anthropicApi: ModelApi = {
   check(body) {
     checkFields(body, FIELDS);
     for (const { type } of objectsIn(body.tools)) {
-      if (!OWN_TOOLS.test(String(type ?? "custom"))) refuse("a tool of the type", type);
+      if (!CLIENT_TOOLS.test(String(type ?? "custom"))) refuse("a tool of the type", type);
     }
     return [body.system, ...objectsIn(body.messages).map(({ content }) => content)].flatMap(imagesIn);
   },
 
   maxTokens: (body) => body.max_tokens,
 
-  bound(body, max_tokens) {
+  limit(body, max_tokens) {
     // Our prices are those of the cache that lasts five minutes.
     const shortLived = (key: string, value: unknown): unknown =>
       key === "cache_control" && value ? { type: "ephemeral" } : value;
@@ -44,12 +44,12 @@ export const anthropicApi: Api = {
     return JSON.parse(JSON.stringify({ ...body, max_tokens, thinking: shrunk || body.thinking }, shortLived));
   },
 
-  /** An older SDK needs the version that it was written for, and that version's header for the key. */
-  headers(own, agents) {
-    const headers = new Headers(own);
-    headers.set("anthropic-version", agents.get("anthropic-version") ?? own["anthropic-version"]!);
-    if (own.authorization && agents.has("x-api-key")) {
-      headers.set("x-api-key", own.authorization.replace(/^Bearer /, ""));
+  /** An older SDK needs the API version that it was written for, and the key in the header that this version uses. */
+  headers(ours, fromAgent) {
+    const headers = new Headers(ours);
+    headers.set("anthropic-version", fromAgent.get("anthropic-version") ?? ours["anthropic-version"]!);
+    if (ours.authorization && fromAgent.has("x-api-key")) {
+      headers.set("x-api-key", ours.authorization.replace(/^Bearer /, ""));
       headers.delete("authorization");
     }
     return Object.fromEntries(headers);
@@ -57,15 +57,14 @@ export const anthropicApi: Api = {
 
   meter() {
     let sum: Usage | undefined;
-    const meter: Meter = {
+    return {
       take(event) {
         const counts = objectsIn(event.message)[0]?.usage ?? event.usage;
-        if (counts) sum = anthropicUsage(counts as AnthropicCounts, sum);
-        if (event.usage && (event.type === "message" || event.type === "message_delta")) meter.usage = sum;
+        if (counts) sum = anthropicUsage(counts, sum);
+        if (event.usage && (event.type === "message" || event.type === "message_delta")) this.usage = sum;
         return true;
       },
     };
-    return meter;
   },
 
   errorBody: (status, message) => ({
@@ -74,7 +73,10 @@ export const anthropicApi: Api = {
   }),
 };
 
-/** A URL makes the server fetch it, a file's id reads the user's uploads, and a PDF's size says nothing of its tokens. */
+/**
+ * Only inline images and text are allowed. A URL makes the server fetch it, a file id reads the user's uploads, and the
+ * size of a PDF does not tell how many tokens it costs.
+ */
 function imagesIn(content: unknown): string[] {
   return objectsIn(content).flatMap((block: JsonObject) => {
     if (!BLOCKS.test(String(block.type))) refuse("a block of the type", block.type);

@@ -1,11 +1,11 @@
-import { type OpenAiCounts, openAiUsage } from "../../models/providers/usage.ts";
-import { type Api, checkFields, type Meter, objectsIn, refuse } from "./api.ts";
+import { openAiUsage } from "../../models/providers/usage.ts";
+import { checkFields, type ModelApi, objectsIn, refuse } from "./api.ts";
 
 const FIELDS = `model messages max_tokens max_completion_tokens stream stream_options tools tool_choice n stop seed user
   parallel_tool_calls response_format reasoning_effort verbosity temperature top_p frequency_penalty presence_penalty
-  logit_bias logprobs top_logprobs metadata prompt_cache_key safety_identifier`;
+  logit_bias logprobs top_logprobs metadata prompt_cache_key safety_identifier`.split(/\s+/);
 
-export const openAiApi: Api = {
+export const openAiApi: ModelApi = {
   check(body) {
     checkFields(body, FIELDS);
     if ((body.n ?? 1) !== 1) refuse("n set to", body.n);
@@ -22,24 +22,23 @@ export const openAiApi: Api = {
   maxTokens: (body) => body.max_completion_tokens ?? body.max_tokens,
 
   /** A server that imitates OpenAI may ignore the newer name of the limit, and OpenAI's newer models refuse the older. */
-  bound: ({ max_tokens: _older, max_completion_tokens: _newer, ...body }, maxTokens, target) => ({
+  limit: ({ max_tokens: _older, max_completion_tokens: _newer, ...body }, maxTokens, target) => ({
     ...body,
     ["official" in target && target.official ? "max_completion_tokens" : "max_tokens"]: maxTokens,
     ...body.stream ? { stream_options: { include_usage: true } } : {},
   }),
 
-  headers: (own) => own,
+  headers: (ours) => ours,
 
   meter(body) {
-    const asked = objectsIn(body.stream_options)[0]?.include_usage;
-    const meter: Meter = {
+    const wantsUsage = objectsIn(body.stream_options)[0]?.include_usage;
+    return {
       take(event) {
-        meter.usage = openAiUsage(event.usage as OpenAiCounts | undefined) ?? meter.usage;
+        this.usage = openAiUsage(event.usage) ?? this.usage;
         // Code that did not ask for the counts does not expect an event with no choice.
-        return Boolean(asked) || !event.usage || objectsIn(event.choices).length > 0;
+        return Boolean(wantsUsage) || !event.usage || objectsIn(event.choices).length > 0;
       },
     };
-    return meter;
   },
 
   errorBody: (status, message) => ({

@@ -1,15 +1,16 @@
 /** Which of the user's model servers an agent may call, and how a call reaches one. */
 import { hostMatches, joinHostPort } from "../../../sandbox/egress/hosts.ts";
+import type { Clock } from "../../base/wait.ts";
 import type { ModelChoice, Settings } from "../../config/settings.ts";
-import { ollamaEndpoint, ollamaUrl } from "../../models/ollama_host.ts";
+import { ollamaEndpoint } from "../../models/ollama_host.ts";
+import { withCatalogPrice } from "../../models/prices.ts";
 import { ANTHROPIC_HOME, anthropicTarget } from "../../models/providers/anthropic.ts";
-import { isLoopback, type Target } from "../../models/providers/endpoint.ts";
+import type { ModelTarget } from "../../models/providers/endpoint.ts";
 import { ollamaModel } from "../../models/providers/ollama.ts";
 import { OPENAI_HOME, openAiTarget } from "../../models/providers/openai.ts";
 import { parseSpec, type Spec } from "../../models/spec.ts";
-import type { Clock } from "../../protocol/wait.ts";
 import type { Manifest } from "../manifest.ts";
-import { Refusal } from "./api.ts";
+import { GatewayError } from "./api.ts";
 
 export type ApiName = "anthropic" | "openai";
 
@@ -33,16 +34,20 @@ export function apiAt(name: string, port: number, settings: Settings): ApiName |
 
 /** The provider behind each API that the manifest asks for, by a host or by its default model. Ollama speaks both. */
 export function providersOf({ permissions, runtime }: Manifest, settings: Settings): Map<ApiName, Spec["provider"]> {
-  const wanted = runtime.default_model?.provider;
+  const preferred = runtime.default_model?.provider;
   return new Map(API_NAMES.flatMap((api): [ApiName, Spec["provider"]][] => {
     const declared = addressesOf(api, settings).some((address) =>
       permissions.network.some(({ domain }) => hostMatches(domain, ...address))
     );
-    return declared || wanted === api ? [[api, api]] : wanted === "ollama" ? [[api, wanted]] : [];
+    if (declared || preferred === api) return [[api, api]];
+    return preferred === "ollama" ? [[api, preferred]] : [];
   }));
 }
 
-/** Who would see what the agent sends to a model, in words. `model` is the user's choice in place of the agent's. */
+/**
+ * Names the providers that would see what the agent sends to a model. `model` is the user's choice, which replaces the
+ * agent's.
+ */
 export function describeProviders(manifest: Manifest, settings: Settings, model?: string): string[] {
   const names = providersOf(manifest, settings).values().map((provider) => {
     if (model !== undefined || provider === "ollama") return model ?? "Ollama";
@@ -52,33 +57,45 @@ export function describeProviders(manifest: Manifest, settings: Settings, model?
   return [...new Set(names)];
 }
 
-export interface Wish {
+export interface TargetQuery {
   api: ApiName;
   path: string;
   spec: string;
-  /** The user or the approved manifest names this model, and not just the agent's request. */
+  /** Whether the user or the approved manifest chose this model. Otherwise only the agent's request names it. */
   named: boolean;
 }
 
-export async function targetFor({ api, path, spec, named }: Wish, settings: Settings, clock: Clock): Promise<Target> {
+export async function targetFor(
+  { api, path, spec, named }: TargetQuery,
+  settings: Settings,
+  clock: Clock,
+): Promise<ModelTarget> {
   const { provider, id } = parseSpec(spec);
   const configured = Object.values(settings.models).find((choice) => choice?.model === spec);
   const choice: ModelChoice = configured ?? { model: spec };
   if (provider !== api && provider !== "ollama") {
-    throw new Refusal(400, `The agent speaks the API of ${api}, which ${spec} does not. Choose another with --model.`);
+    throw new GatewayError(
+      400,
+      `The agent speaks the API of ${api}, which ${spec} does not. Choose another with --model.`,
+    );
   }
   if (provider === "openai") {
-    const target = openAiTarget(id, choice, settings, clock, "chat/completions");
-    // Such servers offer models that cost many times our guess.
-    const known = !target.info.priceEstimated || named || configured || id === settings.providers.openai.model;
-    if (known || isLoopback(target.endpoint.url)) return target;
-    throw new Refusal(403, `The agent asks for ${spec}, whose price is not known. To allow it, add --model ${spec}`);
+    const target = await withCatalogPrice(openAiTarget(id, choice, settings, clock, "chat/completions"), choice);
+    // An OpenAI-compatible server may offer models that cost many times our estimate.
+    const wasChosen = named || configured || id === settings.providers.openai.model;
+    if (!target.info.priceEstimated || wasChosen || target.info.local) return target;
+    throw new GatewayError(
+      403,
+      `The agent asks for ${spec}, whose price is not known. To allow it, add --model ${spec}`,
+    );
   }
-  const target = provider === "anthropic" ? anthropicTarget(id, choice, settings, clock) : {
-    id,
-    info: (await ollamaModel(id, choice, settings, clock)).info,
-    endpoint: ollamaEndpoint(ollamaUrl(choice.base_url ?? settings.providers.ollama.host), clock, id),
-  };
+  const target = provider === "anthropic"
+    ? await withCatalogPrice(anthropicTarget(id, choice, settings, clock), choice)
+    : {
+      id,
+      info: (await ollamaModel(id, choice, settings, clock)).info,
+      endpoint: ollamaEndpoint(settings, clock, id, choice.base_url),
+    };
   target.endpoint.url.pathname = target.endpoint.url.pathname.replace(/\/*$/, path);
   return target;
 }

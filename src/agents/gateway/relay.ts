@@ -1,73 +1,97 @@
 /** Sends a checked request to the model's server, hands its reply to the agent, and settles what it cost. */
-import type { Redactor } from "../../config/redact.ts";
-import { isObject, type JsonObject, parseJson } from "../../models/json.ts";
+import { createParser, type EventSourceMessage } from "eventsource-parser";
+import { isObject, type JsonObject, parseJson } from "../../base/json.ts";
 import type { ReservedCall } from "../../models/meter.ts";
+import { errorText, replyLimitBytes, tooLongReply, watchBody } from "../../models/providers/bounded.ts";
 import type { Endpoint } from "../../models/providers/endpoint.ts";
 import { connectionFailure, statusFailure } from "../../models/providers/failures.ts";
 import { countTokens } from "../../models/tokens.ts";
 import type { Reservation } from "../../protocol/cost.ts";
-import { type Meter, Refusal } from "./api.ts";
+import type { Redactor } from "../../secrets/redact.ts";
+import { GatewayError, type UsageMeter } from "./api.ts";
 
-/** Where either API puts what a model has written. */
+/** The fields in which either API puts the text that a model has written. */
 const WRITTEN = /^(text|thinking|partial_json|content|arguments|reasoning|reasoning_content)$/;
 const PASSED_HEADERS = /^(content-type|retry-after(-ms)?|x-should-retry|(x-)?request-id)$/;
 
-export interface Relay {
+export interface RelayedCall {
   endpoint: Endpoint;
   body: JsonObject;
-  meter: Meter;
+  meter: UsageMeter;
   redactor: Redactor;
-  /** Ends the call. The agent's hanging up does not: the server would bill it all the same, and say nothing. */
+  /**
+   * Ends the call. If the agent disconnects, the call goes on, because the server would still bill it and we would not
+   * learn the cost.
+   */
   signal: AbortSignal;
-  /** Absent for a call that is free. It ends before the agent sees the reply's end. */
+  /** Past this size, the reply is broken off. */
+  maxBytes?: number;
+  /** Absent for a free call. It is settled before the agent sees the end of the reply. */
   payment?: Pick<ReservedCall, "settle"> & Pick<Reservation, "release">;
 }
 
 /** `respond` is called as soon as the reply begins, and this resolves when it is paid for. */
-export async function relay(call: Relay, respond: (response: Response) => void): Promise<void> {
-  const { endpoint, meter, signal, payment } = call;
-  const upstream = await send(call);
+export async function relay(call: RelayedCall, respond: (response: Response) => void): Promise<void> {
+  const { endpoint, meter, payment, signal, maxBytes = replyLimitBytes(0) } = call;
+  const upstream = watchBody(await send(call), (bytes) => {
+    if (bytes > maxBytes) throw tooLongReply(endpoint.name, maxBytes);
+  }, signal);
   const headers = [...upstream.headers].filter(([name]) => PASSED_HEADERS.test(name));
   if (!upstream.ok) {
     await payment?.release();
-    const text = await upstream.text().catch(() => "");
+    const text = await errorText(upstream, signal);
     const { failure, message } = statusFailure(endpoint, upstream, text);
-    // A server's own words about a key may quote it.
-    if (failure === "settings") throw new Refusal(upstream.status < 400 ? 502 : upstream.status, message);
+    // The server's message about a bad key may quote the key.
+    if (failure === "settings") throw new GatewayError(upstream.status < 400 ? 502 : upstream.status, message);
     return respond(new Response(call.redactor.text(text), { status: upstream.status, headers }));
   }
 
-  const [reply, body] = unreadStream();
-  const streamed = upstream.headers.get("content-type")?.includes("event-stream");
-  let [rest, writtenTokens] = ["", 0];
-
-  /** Returns whether the agent is to see it. */
-  function take(json = ""): boolean {
-    const event = parseJson(json);
-    writtenTokens += tokensIn(event);
-    return !isObject(event) || meter.take(event);
+  const { readable, writable } = new TextEncoderStream();
+  const reply = writable.getWriter();
+  // Writing never waits for the agent, and does not fail when the agent has gone.
+  const write = (text: string): void => void reply.write(text).catch(() => {});
+  respond(new Response(readable, { headers }));
+  if (upstream.headers.get("content-type")?.includes("event-stream")) {
+    const writtenTokens = await relayEvents(upstream, meter, write);
+    await payment?.settle(meter.usage, writtenTokens);
+  } else {
+    const text = await upstream.text().catch(() => undefined);
+    const json = parseJson(text ?? "");
+    if (isObject(json)) meter.take(json);
+    // If the connection broke, the server may still have finished the reply and billed all of it.
+    await payment?.settle(meter.usage, text === undefined ? Infinity : tokensIn(json));
+    write(text ?? "");
   }
-
-  respond(new Response(body, { headers }));
-  try {
-    for await (const text of upstream.body?.pipeThrough(new TextDecoderStream(), { signal }) ?? []) {
-      rest += text;
-      if (!streamed) continue;
-      const events = rest.split(/(?<=\n\r?\n)/);
-      rest = /\n\r?\n$/.test(rest) ? "" : events.pop()!;
-      for (const event of events) if (take(/^data:(.*)/m.exec(event)?.[1])) reply.write(event);
-    }
-    if (!streamed) take(rest);
-  } catch {
-    // The agent gets a reply that breaks off. A server stops writing a stream then, but may finish any other reply.
-    if (!streamed) writtenTokens = Infinity;
-  }
-  await payment?.settle(meter.usage, writtenTokens);
-  reply.write(rest);
-  reply.close();
+  reply.close().catch(() => {});
 }
 
-async function send({ endpoint, body, signal, payment }: Relay): Promise<Response> {
+/** Forwards server-sent events as they arrive. Returns an estimate of the tokens that the model wrote in them. */
+async function relayEvents(upstream: Response, meter: UsageMeter, write: (text: string) => void): Promise<number> {
+  let writtenTokens = 0;
+  const parser = createParser({
+    onEvent(message) {
+      const json = parseJson(message.data);
+      writtenTokens += tokensIn(json);
+      if (!isObject(json) || meter.take(json)) write(formatEvent(message));
+    },
+    // Servers send comments to keep a slow connection open.
+    onComment: (comment) => write(`: ${comment}\n\n`),
+  });
+  try {
+    for await (const text of upstream.body?.pipeThrough(new TextDecoderStream()) ?? []) parser.feed(text);
+    // Some servers leave out the blank line after the last event.
+    parser.feed("\n\n");
+  } catch {
+    // The agent's reply breaks off too. The server stops writing then, so only what has arrived is charged.
+  }
+  return writtenTokens;
+}
+
+function formatEvent({ event, data }: EventSourceMessage): string {
+  return `${event ? `event: ${event}\n` : ""}data: ${data.replaceAll("\n", "\ndata: ")}\n\n`;
+}
+
+async function send({ endpoint, body, signal, payment }: RelayedCall): Promise<Response> {
   try {
     const headers = { ...endpoint.headers, "content-type": "application/json" };
     // Following a redirect would take the key to a host that nobody chose.
@@ -81,7 +105,7 @@ async function send({ endpoint, body, signal, payment }: Relay): Promise<Respons
   } catch (error) {
     const { message, options } = connectionFailure(endpoint, error);
     await (options.rejected ? payment?.release() : payment?.settle(undefined, Infinity));
-    throw new Refusal(502, message);
+    throw new GatewayError(502, message);
   }
 }
 
@@ -89,15 +113,4 @@ function tokensIn(value: unknown, key = ""): number {
   if (typeof value === "string") return WRITTEN.test(key) ? countTokens(value) : 0;
   if (typeof value !== "object" || value === null) return 0;
   return Object.entries(value).reduce((sum, [key, part]) => sum + tokensIn(part, key), 0);
-}
-
-/** Writing never waits for the reader, and goes on harmlessly when the reader has gone. */
-function unreadStream(): [{ write(text: string): void; close(): void }, ReadableStream<Uint8Array>] {
-  const { readable, writable } = new TextEncoderStream();
-  const writer = writable.getWriter();
-  const ignore = (): void => {};
-  return [{
-    write: (text) => void writer.write(text).catch(ignore),
-    close: () => void writer.close().catch(ignore),
-  }, readable];
 }

@@ -1,10 +1,10 @@
 /** The files of a new agent, which works as it is. */
 import { basename, dirname, join } from "node:path";
 import { entriesOf } from "../../../sandbox/paths.ts";
-import { explainFileError } from "../../config/text_file.ts";
+import { explainFileError } from "../../base/text_file.ts";
 import { formatYaml } from "../../config/yaml.ts";
-import { InputError } from "../../protocol/errors.ts";
-import { AgentName, type Entry, MANIFEST } from "../manifest.ts";
+import { InputError } from "../../base/errors.ts";
+import { AgentName, type EntryPoint, MANIFEST } from "../manifest.ts";
 import python from "./agent.py" with { type: "text" };
 import typescript from "./agent.ts" with { type: "text" };
 
@@ -30,7 +30,7 @@ const STARTERS = {
 };
 
 /** Returns the names of the files. */
-export function writeStarter(folder: string, language: Entry["language"]): string[] {
+export function writeStarter(folder: string, language: EntryPoint["language"]): string[] {
   const name = basename(folder);
   const { error } = AgentName.safeParse(name);
   if (error) throw new InputError(`An agent's name ${error.issues[0]?.message}.`);
@@ -49,7 +49,7 @@ export function writeStarter(folder: string, language: Entry["language"]): strin
   return Object.keys(files);
 }
 
-function manifestFor(name: string, language: Entry["language"]): string {
+function manifestFor(name: string, language: EntryPoint["language"]): string {
   const { entryPoint, dependencies } = STARTERS[language];
   return `${formatYaml({ name })}version: 0.1.0
 description: Says back what you say, and counts your messages

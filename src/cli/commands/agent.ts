@@ -1,21 +1,29 @@
 import { resolve } from "node:path";
-import { describeOrigin } from "../../agents/describe.ts";
-import type { Entry } from "../../agents/manifest.ts";
-import { writeStarter } from "../../agents/starter/starter.ts";
 import { agentToolName } from "../../protocol/agent.ts";
-import { agentStore } from "../../service/agents.ts";
-import { EXIT, type Invocation } from "../invocation.ts";
+import { agentStore, describeOrigin, writeStarter } from "../../service/agents.ts";
+import { type CliCommand, type CliInvocation, EXIT } from "../command.ts";
 import { toned } from "../output.ts";
+import { defineAgentRun } from "./agent_run.ts";
 
-export function init(invocation: Invocation<{ json?: boolean; language: Entry["language"] }>): void {
-  const { terminal: { out, cwd }, args: [name = ""], flags } = invocation;
-  const folder = resolve(cwd, name);
-  const files = writeStarter(folder, flags.language);
-  if (flags.json) return out.json({ folder, files });
-  out.lines([`Wrote ${folder}:`, ...files.map((file) => `  ${file}`), `Try it with: agentcore agent run ${name}`]);
+export default function define(command: CliCommand): void {
+  command.subcommand("init", "make a new agent that works as it is", "my-agent --language typescript")
+    .handle(init).jsonFlag().argument("<name>", "its name, which is also its folder")
+    .choiceFlag("--language <name>", "its language", ["python", "typescript"], "python");
+  defineAgentRun(command);
+  command.subcommand("list", "list the approved agents", "--json").handle(list).jsonFlag();
+  command.subcommand("remove", "forget an agent, and delete its state", "my-agent").handle(remove).jsonFlag()
+    .argument("<id>").option("-y, --yes", "do not ask");
 }
 
-export async function list({ terminal: { out, err }, flags, service }: Invocation): Promise<void> {
+function init(invocation: CliInvocation<{ json?: boolean; language: "python" | "typescript" }>): void {
+  const { terminal: { cwd }, args: [name = ""], flags, result } = invocation;
+  const folder = resolve(cwd, name);
+  const files = writeStarter(folder, flags.language);
+  const written = files.map((file) => `  ${file}`);
+  result({ folder, files }, [`Wrote ${folder}:`, ...written, `Try it with: agentcore agent run ${name}`]);
+}
+
+async function list({ terminal: { out, err }, flags, service }: CliInvocation): Promise<void> {
   const store = agentStore(await service());
   const agents = store.ids().map((id) => ({ id, agent: store.tryRead(id) }));
   if (flags.json) {
@@ -37,8 +45,8 @@ export async function list({ terminal: { out, err }, flags, service }: Invocatio
   ]);
 }
 
-export async function remove(invocation: Invocation<{ json?: boolean; yes?: boolean }>): Promise<number | void> {
-  const { terminal, flags, args: [id = ""], service } = invocation;
+async function remove(invocation: CliInvocation<{ json?: boolean; yes?: boolean }>): Promise<number | void> {
+  const { terminal, flags, result, args: [id = ""], service } = invocation;
   const store = agentStore(await service());
   const folder = store.folderOf(id);
   if (!flags.yes && !terminal.attended) {
@@ -47,6 +55,5 @@ export async function remove(invocation: Invocation<{ json?: boolean; yes?: bool
   }
   if (!flags.yes && !await terminal.confirm(`Remove ${id}, and delete its state for good?`)) return EXIT.interrupted;
   store.remove(id);
-  if (flags.json) terminal.out.json({ removed: id });
-  else terminal.out.line(`Removed ${id}.`);
+  result({ removed: id }, `Removed ${id}.`);
 }

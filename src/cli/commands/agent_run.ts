@@ -1,14 +1,30 @@
 import { admitAgent, type Approver, talkTo } from "../../service/agents.ts";
 import { jsonCaller, textCaller } from "../agent_callers.ts";
-import { EXIT, exitStatusOf, type Invocation } from "../invocation.ts";
+import { type CliCommand, type CliInvocation, EXIT, exitStatusOf } from "../command.ts";
+import { usd } from "../flags.ts";
 import { toned } from "../output.ts";
 import { outcomeLines } from "../report.ts";
+import { hosts, requestOf, type RunFlags } from "../run_flags.ts";
 import { interruption, type Terminal } from "../terminal.ts";
-import { requestOf, type RunFlags } from "./run.ts";
 
-type Flags = RunFlags & { ref?: string; jsonIo?: boolean; yes?: boolean; verbose?: boolean };
+type AgentRunFlags = RunFlags & { ref?: string; jsonIo?: boolean; yes?: boolean; verbose?: boolean };
 
-export default async function runAgent(invocation: Invocation<Flags>): Promise<number> {
+export function defineAgentRun(group: CliCommand): void {
+  group.subcommand("run", "approve an agent, and talk to it", "./my-agent --workspace notes").handle(runAgent)
+    .argument("<agent>", "a folder, a git URL, or the id of an approved agent")
+    .option("--ref <ref>", "the branch, tag or commit to fetch")
+    .option("--workspace <dir>", "the folder that it may use (default: the current one)")
+    .option("--json-io", "speak the agent's protocol on standard input and output")
+    .option("-y, --yes", "approve its permissions, but no private host")
+    .option("--allow-host <host[:port]>", "allow a private host that it declares (repeatable)", hosts)
+    .option("--budget <usd>", "the most that the conversation may cost", usd)
+    .option("--model <spec>", "answer its calls with this model, whichever it asks for")
+    .option("--local-only", "pass none of its calls to a remote model")
+    .choiceFlag("--sandbox <backend>", "what confines it", ["auto", "docker", "bubblewrap"])
+    .option("--verbose", "show what it writes to standard error");
+}
+
+async function runAgent(invocation: CliInvocation<AgentRunFlags>): Promise<number> {
   const { terminal, flags, args: [given = ""] } = invocation;
   const { err } = terminal;
   const service = await invocation.service();
@@ -36,7 +52,7 @@ export default async function runAgent(invocation: Invocation<Flags>): Promise<n
   return exitStatusOf(view) || (failed ? EXIT.failed : EXIT.done);
 }
 
-function approver(terminal: Terminal, { yes }: Flags, signal: AbortSignal): Approver {
+function approver(terminal: Terminal, { yes }: AgentRunFlags, signal: AbortSignal): Approver {
   const { err } = terminal;
   return {
     signal,
@@ -48,7 +64,7 @@ function approver(terminal: Terminal, { yes }: Flags, signal: AbortSignal): Appr
         return "flag";
       }
       if (!terminal.attended) return void err.line("There is no terminal to ask on. To approve it, add --yes.");
-      // Keys that were pressed while the agent was fetched are no answer.
+      // Keys that were pressed while the agent was fetched must not count as an answer.
       await terminal.discardInput();
       if (await terminal.confirm("Run this agent?", signal)) return "person";
       err.line("The agent was not run.");

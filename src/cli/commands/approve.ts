@@ -1,46 +1,62 @@
+import { Option } from "commander";
+import { InputError } from "../../base/errors.ts";
 import type { Answer, Approval } from "../../protocol/approval.ts";
 import type { Args } from "../../protocol/conversation.ts";
 import { nextStep } from "../../protocol/describe_entry.ts";
-import { InputError } from "../../protocol/errors.ts";
 import { resultOf } from "../../protocol/run_result.ts";
 import { openApprovals, type RunView } from "../../protocol/run_view.ts";
-import { answerApproval, continueRun, type ResumeOptions } from "../../service/control.ts";
-import { resolveRun, viewRun } from "../../service/queries.ts";
-import { checkConsent } from "../../service/start.ts";
-import type { OutputFlags } from "../flags.ts";
-import { EXIT, exitStatusOf, type Invocation } from "../invocation.ts";
+import { resolveRun, viewRun } from "../../service/history.ts";
+import { answerApproval, checkAllowed, continueRun, type ResumeOptions } from "../../service/runs.ts";
+import { type CliCommand, type CliInvocation, EXIT, type OutputFlags } from "../command.ts";
+import { jsonObject } from "../flags.ts";
 import { present, printOutcome } from "../present.ts";
+import { addDrivingFlags } from "../run_flags.ts";
 
-type Flags = OutputFlags & ResumeOptions & {
+type ApproveFlags = OutputFlags & ResumeOptions & {
   skip?: boolean;
   always?: boolean;
   done?: boolean;
   args?: Args;
   project?: string;
+  answer?: string;
 };
 
-export default async function approve(invocation: Invocation<Flags>): Promise<number> {
+export default function define(command: CliCommand): void {
+  command.examples(`approve last --args '{"path": "old.txt"}'`).handle(approve).runArgument()
+    .argument("[node]", "the node to answer, if several wait")
+    .addOption(new Option("--skip", "refuse").conflicts(["args", "always", "done"]))
+    .option("--args <json>", "approve with these arguments changed", jsonObject)
+    .option("--always", "let direct tasks write in this folder from now on")
+    .addOption(new Option("--done", "say that a call of unknown outcome did its work").conflicts(["args", "always"]))
+    .addOption(new Option("--answer <text>", "answer a question").conflicts(["skip", "args", "always", "done"]))
+    .option("--project <name>", "choose among the projects that fit the task");
+  addDrivingFlags(command);
+}
+
+async function approve(invocation: CliInvocation<ApproveFlags>): Promise<number> {
   const { terminal, args: [reference = "", node], flags } = invocation;
   const service = await invocation.service();
   const id = resolveRun(service, reference);
-  await checkConsent(service, flags);
+  await checkAllowed(service, flags);
   await answerApproval(service, id, chooseApproval(viewRun(service, id), node).id, answerOf(flags));
 
   const view = await present(invocation, (watch) => continueRun(service, id, flags, watch));
-  if (view) {
-    await printOutcome(invocation, view);
-    return exitStatusOf(view);
-  }
+  if (view) return printOutcome(invocation, view);
   terminal.err.line(`Answered. Run ${id} goes on in the process that owns it.`);
   if (flags.json) terminal.out.json(resultOf(viewRun(service, id)));
   return EXIT.done;
 }
 
-function answerOf({ skip, always, done, args, project }: Flags): Answer {
-  return { decision: skip ? "skip" : always ? "always" : done ? "done" : "approve", args, choice: project };
+function answerOf({ skip, always, done, args, project, answer }: ApproveFlags): Answer {
+  return {
+    decision: skip ? "skip" : always ? "always" : done ? "done" : "approve",
+    args,
+    choice: project,
+    text: answer,
+  };
 }
 
-/** Never guesses among several: each is a different action. */
+/** It never guesses among several approvals, because each allows a different action. */
 function chooseApproval(view: RunView, node: string | undefined): Approval {
   const open = openApprovals(view);
   if (open.length === 0) {

@@ -1,16 +1,25 @@
-import { InputError } from "../../protocol/errors.ts";
+import { Option } from "commander";
+import { InputError } from "../../base/errors.ts";
+import { bar, formatNumber, formatUsd } from "../../base/text.ts";
+import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../base/time.ts";
 import { roundUsd } from "../../protocol/run_result.ts";
-import { bar, formatNumber, formatUsd } from "../../protocol/text.ts";
-import { DAY_MS, HOUR_MS, MINUTE_MS } from "../../protocol/time.ts";
-import { type Grouping, spendingOf, type SpendingRow } from "../../service/queries.ts";
-import type { Invocation } from "../invocation.ts";
+import { type Grouping, spendingOf, type SpendingRow } from "../../service/history.ts";
+import type { CliCommand, CliInvocation } from "../command.ts";
 import { type Output, toned } from "../output.ts";
 
 const BAR_WIDTH = 20;
 const UNIT_MS: Record<string, number> = { m: MINUTE_MS, h: HOUR_MS, d: DAY_MS, w: 7 * DAY_MS };
 
-export default async function cost(
-  { terminal, flags, service }: Invocation<{ json?: boolean; csv?: boolean; since?: string; by: Grouping }>,
+export default function define(command: CliCommand): void {
+  const groups = ["day", "model", "project", "stage", "run", "job"];
+  command.examples("cost --since 7d --by model").handle(cost).jsonFlag()
+    .option("--since <when>", "a date, today, yesterday, week, month, or an age such as 12h or 7d")
+    .choiceFlag("--by <group>", "what a row stands for", groups, "day")
+    .addOption(new Option("--csv", "print CSV").conflicts("json"));
+}
+
+async function cost(
+  { terminal, flags, service }: CliInvocation<{ json?: boolean; csv?: boolean; since?: string; by: Grouping }>,
 ): Promise<void> {
   const { by, since } = flags;
   const rows = spendingOf(await service(), {

@@ -1,16 +1,22 @@
 import { toneOfPatchLine } from "../../protocol/describe_entry.ts";
-import { resolveRun } from "../../service/queries.ts";
+import { resolveRun, viewRun } from "../../service/history.ts";
 import { diffRun } from "../../service/undo.ts";
-import type { Invocation } from "../invocation.ts";
+import type { CliCommand, CliInvocation } from "../command.ts";
 import { toned } from "../output.ts";
+import { pathsAsMeant } from "../run_paths.ts";
 
-export default async function diff(invocation: Invocation): Promise<void> {
-  const { terminal: { out, err }, args: [reference = ""], flags } = invocation;
+export default function define(command: CliCommand): void {
+  command.examples("diff last", "diff last src").handle(diff).runArgument()
+    .argument("[paths...]", "only these files and folders").jsonFlag();
+}
+
+export async function diff(invocation: CliInvocation): Promise<void> {
+  const { terminal: { out, err }, args: [reference = "", ...given], flags } = invocation;
   const service = await invocation.service();
   const id = resolveRun(service, reference);
-  const { files, patch } = await diffRun(service, id);
+  const { files, patch } = await diffRun(service, id, { paths: pathsAsMeant(given, viewRun(service, id)) });
   if (flags.json) return out.json({ id, files, patch });
-  if (!patch) return err.line(`Run ${id} changed no files.`);
+  if (!patch) return err.line(`Run ${id} changed no files${given.length > 0 ? " there" : ""}.`);
   if (!out.isTerminal) return out.verbatim(patch);
   out.lines(patch.trimEnd().split("\n").map((line) => toned(toneOfPatchLine(line), line)));
 }

@@ -1,10 +1,14 @@
-import { InputError } from "../../protocol/errors.ts";
+import { InputError } from "../../base/errors.ts";
+import { VERSION } from "../../base/version.ts";
 import { checkHealth, type Finding, FINDING_LOOKS } from "../../service/health.ts";
-import { EXIT, type Invocation } from "../invocation.ts";
+import { type CliCommand, type CliInvocation, EXIT } from "../command.ts";
 import { toned } from "../output.ts";
-import { VERSION } from "../version.ts";
 
-export default async function doctor({ terminal: { out }, flags, service }: Invocation): Promise<number> {
+export default function define(command: CliCommand): void {
+  command.examples("doctor").handle(doctor).jsonFlag();
+}
+
+async function doctor({ terminal: { out }, flags, service }: CliInvocation): Promise<number> {
   let status: number = EXIT.failed;
   const findings = await service().then(checkHealth, (error): Finding[] => {
     if (!(error instanceof InputError)) throw error;

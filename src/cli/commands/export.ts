@@ -1,10 +1,14 @@
-import { explainFileError } from "../../config/text_file.ts";
-import { InputError } from "../../protocol/errors.ts";
-import { resolveRun } from "../../service/queries.ts";
-import { exportTrace } from "../../service/trace.ts";
-import type { Invocation } from "../invocation.ts";
+import { InputError } from "../../base/errors.ts";
+import { explainFileError } from "../../base/text_file.ts";
+import { exportTrace, resolveRun } from "../../service/history.ts";
+import type { CliCommand, CliInvocation } from "../command.ts";
 
-export default async function exportRun(invocation: Invocation): Promise<void> {
+export default function define(command: CliCommand): void {
+  command.examples("export last trace.jsonl").handle(exportRun).runArgument()
+    .argument("[file]", "where to write it (default: standard output)");
+}
+
+async function exportRun(invocation: CliInvocation): Promise<void> {
   const { terminal: { out, err }, args: [reference = "", file] } = invocation;
   const service = await invocation.service();
   const trace = await exportTrace(service, resolveRun(service, reference));

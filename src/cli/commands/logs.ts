@@ -1,14 +1,20 @@
+import { timeOfDay } from "../../base/time.ts";
 import { describeCall, describePlan } from "../../protocol/describe_card.ts";
 import { describeEntry } from "../../protocol/describe_entry.ts";
 import type { Entry } from "../../protocol/events.ts";
 import { applyEntry, foldRun, type RunView } from "../../protocol/run_view.ts";
-import { timeOfDay } from "../../protocol/time.ts";
-import { followRun, readEntries, resolveRun } from "../../service/queries.ts";
-import type { Invocation } from "../invocation.ts";
+import { followRun, readEntries, resolveRun } from "../../service/history.ts";
+import type { CliCommand, CliInvocation } from "../command.ts";
 import { toned } from "../output.ts";
 
-export default async function logs(
-  invocation: Invocation<{ json?: boolean; follow?: boolean; full?: boolean }>,
+export default function define(command: CliCommand): void {
+  command.examples("logs last --follow").handle(logs).runArgument().jsonFlag()
+    .option("-f, --follow", "go on until the run stops; with --json, print one event a line")
+    .option("--full", "print whole arguments, outputs and replies");
+}
+
+async function logs(
+  invocation: CliInvocation<{ json?: boolean; follow?: boolean; full?: boolean }>,
 ): Promise<void> {
   const { terminal: { out }, args: [reference = ""], flags } = invocation;
   const service = await invocation.service();

@@ -1,8 +1,12 @@
 import { join } from "node:path";
-import type { Invocation } from "../invocation.ts";
+import type { CliCommand, CliInvocation } from "../command.ts";
 import { toned } from "../output.ts";
 
-export default async function projects({ terminal: { out, err }, flags, service }: Invocation): Promise<void> {
+export default function define(command: CliCommand): void {
+  command.examples("projects").handle(projects).jsonFlag();
+}
+
+async function projects({ terminal: { out, err }, flags, service }: CliInvocation): Promise<void> {
   const { settings, redactor, projects: loaded } = await service();
   const projects = redactor.value(loaded);
   if (flags.json) return out.json(projects);

@@ -1,16 +1,21 @@
-import { explainFileError } from "../../config/text_file.ts";
-import { InputError } from "../../protocol/errors.ts";
+import { decode } from "../../base/decode.ts";
+import { InputError } from "../../base/errors.ts";
+import { count } from "../../base/text.ts";
+import { explainFileError } from "../../base/text_file.ts";
 import type { Entry } from "../../protocol/events.ts";
 import { resultOf } from "../../protocol/run_result.ts";
-import { count } from "../../protocol/text.ts";
-import { readEntries, resolveRun } from "../../service/queries.ts";
+import { parseTrace, readEntries, resolveRun } from "../../service/history.ts";
 import { replayRun } from "../../service/replay.ts";
 import type { Service } from "../../service/service.ts";
-import { parseTrace } from "../../service/trace.ts";
-import { EXIT, type Invocation } from "../invocation.ts";
+import { type CliCommand, type CliInvocation, EXIT } from "../command.ts";
 import { toned } from "../output.ts";
 
-export default async function replay(invocation: Invocation): Promise<number> {
+export default function define(command: CliCommand): void {
+  command.examples("replay trace.jsonl").handle(replay).jsonFlag()
+    .argument("<run|file>", "a run, or a file from `export`");
+}
+
+async function replay(invocation: CliInvocation): Promise<number> {
   const { terminal: { out, err }, args: [reference = ""], flags } = invocation;
   const service = await invocation.service();
   const { view, steps, divergence } = await replayRun(service, await recordingOf(service, reference));
@@ -26,8 +31,12 @@ async function recordingOf(service: Service, reference: string): Promise<Entry[]
   const isFile = /[./]/.test(reference) ||
     reference !== "last" && await Deno.stat(reference).then((info) => info.isFile, () => false);
   if (!isFile) return readEntries(service, resolveRun(service, reference));
-  const text = await Deno.readTextFile(reference).catch((error) => {
+  const bytes = await Deno.readFile(reference).catch((error) => {
     throw new InputError(`Cannot read the trace ${reference}: ${explainFileError(error)}.`);
   });
+  const text = decode(bytes);
+  if (typeof text !== "string") {
+    throw new InputError(`Cannot read the trace ${reference}:${text.line}: ${text.message}.`);
+  }
   return parseTrace(text, reference);
 }

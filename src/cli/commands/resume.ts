@@ -1,14 +1,17 @@
-import { type ResumeOptions, resumeRun } from "../../service/control.ts";
-import { resolveRun } from "../../service/queries.ts";
-import type { OutputFlags } from "../flags.ts";
-import { exitStatusOf, type Invocation } from "../invocation.ts";
+import { resolveRun } from "../../service/history.ts";
+import { type ResumeOptions, resumeRun } from "../../service/runs.ts";
+import type { CliCommand, CliInvocation, OutputFlags } from "../command.ts";
 import { present, printOutcome } from "../present.ts";
+import { addDrivingFlags } from "../run_flags.ts";
 
-export default async function resume(invocation: Invocation<OutputFlags & ResumeOptions>): Promise<number> {
+export default function define(command: CliCommand): void {
+  addDrivingFlags(command.examples("resume last --budget 5").handle(resume).runArgument());
+}
+
+async function resume(invocation: CliInvocation<OutputFlags & ResumeOptions>): Promise<number> {
   const { args: [reference = ""], flags } = invocation;
   const service = await invocation.service();
   const id = resolveRun(service, reference);
   const view = await present(invocation, (watch) => resumeRun(service, id, flags, watch));
-  await printOutcome(invocation, view);
-  return exitStatusOf(view);
+  return printOutcome(invocation, view);
 }

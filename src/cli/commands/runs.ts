@@ -1,11 +1,18 @@
-import { STATUS_LOOKS } from "../../protocol/describe_entry.ts";
-import { formatAge, formatUsd, oneLine } from "../../protocol/text.ts";
-import { listRuns } from "../../service/queries.ts";
-import type { Invocation } from "../invocation.ts";
+import { formatAge, formatUsd, oneLine } from "../../base/text.ts";
+import { STATUS_LOOKS, VERDICT_WORDS } from "../../protocol/describe_entry.ts";
+import { listRuns } from "../../service/history.ts";
+import type { CliCommand, CliInvocation } from "../command.ts";
+import { positiveInteger } from "../flags.ts";
 import { toned } from "../output.ts";
 
-export default async function runs(
-  { terminal, flags, service }: Invocation<{ json?: boolean; limit?: number; search?: string }>,
+export default function define(command: CliCommand): void {
+  command.examples("runs --limit 5").handle(runs).jsonFlag()
+    .option("-n, --limit <n>", "how many (default: 20, or 1000 with --json)", positiveInteger)
+    .option("--search <text>", "only those whose task or id has this text");
+}
+
+async function runs(
+  { terminal, flags, service }: CliInvocation<{ json?: boolean; limit?: number; search?: string }>,
 ): Promise<void> {
   const found = listRuns(await service(), { limit: flags.limit ?? (flags.json ? 1000 : 20), search: flags.search });
   if (flags.json) return terminal.out.json(found);
@@ -17,7 +24,7 @@ export default async function runs(
     ...found.map((run) => [
       run.id,
       toned(STATUS_LOOKS[run.status].tone, run.undone ? "undone" : run.status),
-      run.audit.verdict,
+      VERDICT_WORDS[run.audit.verdict],
       formatUsd(run.cost_usd),
       toned("quiet", formatAge(Date.now() - Date.parse(run.created_at))),
       (run.parent ? `↳ ${run.parent.run}: ` : "") + oneLine(run.task, 60),

@@ -1,109 +1,94 @@
-/** The commands that pin a plan to a job. */
+/** The commands that add or change a job, each with a proposal to approve. */
+import { resolve } from "node:path";
+import type { Watch } from "../../service/runs.ts";
+import * as jobs from "../../service/jobs.ts";
+import { InputError } from "../../base/errors.ts";
 import { describeEntry } from "../../protocol/describe_entry.ts";
-import { InputError } from "../../protocol/errors.ts";
 import { resultOf } from "../../protocol/run_result.ts";
-import type { Watch } from "../../service/drive.ts";
-import { JOB_VALUES } from "../../service/firing/request.ts";
-import {
-  acceptJob,
-  declineJob,
-  type JobRequest,
-  type JobSummary,
-  planJob,
-  type Proposal,
-  proposalFor,
-} from "../../service/jobs/jobs.ts";
-import { commandFor, describeNext } from "../../service/jobs/words.ts";
-import type { OutputFlags } from "../flags.ts";
-import { EXIT, exitStatusOf, type Invocation } from "../invocation.ts";
+import { type CliCommand, type CliInvocation, EXIT, exitStatusOf, type OutputFlags } from "../command.ts";
 import { toned } from "../output.ts";
+import { addCommandFlags, addRunFlags, readRequest, type RunFlags } from "../run_flags.ts";
+import { warnIfNoScheduler } from "../scheduler.ts";
 import { offerToStoreKeys } from "../shell_keys.ts";
 import { interruption } from "../terminal.ts";
-import { readRequest, type RunFlags } from "./run.ts";
-import { warnIfNothingFires } from "./schedule_report.ts";
 
 type AcceptFlags = OutputFlags & { yes?: boolean; storeKeys?: boolean };
-type AddFlags = AcceptFlags & RunFlags & Pick<JobRequest, "name" | "catchUp" | "notify"> & {
+type AddJobFlags = AcceptFlags & RunFlags & Pick<jobs.JobRequest, "name" | "catchUp" | "notify"> & {
+  when?: string;
+  remind?: string;
   tz?: string;
   dryRun?: boolean;
 };
 
-export async function add(invocation: Invocation<AddFlags>): Promise<number> {
-  const { terminal: { out, err }, args: [when = "", ...words], flags } = invocation;
+export const WHEN_HELP = 'cron, "every 15m", a date and time, or a phrase such as "weekdays at 07:30"';
+export const ZONE_HELP = "a time zone such as Europe/Berlin (default: this machine's)";
+
+export function defineScheduleAdd(group: CliCommand): void {
+  const storeKeys = ["--store-keys", "copy keys that only this shell has to agentcore's .env"] as const;
+  const addJobFlags = (command: CliCommand): CliCommand => {
+    command.argument("[task...]", "what to do, or - to read that from standard input")
+      .option("--remind <text>", "send this text instead of doing a task")
+      .option("--name <name>", "what to call it (default: the task's first words)")
+      .option("--catch-up <duration>", "how late a slot may still run, or 0 (default: 4h)")
+      .choiceFlag("--notify <rule>", "when to tell you", ["always", "failure", "change"])
+      .option("--tz <zone>", ZONE_HELP)
+      .option(...storeKeys);
+    return addRunFlags(addCommandFlags(command));
+  };
+  addJobFlags(
+    group.subcommand("add", "plan a job, and add it once you approve", '"weekdays at 07:30" "run my scraper"')
+      .handle(add).argument("<when>", WHEN_HELP).optionsGroup("Job:"),
+  );
+  addJobFlags(
+    group.subcommand("edit", "change a job, and keep its history", 'scraper --when "daily at 8"')
+      .handle(edit).argument("<job>", "its name or id").optionsGroup("Job:").option("--when <when>", WHEN_HELP),
+  );
+  group.subcommand("accept", "approve a new job, a change or a repaired plan", "scraper").handle(accept)
+    .argument("<job>", "its name or id").jsonFlag().option(...storeKeys)
+    .option("-y, --yes", "approve it without asking");
+}
+
+async function add(invocation: CliInvocation<AddJobFlags>): Promise<number> {
+  const { args: [when = "", ...words], flags: { name, tz: zone, catchUp, notify, remind: reminder } } = invocation;
   const service = await invocation.service();
-  const { name, tz: zone, catchUp, notify } = flags;
-  const run = await readRequest({ ...invocation, args: words }, JOB_VALUES);
-  if (!run.task && !run.plan && run.command === undefined) {
+  const run = await readRequest({ ...invocation, args: words }, jobs.JOB_VALUES);
+  if (!run.task && !run.plan && run.command === undefined && reminder === undefined) {
     throw new InputError('Say when and what: agentcore schedule add "daily at 9" "task", or give --plan or --command.');
   }
-
-  const { view, proposal } = await showingProgress(
-    invocation,
-    (watch) => planJob(service, { when, zone, name, catchUp, notify, run }, watch),
-  );
-  if (!proposal) {
-    if (flags.json) out.json(resultOf(view), { compact: flags.events });
-    err.line(toned("bad", "No job was added. "), view.stop?.error ?? "");
-    return exitStatusOf(view);
-  }
-  if (!flags.dryRun) return await decide(invocation, proposal);
-  show(invocation, proposal);
-  printJson(invocation, proposal, proposal.job);
-  await declineJob(service, proposal.job.id);
-  return EXIT.done;
+  const request = { when, zone, name, catchUp, notify, reminder, run };
+  return await propose(invocation, "No job was added. ", (watch) => jobs.planJob(service, request, watch));
 }
 
-export async function accept(invocation: Invocation<AcceptFlags>): Promise<number> {
-  return await decide(invocation, await proposalFor(await invocation.service(), invocation.args[0] ?? ""));
-}
-
-async function decide(invocation: Invocation<AcceptFlags>, proposal: Proposal): Promise<number> {
-  const { terminal, flags } = invocation;
+async function edit(invocation: CliInvocation<AddJobFlags>): Promise<number> {
+  const { args: [job = "", ...words], flags: { when, name, tz: zone, catchUp, notify, remind: reminder } } = invocation;
   const service = await invocation.service();
-  const isNew = proposal.job.status === "draft";
-  const unchanged = isNew ? "The job has not been added." : "The job keeps its plan.";
-  show(invocation, proposal);
-
-  if (!flags.yes && !terminal.attended) {
-    printJson(invocation, proposal, proposal.job);
-    terminal.err.line(toned("warning", unchanged), ` Approve this with: ${commandFor("accept", proposal.job)} --yes`);
-    return EXIT.waiting;
-  }
-  if (!flags.yes && !await terminal.confirm(isNew ? "Add this job?" : "Pin this plan in place of the old one?")) {
-    await declineJob(service, proposal.job.id);
-    printJson(invocation, proposal, proposal.job);
-    terminal.err.line(unchanged);
-    return EXIT.interrupted;
-  }
-
-  const job = await acceptJob(service, proposal.job.id, proposal.view.id);
-  printJson(invocation, proposal, job);
-  const done = isNew ? `Added ${job.name}.` : `Pinned the new plan to ${job.name}.`;
-  if (!flags.json && !flags.events) terminal.out.line(`${done} Next: `, describeNext(job));
-  await offerToStoreKeys(terminal, service, flags);
-  warnIfNothingFires(terminal, service);
-  return EXIT.done;
-}
-
-function show({ terminal: { err } }: Invocation, { job, lines }: Proposal): void {
-  err.lines([toned("heading", `Job ${job.name}`), ...lines.map((line) => `  ${line}`)]);
-}
-
-function printJson({ terminal, flags }: Invocation<OutputFlags>, proposal: Proposal, job: JobSummary): void {
-  const { view: { planned }, slots, maxMonthlyUsd } = proposal;
-  const terms = { plan: planned?.plan, grant: planned?.grant, budget_usd: planned?.budget };
-  if (flags.json) {
-    terminal.out.json({ ...job, ...terms, slots, max_monthly_usd: maxMonthlyUsd }, { compact: flags.events });
-  }
+  // Only what was typed is a change. That leaves out the current folder, and the flags that are on by default.
+  const { cwd, workspace, audit, aids, ...typed } = await readRequest({ ...invocation, args: words }, jobs.JOB_VALUES);
+  const run = {
+    ...typed,
+    workspace: workspace && resolve(cwd, workspace),
+    audit: audit && undefined,
+    aids: aids && undefined,
+    yes: undefined,
+    dryRun: undefined,
+  };
+  const request = { when, zone, name, catchUp, notify, reminder, run };
+  return await propose(
+    invocation,
+    "The job was not changed. ",
+    (watch) => jobs.planChange(service, job, request, watch),
+  );
 }
 
 /** Prints what the planner does. The plan itself is left out, since the proposal shows it. */
-async function showingProgress<T>(
-  { terminal: { out, err }, flags }: Invocation<OutputFlags>,
-  work: (watch: Watch) => Promise<T>,
-): Promise<T> {
-  using stop = interruption();
-  return await work({
+async function propose(
+  invocation: CliInvocation<AddJobFlags>,
+  ifUnplanned: string,
+  plan: (watch: Watch) => Promise<jobs.Proposed>,
+): Promise<number> {
+  const { terminal: { out, err }, flags } = invocation;
+  const stop = interruption();
+  const { view, proposal } = await plan({
     attended: false,
     signal: stop.signal,
     onEntry(entry, view) {
@@ -111,5 +96,60 @@ async function showingProgress<T>(
       const line = entry.type !== "plan.made" && entry.type !== "run.stopped" && describeEntry(entry, view);
       if (line) err.line(line);
     },
-  });
+  }).finally(() => stop[Symbol.dispose]());
+  if (!proposal) {
+    if (flags.json) out.json(resultOf(view), { compact: flags.events });
+    err.line(toned("bad", ifUnplanned), view.stop?.error ?? "");
+    return exitStatusOf(view);
+  }
+  if (!flags.dryRun) return await decide(invocation, proposal);
+  show(invocation, proposal);
+  printJson(invocation, proposal);
+  await jobs.declineJob(await invocation.service(), proposal.job.id);
+  return EXIT.done;
+}
+
+async function accept(invocation: CliInvocation<AcceptFlags>): Promise<number> {
+  return await decide(invocation, await jobs.proposalFor(await invocation.service(), invocation.args[0] ?? ""));
+}
+
+async function decide(invocation: CliInvocation<AcceptFlags>, proposal: jobs.Proposal): Promise<number> {
+  const { terminal, flags } = invocation;
+  const service = await invocation.service();
+  const isNew = proposal.job.status === "draft";
+  const unchanged = isNew ? "The job has not been added." : "The job stays as it was.";
+  show(invocation, proposal);
+
+  if (!flags.yes && !terminal.attended) {
+    printJson(invocation, proposal);
+    terminal.err.line(
+      toned("warning", unchanged),
+      ` Approve this with: ${
+        jobs.commandFor("accept", isNew ? proposal.job : jobs.viewJob(service, proposal.job.id))
+      } --yes`,
+    );
+    return EXIT.waiting;
+  }
+  if (!flags.yes && !await terminal.confirm(isNew ? "Add this job?" : "Change the job to this?")) {
+    await jobs.declineJob(service, proposal.job.id);
+    printJson(invocation, proposal);
+    terminal.err.line(unchanged);
+    return EXIT.interrupted;
+  }
+
+  const job = await jobs.acceptJob(service, proposal.job.id, proposal.id);
+  printJson(invocation, { ...proposal, job });
+  const done = isNew ? `Added ${job.name}.` : `Changed ${job.name}.`;
+  if (!flags.json && !flags.events) terminal.out.line(`${done} Next: `, jobs.describeNext(job));
+  await offerToStoreKeys(terminal, service, flags);
+  warnIfNoScheduler(terminal, service);
+  return EXIT.done;
+}
+
+function show({ terminal: { err } }: CliInvocation, { job, lines }: jobs.Proposal): void {
+  err.lines([toned("heading", `Job ${job.name}`), ...lines.map((line) => `  ${line}`)]);
+}
+
+function printJson({ terminal, flags }: CliInvocation<OutputFlags>, proposal: jobs.Proposal): void {
+  if (flags.json) terminal.out.json(jobs.termsOf(proposal), { compact: flags.events });
 }

@@ -1,23 +1,28 @@
+import { InputError } from "../../base/errors.ts";
+import { clip, formatDuration, formatUsd, oneLine } from "../../base/text.ts";
 import { describeGrant } from "../../protocol/describe_card.ts";
 import { STATUS_LOOKS } from "../../protocol/describe_entry.ts";
-import { InputError } from "../../protocol/errors.ts";
 import { isToolNode } from "../../protocol/plan.ts";
 import { resultOf, type RunSummary } from "../../protocol/run_result.ts";
 import { type RunView, titleOf } from "../../protocol/run_view.ts";
-import { clip, formatDuration, formatUsd, oneLine } from "../../protocol/text.ts";
-import { familyOf, resolveRun, type SubAgent, subAgentsOf, viewRun } from "../../service/queries.ts";
-import type { Invocation } from "../invocation.ts";
+import { familyOf, planFileText, resolveRun, type SubAgent, subAgentsOf, viewRun } from "../../service/history.ts";
+import type { CliCommand, CliInvocation } from "../command.ts";
 import { type Output, toned } from "../output.ts";
 import { outcomeLines } from "../report.ts";
 
-export default async function show(invocation: Invocation<{ json?: boolean; plan?: boolean }>): Promise<void> {
+export default function define(command: CliCommand): void {
+  command.examples("show last --plan").handle(show).runArgument().jsonFlag()
+    .option("--plan", "print its plan, in the form that `run --plan` reads");
+}
+
+async function show(invocation: CliInvocation<{ json?: boolean; plan?: boolean }>): Promise<void> {
   const { terminal: { out }, args: [reference = ""], flags } = invocation;
   const service = await invocation.service();
   const view = viewRun(service, resolveRun(service, reference));
   if (flags.plan) {
     if (!view.planned) throw new InputError(`Run ${view.id} has no plan.`);
     if (flags.json) return out.json(view.planned.plan);
-    return out.verbatim((await import("../../pipeline/plan_file.ts")).formatPlan(view.planned.plan));
+    return out.verbatim(await planFileText(view.planned.plan));
   }
 
   const family = familyOf(service, view);

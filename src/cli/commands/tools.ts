@@ -1,54 +1,51 @@
 import type { Service } from "../../service/service.ts";
+import { listingOf, listTools } from "../../service/tool_list.ts";
 import { findTool, removeTool } from "../../service/tools.ts";
 import { asUser } from "../../service/users.ts";
-import { isCreated } from "../../tools/created/definition.ts";
-import { signatureOf, specOf } from "../../tools/registry.ts";
-import type { Tool } from "../../tools/tool.ts";
-import type { Invocation } from "../invocation.ts";
+import type { CliCommand, CliInvocation } from "../command.ts";
 import { toned } from "../output.ts";
 
-type ToolsInvocation = Invocation<{ json?: boolean; user?: string }>;
+type ToolsInvocation = CliInvocation<{ json?: boolean; user?: string }>;
 
-export async function list(invocation: ToolsInvocation): Promise<void> {
-  const { terminal: { out }, flags } = invocation;
-  const { tools, loadTools } = await serviceOf(invocation);
-  await loadTools();
-  const all = [...tools.values()];
-  if (flags.json) return out.json(all.map(dataOf));
-  out.lines(all.flatMap((tool) => [toned("heading", headingOf(tool)), `  ${tool.description}`]));
+export default function define(command: CliCommand): void {
+  command.subcommand("list", "list the tools", "--json", { isDefault: true }).handle(list);
+  command.subcommand("show", "show a tool's arguments, and a created one's code and tests", "count_words")
+    .handle(show).argument("<name>");
+  command.subcommand("remove", "remove a created tool", "count_words").handle(remove).argument("<name>");
+  for (const subcommand of command.commands) {
+    subcommand.jsonFlag().option("--user <id>", "whose created tools (default: the owner's)");
+  }
 }
 
-export async function show(invocation: ToolsInvocation): Promise<void> {
+async function list(invocation: ToolsInvocation): Promise<void> {
+  const all = await listTools(await serviceOf(invocation));
+  const lines = all.flatMap(({ heading, data }) => [toned("heading", heading), `  ${data.description}`]);
+  invocation.result(all.map(({ data }) => data), lines);
+}
+
+async function show(invocation: ToolsInvocation): Promise<void> {
   const { terminal: { out }, flags, args: [name = ""] } = invocation;
   const { tool, definition } = await findTool(await serviceOf(invocation), name);
-  if (flags.json) return out.json({ ...dataOf(tool), ...definition });
+  const { heading, data } = listingOf(tool);
+  if (flags.json) return out.json({ ...data, ...definition });
   const section = (title: string, text: string): Parameters<typeof out.lines>[0] => [
     "",
     toned("heading", title),
     ...text.trimEnd().split("\n").map((line) => `  ${line}`),
   ];
-  out.lines([toned("heading", headingOf(tool)), `  ${tool.description}`]);
-  out.lines(section("Parameters", JSON.stringify(specOf(tool).parameters, null, 2)));
+  out.lines([toned("heading", heading), `  ${data.description}`]);
+  out.lines(section("Parameters", JSON.stringify(data.parameters, null, 2)));
   if (!definition) return;
   const tests = definition.tests.map(({ args, expect }) => `${JSON.stringify(args)} gives ${JSON.stringify(expect)}`);
   out.lines([...section("Code", definition.code), ...section("Tests", tests.join("\n"))]);
 }
 
-export async function remove(invocation: ToolsInvocation): Promise<void> {
-  const { terminal: { out }, flags, args: [name = ""] } = invocation;
+async function remove(invocation: ToolsInvocation): Promise<void> {
+  const { result, args: [name = ""] } = invocation;
   await removeTool(await serviceOf(invocation), name);
-  if (flags.json) return out.json({ removed: name });
-  out.line(`Removed ${name}.`);
+  result({ removed: name }, `Removed ${name}.`);
 }
 
 async function serviceOf({ service, flags }: ToolsInvocation): Promise<Service> {
   return asUser(await service(), flags.user);
-}
-
-function headingOf(tool: Tool): string {
-  return signatureOf(tool) + (isCreated(tool) ? " (created)" : "");
-}
-
-function dataOf(tool: Tool): object {
-  return { ...specOf(tool), effect: tool.effect, ...isCreated(tool) && { created: true } };
 }

@@ -1,20 +1,41 @@
-import { resolveRun } from "../../service/queries.ts";
+import { Option } from "commander";
+import { count, shellWord } from "../../base/text.ts";
+import { describeChanges } from "../../protocol/describe_entry.ts";
+import { resolveRun, viewRun } from "../../service/history.ts";
 import { undoRun } from "../../service/undo.ts";
-import { EXIT, type Invocation } from "../invocation.ts";
+import { type CliCommand, type CliInvocation, EXIT } from "../command.ts";
 import { toned } from "../output.ts";
-import { changeLines } from "../report.ts";
+import { SHOWN_FILES } from "../report.ts";
+import { pathsAsMeant } from "../run_paths.ts";
 
-export default async function undo(invocation: Invocation<{ json?: boolean; force?: boolean }>): Promise<number> {
-  const { terminal: { out, err }, args: [reference = ""], flags } = invocation;
+export default function define(command: CliCommand): void {
+  command.examples("undo last", "undo last notes.txt src").handle(undo).runArgument()
+    .argument("[paths...]", "only these files and folders").jsonFlag()
+    .option("--force", "overwrite files that were changed since")
+    .addOption(new Option("-y, --yes", "accepted for scripts; undo never asks").hideHelp());
+}
+
+export async function undo(invocation: CliInvocation<{ json?: boolean; force?: boolean }>): Promise<number> {
+  const { terminal: { out, err }, args: [reference = "", ...given], flags } = invocation;
   const service = await invocation.service();
   const id = resolveRun(service, reference);
-  const result = await undoRun(service, id, { force: flags.force });
-  const { undone, files, unrestorable } = result;
+  const result = await undoRun(service, id, { force: flags.force, paths: pathsAsMeant(given, viewRun(service, id)) });
+  const { undone, files, unrestorable, unsure } = result;
 
-  const closing = undone ? `Undone. To bring it back: agentcore undo ${id}` : `The changes of run ${id} are back.`;
+  const but = unrestorable.length > 0 ? `, but for ${count(unrestorable.length, "path")}` : "";
+  const again = ["agentcore undo", id, ...given.map(quoted)].join(" ");
+  const summary = undone
+    ? `Undone${but}. To bring it back: ${again}`
+    : `The changes of run ${id}${given.length > 0 ? " to these paths" : ""} are back${but}.`;
   if (flags.json) out.json({ id, ...result });
-  else if (files.length === 0) out.line(`Run ${id} left nothing to restore.`);
-  else out.lines([...changeLines(files), closing]);
+  else if (files.length === 0) out.line(but ? "Nothing was restored." : `Run ${id} left nothing to restore.`);
+  else out.lines([...describeChanges(files, SHOWN_FILES), summary]);
+  err.lines(unsure.slice(0, SHOWN_FILES).map(({ path, reason }) => toned("warning", `Unsure: ${path} (${reason})`)));
+  if (unsure.length > SHOWN_FILES) err.line(`… and ${unsure.length - SHOWN_FILES} more, which --json lists.`);
   err.lines(unrestorable.map(({ path, reason }) => toned("warning", `Not restored: ${path} (${reason})`)));
   return unrestorable.length > 0 ? EXIT.failed : EXIT.done;
+}
+
+function quoted(path: string): string {
+  return /^[\w./-]+$/.test(path) ? path : shellWord(path);
 }

@@ -1,12 +1,13 @@
-import { UserId } from "../../config/config_schema.ts";
-import { InputError } from "../../protocol/errors.ts";
-import { formatUsd } from "../../protocol/text.ts";
-import { OWNER, type UserRole } from "../../protocol/user.ts";
+import { InputError } from "../../base/errors.ts";
+import { formatUsd } from "../../base/text.ts";
+import { OWNER, USER_ROLES, type UserRole } from "../../protocol/user.ts";
+import { UserId } from "../../service/inputs.ts";
 import { addUser, createPairingCode, createToken, listUsers, removeUser, revokeUser } from "../../service/users.ts";
-import type { Invocation } from "../invocation.ts";
+import type { CliCommand, CliInvocation } from "../command.ts";
+import { positiveInteger, usd } from "../flags.ts";
 import { toned } from "../output.ts";
 
-type AddFlags = {
+type AddUserFlags = {
   json?: boolean;
   role: UserRole;
   name?: string;
@@ -15,7 +16,24 @@ type AddFlags = {
   runsPerHour?: number;
 };
 
-export async function list({ terminal: { out }, flags, service }: Invocation): Promise<void> {
+export default function define(command: CliCommand): void {
+  command.subcommand("list", "list the users", "--json", { isDefault: true }).handle(list).jsonFlag();
+  command.subcommand("add", "add a user", "guest --role user --per-day 0.50").handle(add).jsonFlag().argument("<id>")
+    .choiceFlag("--role <role>", "what they may do", USER_ROLES, "user")
+    .option("--name <name>", "what to call them")
+    .option("--per-day <usd>", "the most that they may spend in a day", usd)
+    .option("--per-month <usd>", "the most that they may spend in a month", usd)
+    .option("--runs-per-hour <n>", "the most runs that they may start in an hour", positiveInteger);
+  command.subcommand("pair", "make a one-time code for the Telegram bot", "guest").handle(pair).jsonFlag()
+    .argument("[id]", "default: you");
+  command.subcommand("token", "make a token for the HTTP API", "guest").handle(token).jsonFlag()
+    .argument("[id]", "default: you")
+    .option("--mcp", "for an MCP client: it opens /mcp alone, and so can approve nothing");
+  command.subcommand("revoke", "end a user's tokens and pairings", "guest").handle(revoke).argument("<id>");
+  command.subcommand("remove", "remove a user", "guest").handle(remove).argument("<id>");
+}
+
+async function list({ terminal: { out }, flags, service }: CliInvocation): Promise<void> {
   const users = listUsers(await service());
   if (flags.json) return out.json(users);
   out.table([
@@ -31,36 +49,36 @@ export async function list({ terminal: { out }, flags, service }: Invocation): P
   ]);
 }
 
-export async function add({ terminal: { out }, args: [id = ""], flags, service }: Invocation<AddFlags>): Promise<void> {
+async function add({ terminal: { out }, args: [id = ""], flags, service }: CliInvocation<AddUserFlags>): Promise<void> {
   const problem = UserId.safeParse(id).error?.issues[0]?.message;
   if (problem) throw new InputError(`A user's id ${problem}.`);
   const { role, name, perDay: per_day, perMonth: per_month, runsPerHour: runs_per_hour } = flags;
   const opened = await service();
   addUser(opened, { id, name, role, platforms: {}, budget: { per_day, per_month }, runs_per_hour });
   if (flags.json) return out.json(opened.userOf(id));
-  const ways = `\`agentcore users pair ${id}\` or \`agentcore users token ${id}\``;
-  out.line(`Added ${id} as ${role}. Let them in with ${ways}.`);
+  const commands = `\`agentcore users pair ${id}\` or \`agentcore users token ${id}\``;
+  out.line(`Added ${id} as ${role}. Let them in with ${commands}.`);
 }
 
-export async function remove({ terminal: { out }, args: [id = ""], service }: Invocation): Promise<void> {
+async function remove({ terminal: { out }, args: [id = ""], service }: CliInvocation): Promise<void> {
   removeUser(await service(), id);
   out.line(`Removed ${id}. Their runs are kept.`);
 }
 
-export async function revoke({ terminal: { out }, args: [id = ""], service }: Invocation): Promise<void> {
+async function revoke({ terminal: { out }, args: [id = ""], service }: CliInvocation): Promise<void> {
   revokeUser(await service(), id);
   out.line(`The tokens, codes and pairings of ${id} no longer work.`);
 }
 
-export async function pair({ terminal: { out }, args: [id = OWNER.id], flags, service }: Invocation): Promise<void> {
+async function pair({ terminal: { out }, args: [id = OWNER.id], flags, service }: CliInvocation): Promise<void> {
   const { code, expiresAtMs } = await createPairingCode(await service(), id);
   if (flags.json) return out.json({ user: id, code, expires_at: new Date(expiresAtMs).toISOString() });
   const who = id === OWNER.id ? "" : `have ${id} `;
   out.lines([`Within ten minutes, ${who}send this to the Telegram bot:`, `/pair ${code}`]);
 }
 
-export async function token(
-  { terminal: { out, err }, args: [id = OWNER.id], flags, service }: Invocation<{ json?: boolean; mcp?: boolean }>,
+async function token(
+  { terminal: { out, err }, args: [id = OWNER.id], flags, service }: CliInvocation<{ json?: boolean; mcp?: boolean }>,
 ): Promise<void> {
   const token = await createToken(await service(), id, flags.mcp ? "mcp" : "token");
   if (flags.json) return out.json({ user: id, token });

@@ -1,8 +1,8 @@
-import { shellWord } from "../../protocol/text.ts";
-import type { Outline, Value } from "./outline.ts";
+import { shellWord } from "../../base/text.ts";
+import type { CommandOutline, Value } from "./outline.ts";
 
 /** It keeps to bash 3.2, which is what macOS has, and does not need the bash-completion package. */
-export function bashScript(commands: Outline[]): string {
+export function bashScript(commands: CommandOutline[]): string {
   const valued = commands.flatMap(({ name, flags }) =>
     flags.flatMap(({ names, value }) =>
       value ? `    ${names.map((flag) => shellWord(`${name} ${flag}`)).join("|")}) ${offer(value)} ;;` : []

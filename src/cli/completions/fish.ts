@@ -1,8 +1,8 @@
-import type { Flag, Outline, Value } from "./outline.ts";
+import type { CommandOutline, Flag, Value } from "./outline.ts";
 
 const PATHS = { files: ["-F"], folders: ["-a", "'(__fish_complete_directories)'"] };
 
-export function fishScript(commands: Outline[]): string {
+export function fishScript(commands: CommandOutline[]): string {
   return `function __agentcore_in
   set -l command agentcore
   for word in (commandline -opc)[2..-1]
@@ -17,7 +17,7 @@ ${commands.flatMap(rules).join("\n")}
 `;
 }
 
-function rules({ name, flags, rest: { words, paths } }: Outline): string[] {
+function rules({ name, flags, rest: { words, paths } }: CommandOutline): string[] {
   return [
     ...words.map(({ text, does }) => ["-a", text, "-d", quote(does)]),
     ...paths ? [PATHS[paths]] : [],

@@ -18,7 +18,7 @@ export interface Flag {
   value?: Value;
 }
 
-export interface Outline {
+export interface CommandOutline {
   /** Such as `agentcore schedule add`. */
   name: string;
   flags: Flag[];
@@ -31,7 +31,7 @@ const FILES = /\b(file|path|task|command)\b/;
 const FOLDERS = /\bdir\b/;
 const RUN = /^run\b/;
 
-export function outlines(command: Command, name: string = command.name()): Outline[] {
+export function outlines(command: Command, name: string = command.name()): CommandOutline[] {
   const help = command.createHelp();
   const subcommands = help.visibleCommands(command);
   // Commander has no public way to ask for this.

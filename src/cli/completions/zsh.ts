@@ -1,10 +1,10 @@
-import { shellWord } from "../../protocol/text.ts";
-import type { Flag, Outline, Value } from "./outline.ts";
+import { shellWord } from "../../base/text.ts";
+import type { CommandOutline, Flag, Value } from "./outline.ts";
 
 const PATHS = { files: "_files", folders: "_files -/" };
 
 /** It works both when it is sourced and as a file `_agentcore` on fpath. */
-export function zshScript(commands: Outline[]): string {
+export function zshScript(commands: CommandOutline[]): string {
   return `#compdef agentcore
 _agentcore() {
   local command=agentcore context state state_descr line
@@ -24,7 +24,7 @@ if [[ $funcstack[1] == _agentcore ]]; then _agentcore "$@"; else compdef _agentc
 `;
 }
 
-function branch({ name, flags, rest: { words, paths } }: Outline): string {
+function branch({ name, flags, rest: { words, paths } }: CommandOutline): string {
   const offered = words.map(({ text, does }) => shellWord(does ? `${text}:${does}` : text)).join(" ");
   const specs = [...flags.flatMap(flagSpecs), "*: :->rest"].map(shellWord).join(" \\\n        ");
   return `    ${shellWord(name)})

@@ -1,27 +1,35 @@
+import { InputError } from "../../base/errors.ts";
+import type { Clock } from "../../base/wait.ts";
 import type { ModelChoice, Settings } from "../../config/settings.ts";
-import { InputError } from "../../protocol/errors.ts";
-import type { Clock } from "../../protocol/wait.ts";
+import { familyThinks, isHostedOnly } from "../families.ts";
 import type { Model } from "../model.ts";
-import { describeModel } from "../prices.ts";
-import { bearer, type Endpoint, isLoopback, parseUrl, showUrl, type Target } from "./endpoint.ts";
+import { describeModel, withCatalogPrice } from "../prices.ts";
+import { ADAPTIVE } from "./anthropic_request.ts";
+import { bearer, type Endpoint, isLoopback, type ModelTarget, parseUrl, showUrl } from "./endpoint.ts";
 
 export const ANTHROPIC_HOME = "https://api.anthropic.com";
 /** The version that the SDK's types describe. */
 const API_VERSION = "2026-10-21";
 const SILENCE_MS = 5 * 60_000;
 
-export function anthropicModel(id: string, choice: ModelChoice, settings: Settings, clock: Clock): Model {
-  const target = anthropicTarget(id, choice, settings, clock);
+export async function anthropicModel(
+  id: string,
+  choice: ModelChoice,
+  settings: Settings,
+  clock: Clock,
+): Promise<Model> {
+  const target = await withCatalogPrice(anthropicTarget(id, choice, settings, clock), choice);
   return {
     info: target.info,
     async complete(request) {
+      // Anthropic's SDK is slow to load.
       const { chat } = await import("./anthropic_chat.ts");
       return await chat(target, request);
     },
   };
 }
 
-export function anthropicTarget(id: string, choice: ModelChoice, settings: Settings, clock: Clock): Target {
+export function anthropicTarget(id: string, choice: ModelChoice, settings: Settings, clock: Clock): ModelTarget {
   const { apiKey, baseUrl } = settings.providers.anthropic;
   const home = parseUrl(baseUrl ?? ANTHROPIC_HOME, "ANTHROPIC_BASE_URL");
   const url = choice.base_url ? parseUrl(choice.base_url, `The base URL of ${choice.model}`) : home;
@@ -50,8 +58,10 @@ export function anthropicTarget(id: string, choice: ModelChoice, settings: Setti
   };
   const info = describeModel(choice, {
     provider: url.origin === ANTHROPIC_HOME ? "Anthropic" : url.host,
-    local: choice.local ?? (isLoopback(url) && !key),
+    local: choice.local ?? (isLoopback(url) && !key && !isHostedOnly(id)),
+    // From version 5 on, Claude's thinking cannot be turned off.
+    thinks: familyThinks(id) || (ADAPTIVE.test(id) ? undefined : false),
     contextWindow: 200_000,
   });
-  return { id, info, endpoint };
+  return { id, info, endpoint, reasoning: choice.reasoning };
 }

@@ -1,9 +1,10 @@
 import type Anthropic from "@anthropic-ai/sdk";
+import type { JsonObject } from "../../base/json.ts";
 import type { Image, Message, Reply } from "../../protocol/conversation.ts";
-import type { JsonObject } from "../json.ts";
 import type { ModelRequest } from "../model.ts";
+import { imagesOf } from "../pictures.ts";
 import { askForSchema, closedSchema, objectSchema } from "../schema.ts";
-import type { Target } from "./endpoint.ts";
+import type { ModelTarget } from "./endpoint.ts";
 
 /** What a reply keeps in `raw.blocks`. */
 export interface RawTurn {
@@ -15,10 +16,12 @@ export interface RawTurn {
 /** Claude's limits on a schema that it enforces. */
 const MAX_OPTIONALS = 24;
 const MAX_UNIONS = 16;
+/** The models that take an effort, and decide by it how much to think. */
+export const ADAPTIVE = /claude-[a-z]+-([5-9]|4-[6-9])\b/;
 
 /** With `fresh`, no earlier thinking is sent. Temperature never is: the API rejects it. */
 export function toParams(
-  { id, info }: Target,
+  { id, info, reasoning }: ModelTarget,
   request: ModelRequest,
   fresh: boolean,
 ): Anthropic.MessageCreateParamsStreaming {
@@ -29,20 +32,22 @@ export function toParams(
     description,
     input_schema: { ...objectSchema(parameters), type: "object" as const },
   }));
+  // Writing to the cache costs a quarter more, which only a call that will be followed by others earns back.
+  // One mark follows the conversation as it grows; the one on the system prompt serves the other nodes of a run.
+  const goesOn = tools.length > 0 || request.messages.some(({ role }) => role === "tool");
+  const cache_control = goesOn ? { type: "ephemeral" as const } : undefined;
+  const isAdaptive = ADAPTIVE.test(id);
+  const effort = !isAdaptive ? undefined : reasoning === "off" ? "low" : reasoning;
   return {
     model: id,
     stream: true,
     max_tokens: request.maxTokens ?? info.maxTokens,
-    // One mark follows the conversation as it grows; the one on the system prompt serves the other nodes of a run.
-    cache_control: { type: "ephemeral" },
-    system: system.trim()
-      ? [{ type: "text", text: system.toWellFormed(), cache_control: { type: "ephemeral" } }]
-      : undefined,
+    cache_control,
+    system: system.trim() ? [{ type: "text", text: system.toWellFormed(), cache_control }] : undefined,
     tools: tools.length > 0 ? tools : undefined,
     messages: toMessages(request.messages, info.spec, fresh),
-    output_config: format && { format: { type: "json_schema", schema: format } },
-    // These models think anyway; this only makes it visible.
-    thinking: /^claude-[a-z]+-[5-9]\b/.test(id) ? { type: "adaptive", display: "summarized" } : undefined,
+    output_config: (format || effort) && { format: format && { type: "json_schema", schema: format }, effort },
+    thinking: isAdaptive && info.thinks ? { type: "adaptive", display: "summarized" } : undefined,
   };
 }
 
@@ -77,10 +82,12 @@ function rawTurnOf({ raw, calls }: Reply, spec: string): RawTurn | undefined {
 function toBlocks(message: Message): Anthropic.ContentBlockParam[] {
   // Claude rejects a blank text, and one in which trimming has split an emoji.
   const text = message.text.trim() ? message.text.toWellFormed() : "(empty)";
+  const images = imagesOf(message).map(toImageBlock);
   if (message.role === "tool") {
-    return [{ type: "tool_result", tool_use_id: safeId(message.callId), content: text, is_error: message.failed }];
+    const content = images.length > 0 ? [{ type: "text" as const, text }, ...images] : text;
+    return [{ type: "tool_result", tool_use_id: safeId(message.callId), content, is_error: message.failed }];
   }
-  if (message.role === "user") return [...(message.images ?? []).map(toImageBlock), { type: "text", text }];
+  if (message.role === "user") return [...images, { type: "text", text }];
   if (message.calls.length === 0) return [{ type: "text", text }];
   const calls = message.calls.map(({ id, name, args }) => ({
     type: "tool_use" as const,

@@ -1,5 +1,6 @@
-import { InputError } from "../../protocol/errors.ts";
-import type { Clock } from "../../protocol/wait.ts";
+import { InputError } from "../../base/errors.ts";
+import type { Clock } from "../../base/wait.ts";
+import type { ModelChoice } from "../../config/settings.ts";
 import type { ModelInfo } from "../model.ts";
 
 /** A server, and all that is needed to talk to it and to explain its failures. */
@@ -9,9 +10,11 @@ export interface Endpoint {
   url: URL;
   /** Sent in place of the SDK's own, which can come from the process's environment. Never shown. */
   headers: Record<string, string>;
-  /** How long the server may take to begin, and then how long it may pause. */
+  /** How long the server may take to begin, and then how long it may pause. With no `idleMs`, the first is for all. */
   firstByteMs: number;
-  idleMs: number;
+  idleMs?: number;
+  /** The most that a reply may hold. */
+  maxBytes?: number;
   clock: Clock;
   /** What the user can do when the server is not there, refuses the key, or lacks the model. */
   remedies: { unreachable: string; key: string; missing: string };
@@ -33,29 +36,26 @@ export function showUrl(url: URL): string {
   return url.origin + url.pathname.replace(/\/+$/, "");
 }
 
-/** `source` names the setting. Left to `fetch`, a bad header would be quoted in its error. */
-export function checkHeaders(headers: Record<string, string>, source: string): Record<string, string> {
+/** `source` names the setting. The check is made here because `fetch` would quote a bad header in its error. */
+export function bearer(key: string | undefined, source: string): Record<string, string> {
   try {
-    return Object.fromEntries(new Headers(headers));
+    return key ? Object.fromEntries(new Headers({ authorization: `Bearer ${key}` })) : {};
   } catch {
     throw new InputError(`${source} has a character that cannot be sent, such as a line break. Set it again.`);
   }
 }
 
-export function bearer(key: string | undefined, source: string): Record<string, string> {
-  return key ? checkHeaders({ authorization: `Bearer ${key}` }, source) : {};
-}
-
 /** The model that a chat goes to. */
-export interface Target {
+export interface ModelTarget {
   /** The provider's own name for it. */
   id: string;
   info: ModelInfo;
   endpoint: Endpoint;
   temperature?: number;
+  reasoning?: ModelChoice["reasoning"];
 }
 
-/** Enough for replies to differ, and little enough for a small model to keep its head. */
+/** The temperature is high enough for replies to differ, and low enough for a small model to stay coherent. */
 const VOTING_TEMPERATURE = 0.5;
 
 export function sampling(temperature?: number, sample?: number): { temperature?: number; seed?: number } {

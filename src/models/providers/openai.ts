@@ -1,20 +1,47 @@
+import * as z from "zod";
+import { InputError } from "../../base/errors.ts";
+import type { Clock } from "../../base/wait.ts";
 import type { ModelChoice, Settings } from "../../config/settings.ts";
-import { InputError } from "../../protocol/errors.ts";
-import type { Clock } from "../../protocol/wait.ts";
+import { isHostedOnly } from "../families.ts";
 import type { Model } from "../model.ts";
-import { describeModel } from "../prices.ts";
-import { bearer, checkHeaders, type Endpoint, isLoopback, parseUrl } from "./endpoint.ts";
+import { hasCloudTag, unlessFailing } from "../ollama_host.ts";
+import { describeModel, withCatalogPrice } from "../prices.ts";
+import { bearer, type Endpoint, isLoopback, parseUrl } from "./endpoint.ts";
+import { exchange } from "./exchange.ts";
 import { chat } from "./openai_chat.ts";
 import type { OpenAiTarget } from "./openai_request.ts";
-import { hasCloudTag } from "../ollama_host.ts";
 
 export const OPENAI_HOME = "https://api.openai.com";
+export const DEFAULT_OPENAI_MODEL = "gpt-4.1-mini";
 const DEFAULT_TIMEOUT_SECONDS = 300;
+const LISTING_MS = 5_000;
+const OneModel = z.object({ data: z.tuple([z.object({ id: z.string().regex(/^[^\s*]+$/) })]) });
 const CHAT = "chat/completions";
 
-export function openAiModel(id: string, choice: ModelChoice, settings: Settings, clock: Clock): Model {
-  const target = openAiTarget(id, choice, settings, clock, CHAT);
+export async function openAiModel(id: string, choice: ModelChoice, settings: Settings, clock: Clock): Promise<Model> {
+  const asked = openAiTarget(id, choice, settings, clock, CHAT);
+  const isDefault = id === DEFAULT_OPENAI_MODEL && !settings.providers.openai.model;
+  const served = isDefault && !asked.info.local ? await onlyModelAt(asked) : undefined;
+  const actual = served ? { ...choice, model: `openai/${served}` } : choice;
+  const target = await withCatalogPrice(openAiTarget(served ?? id, actual, settings, clock, CHAT), actual);
   return { info: target.info, complete: (request) => chat(target, request) };
+}
+
+/**
+ * llama.cpp and its like answer to any name, so their users name no model. Our default is a hosted one, and would make
+ * such a server pass for a gateway.
+ */
+async function onlyModelAt({ endpoint }: OpenAiTarget): Promise<string | undefined> {
+  if (!isLoopback(endpoint.url) || Object.keys(endpoint.headers).length > 0) return undefined;
+  const listing = { ...endpoint, firstByteMs: LISTING_MS, idleMs: undefined };
+  const listed = await unlessFailing(
+    exchange(
+      listing,
+      new AbortController().signal,
+      async (fetch) => (await fetch(new URL("../models", endpoint.url))).json(),
+    ),
+  );
+  return OneModel.safeParse(listed).data?.data[0].id;
 }
 
 /** `route` is the part of the path after the version. */
@@ -28,10 +55,10 @@ export function openAiTarget(
   const { openai } = settings.providers;
   const home = parseUrl(openai.baseUrl ?? OPENAI_HOME, "OPENAI_BASE_URL");
   const base = choice.base_url ? parseUrl(choice.base_url, `The base URL of ${choice.model}`) : home;
-  // The key, headers and path were given for one server. With no key and no address, that is whichever is chosen.
+  // The key, headers and path were given for one server. If no key or address is set, they go to the chosen one.
   const atHome = base.origin === home.origin || (!openai.apiKey && !openai.baseUrl);
   const headers = atHome
-    ? { ...bearer(openai.apiKey, "OPENAI_API_KEY"), ...checkHeaders(openai.extraHeaders, "OPENAI_EXTRA_HEADERS") }
+    ? { ...bearer(openai.apiKey, "OPENAI_API_KEY"), ...Object.fromEntries(new Headers(openai.extraHeaders)) }
     : {};
   const hasKey = Object.keys(headers).some((name) => /auth|key|token/.test(name));
   const official = base.origin === OPENAI_HOME;
@@ -60,7 +87,7 @@ export function openAiTarget(
   const info = describeModel(choice, {
     provider: official ? "OpenAI" : base.host,
     // Ollama speaks this protocol too, and forwards its cloud models.
-    local: !hasCloudTag(id) && (choice.local ?? (isLoopback(base) && !hasKey)),
+    local: !hasCloudTag(id) && (choice.local ?? (isLoopback(base) && !hasKey && !isHostedOnly(id))),
     contextWindow: official ? 128_000 : 32_768,
   });
   return {
@@ -68,6 +95,7 @@ export function openAiTarget(
     info,
     endpoint,
     temperature: choice.temperature,
+    reasoning: choice.reasoning,
     official,
     toolChoice: !openai.disableToolChoice,
   };

@@ -1,8 +1,8 @@
-/** Transcriptions and images from an OpenAI-compatible server. Each attempt is reserved for and settled. */
+/** Transcriptions and images from an OpenAI-compatible server. Money is reserved and settled for each attempt. */
 import { Buffer } from "node:buffer";
 import * as z from "zod";
 import type { Account } from "../../protocol/cost.ts";
-import { parseJson } from "../json.ts";
+import { parseJson } from "../../base/json.ts";
 import type { UnitModel } from "../media_roles.ts";
 import { ModelError, type ModelRequest } from "../model.ts";
 import { retrying } from "../retry.ts";
@@ -10,10 +10,10 @@ import { exchange } from "./exchange.ts";
 
 export type Paid = Pick<ModelRequest, "signal" | "onProgress"> & { account: Account };
 
-export interface Recording {
+export interface Speech {
   bytes: Uint8Array;
   mime: string;
-  /** Servers go by the file's name. */
+  /** Servers take the format from the file's name. */
   extension: string;
   seconds: number;
   language?: string;
@@ -25,7 +25,6 @@ export interface Drawing {
   format?: "png" | "jpeg" | "webp";
 }
 
-const MAX_REPLY_MB = 50;
 const NO_TOKENS = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
 
 const Seconds = z.number().nonnegative().optional().catch(undefined);
@@ -36,7 +35,7 @@ const Transcript = z.object({
 });
 const Images = z.object({ data: z.tuple([z.object({ b64_json: z.string().min(1) })], z.unknown()) });
 
-export async function transcribe(model: UnitModel, recording: Recording, paid: Paid): Promise<string> {
+export async function transcribe(model: UnitModel, recording: Speech, paid: Paid): Promise<string> {
   const { bytes, mime, extension, seconds, language } = recording;
   const body = new FormData();
   body.set("model", model.id);
@@ -53,28 +52,26 @@ export async function transcribe(model: UnitModel, recording: Recording, paid: P
   return text;
 }
 
-export async function draw(model: UnitModel, { prompt, size, format }: Drawing, paid: Paid): Promise<Uint8Array> {
+export async function generateImage(
+  model: UnitModel,
+  { prompt, size, format }: Drawing,
+  paid: Paid,
+): Promise<Uint8Array> {
   // The gpt-image models always answer in base64, and refuse to be asked for it.
   const output = /gpt-image/.test(model.id) ? { output_format: format } : { response_format: "b64_json" };
   const body = JSON.stringify({ model: model.id, prompt, n: 1, size, ...output });
-  const { data } = await post(model, paid, {
-    body,
-    shape: Images,
-    lacking: "image in base64",
-    units: 1,
-    billed: () => 1,
-  });
+  const { data } = await post(model, paid, { body, shape: Images, lacking: "image in base64", units: 1 });
   return Buffer.from(data[0].b64_json, "base64");
 }
 
 interface Order<T> {
   body: string | FormData;
   shape: z.ZodType<T>;
-  /** What a reply of another shape is said to lack. */
+  /** What the error calls missing when the reply has another shape. */
   lacking: string;
   units: number;
-  /** NaN if the reply does not say. */
-  billed(reply: T): number;
+  /** Where the reply decides the units. NaN if it does not say. */
+  billed?(reply: T): number;
 }
 
 function post<T>({ info, endpoint, unitUsd }: UnitModel, paid: Paid, order: Order<T>): Promise<T> {
@@ -87,7 +84,7 @@ function post<T>({ info, endpoint, unitUsd }: UnitModel, paid: Paid, order: Orde
     let reply: T;
     try {
       reply = await exchange(endpoint, signal, async (fetch) => {
-        const text = await readBounded(await fetch(endpoint.url, { method: "POST", body: order.body }), info.spec);
+        const text = await (await fetch(endpoint.url, { method: "POST", body: order.body })).text();
         const parsed = order.shape.safeParse(parseJson(text));
         if (parsed.success) return parsed.data;
         throw new ModelError("unusable", `The reply of ${info.spec} holds no ${order.lacking}. Check the server.`);
@@ -96,7 +93,7 @@ function post<T>({ info, endpoint, unitUsd }: UnitModel, paid: Paid, order: Orde
       await (error instanceof ModelError && error.options.rejected ? reservation.release() : reservation.settle(guess));
       throw error;
     }
-    const units = order.billed(reply);
+    const units = order.billed?.(reply) ?? order.units;
     await reservation.settle(
       Number.isNaN(units) ? guess : { ...guess, usd: units * unitUsd, estimated: info.priceEstimated },
     );
@@ -104,15 +101,4 @@ function post<T>({ info, endpoint, unitUsd }: UnitModel, paid: Paid, order: Orde
   }
 
   return retrying(attempt, endpoint.clock, paid);
-}
-
-async function readBounded({ body }: Response, spec: string): Promise<string> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of body ?? []) {
-    size += chunk.length;
-    if (size > MAX_REPLY_MB * 1e6) throw new ModelError("unusable", `The reply of ${spec} passes ${MAX_REPLY_MB} MB.`);
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks).toString();
 }

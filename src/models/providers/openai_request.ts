@@ -1,27 +1,40 @@
 import type OpenAI from "openai";
+import type { JsonObject } from "../../base/json.ts";
 import type { Message } from "../../protocol/conversation.ts";
-import type { JsonObject } from "../json.ts";
 import type { ModelRequest } from "../model.ts";
+import { withImagesFromUser } from "../pictures.ts";
 import { closedSchema, inlineRefs, objectSchema } from "../schema.ts";
-import { sampling, type Target } from "./endpoint.ts";
+import { type ModelTarget, sampling } from "./endpoint.ts";
 
-export interface OpenAiTarget extends Target {
+export interface OpenAiTarget extends ModelTarget {
   /** OpenAI itself, which names the output limit differently from the servers that imitate it. */
   official: boolean;
   toolChoice: boolean;
 }
 
-/** What a reply keeps in `raw.blocks`: DeepSeek and OpenRouter want these back with the turn that called tools. */
-export interface Reasoning {
+/** What a reply keeps in `raw.blocks`. DeepSeek, OpenRouter and Gemini want it back with the turn that called tools. */
+export interface Attachments {
   reasoning_content?: string;
   reasoning_details?: unknown[];
+  extra_content?: unknown;
+  /** The server's own fields on each call, by the call's id. */
+  calls?: Record<string, JsonObject>;
 }
 
-export function toParams(target: OpenAiTarget, request: ModelRequest): OpenAI.ChatCompletionCreateParamsStreaming {
+export type OpenAiParams = OpenAI.ChatCompletionCreateParamsStreaming;
+
+/** On this route, these refuse tools unless their reasoning is turned off. */
+const TOOLS_WITHOUT_REASONING = /^gpt-5\.6/;
+/** Gemini refuses a call without a signature. This is the value that Google gives for a call that it did not write. */
+const SIGNS_CALLS = /gemini-([3-9]|[a-z-]+-latest)/;
+const UNSIGNED = { extra_content: { google: { thought_signature: "skip_thought_signature_validator" } } };
+
+export function toParams(target: OpenAiTarget, request: ModelRequest): OpenAiParams {
   const tools = request.tools.map(({ name, description, parameters }) => ({
     type: "function" as const,
     function: { name, description, parameters: objectSchema(parameters) },
   }));
+  const reasoning = tools.length > 0 && TOOLS_WITHOUT_REASONING.test(target.id) ? "off" : target.reasoning;
   return {
     model: target.id,
     stream: true,
@@ -31,9 +44,10 @@ export function toParams(target: OpenAiTarget, request: ModelRequest): OpenAI.Ch
     ...sampling(target.temperature, target.info.local ? request.sample : undefined),
     messages: [
       ...(request.system ? [{ role: "system" as const, content: request.system }] : []),
-      ...request.messages.map((message) => toMessage(message, target.info.spec)),
+      ...withImagesFromUser(request.messages).map((message) => toMessage(message, target.info.spec)),
     ],
     ...(tools.length > 0 && { tools, tool_choice: target.toolChoice ? "auto" : undefined }),
+    reasoning_effort: reasoning === "off" ? "none" : reasoning,
     response_format: request.schema && toFormat(request.schema),
   };
 }
@@ -56,15 +70,19 @@ function toMessage(message: Message, spec: string): OpenAI.ChatCompletionMessage
     ));
     return { role: "user", content: [...images, { type: "text", text: message.text }] };
   }
-  if (message.role === "user" || message.calls.length === 0) return { role: message.role, content: message.text };
+  if (message.role === "user") return { role: "user", content: message.text };
+  // Several servers reject a turn that has neither text nor calls.
+  if (message.calls.length === 0) return { role: "assistant", content: message.text || "(empty)" };
+  const { calls: attached, ...rest } = (message.raw?.model === spec ? message.raw.blocks : {}) as Attachments;
   return {
     role: "assistant",
     content: message.text,
-    tool_calls: message.calls.map(({ id, name, args }) => ({
+    tool_calls: message.calls.map(({ id, name, args }, index) => ({
+      ...(attached?.[id] ?? (index === 0 && SIGNS_CALLS.test(spec) && UNSIGNED)),
       id,
       type: "function",
       function: { name, arguments: JSON.stringify(args) },
     })),
-    ...(message.raw?.model === spec && message.raw.blocks as Reasoning),
+    ...rest,
   };
 }

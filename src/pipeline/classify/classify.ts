@@ -1,82 +1,72 @@
-/** The first stage: where the task belongs, and how much planning it needs. Rules decide whenever they can. */
+/** The first stage: where the task belongs, how much planning it needs, and which model starts on it. */
 import * as z from "zod";
+import { InputError } from "../../base/errors.ts";
+import { exactObject } from "../../base/json.ts";
+import { excerpt } from "../../base/text.ts";
 import type { Settings } from "../../config/settings.ts";
-import { exactObject } from "../../models/json.ts";
-import { InputError } from "../../protocol/errors.ts";
 import type { EventOf } from "../../protocol/events.ts";
-import { excerpt } from "../../protocol/text.ts";
+import { keys } from "../../protocol/keys.ts";
+import { askModel, modelIfUp, readJson, userMessage } from "../../run/ask_model.ts";
+import type { Run } from "../../run/run.ts";
 import { quickCall } from "../../tools/quick_answer.ts";
 import { openWorkspace } from "../../workspace/workspace.ts";
-import { askModel, modelIfUp, readJson, userMessage } from "../ask_model.ts";
-import { PROMPTS } from "../prompts.ts";
-import type { Run } from "../run.ts";
+import PROMPT from "./classify.txt" with { type: "text" };
 import { matchProject, type ProjectMatch } from "./match_project.ts";
 
-type Classified = EventOf<"task.classified">;
-export type Task = Classified & { match: ProjectMatch };
-type Kind = Pick<Classified, "mode" | "hard" | "by" | "call">;
+export type Classified = EventOf<"task.classified"> & { match: ProjectMatch };
+type Classification = Pick<Classified, "mode" | "hard" | "by" | "call">;
 
-const SHORT_CHARS = 240;
-const LONG_CHARS = 1200;
-const HARD = /\b(debug|refactor|implement|design|migrate|optimi[sz]e|prove|diagnose|fix)\b/i;
-const NEEDS_HOSTS = /https?:\/\/|\b(search the web|research|online|download)\b/i;
-const HAS_PARTS = /\b(then|after that|afterwards|finally|for each|in parallel|step \d)\b/i;
-const LIST_ITEM = /^[ \t]*(\d+[.)]|[-*]) /gm;
+const TASK_CHARS = 4000;
+const URL_IN_TEXT = /https?:\/\//;
 
-export async function classify(run: Run): Promise<Task> {
-  const match = await run.steps.step("project", () => matchProject(run));
-  const classified = await run.steps.step("classify", async (): Promise<Classified> => {
-    const workspace = await workspaceOf(run, match);
-    return { type: "task.classified", workspace, ...await kindOf(run, match) };
+export async function classify(run: Run): Promise<Classified> {
+  const match = await run.steps.step(keys.project, () => matchProject(run));
+  const classified = await run.steps.step(keys.classify, async () => {
+    // A run that merely started inside a project's folder stays where it is.
+    const named = run.options.workspace ?? (match.byFolder ? undefined : run.project()?.path);
+    const workspace = await chooseWorkspace(named, run.options.cwd, run.service.settings);
+    return { type: "task.classified", workspace, ...await classificationOf(run, match) };
   });
   return { ...classified, match };
 }
 
-/** What the rules can tell. `mode` is absent where they cannot. */
-export function judgeByRules(task: string): { mode?: "direct" | "deep"; hard: boolean } {
-  const hard = HARD.test(task) || task.length > LONG_CHARS;
-  if (NEEDS_HOSTS.test(task) || (task.match(LIST_ITEM)?.length ?? 0) >= 3) return { mode: "deep", hard };
-  return { mode: task.length <= SHORT_CHARS && !HAS_PARTS.test(task) ? "direct" : undefined, hard };
-}
-
-async function kindOf(run: Run, match: ProjectMatch): Promise<Kind> {
-  const { task = "", plan, swarm, mock, files, aids, mode = run.core.settings.mode } = run.steps.started.request;
-  if (plan || swarm || match.command) {
-    return { mode: "given", hard: isHard(run), by: "rules" };
+async function classificationOf(run: Run, match: ProjectMatch): Promise<Classification> {
+  const { kind, text = "", files } = run.task;
+  if (kind !== "prompt" || match.command) {
+    const judged = kind === "swarm" ? await askIfThereIsAChoice(run, text) : undefined;
+    return { mode: "given", hard: run.control.parent?.isHard || judged?.hard === true, by: judged?.by ?? "rules" };
   }
 
-  const call = mode !== "deep" && !files?.length && aids !== false ? await quickCall(task) : undefined;
+  const { aids = true, mode: asked = run.service.settings.mode } = run.options;
+  const call = aids && asked !== "deep" && files.length === 0 ? await quickCall(text) : undefined;
   if (call) return { mode: "direct", hard: false, by: "rules", call };
 
-  const rules = judgeByRules(task);
-  // A tiny model can neither judge a task nor plan one. Only a plan can ask for a host, though.
-  const tooTiny = mode === "auto" && rules.mode !== "direct" && aids !== false && !/https?:\/\//.test(task) &&
-    (await modelIfUp(run, "worker"))?.info.tiny;
-  const decided = tooTiny ? "direct" : mode === "auto" ? rules.mode : mode;
-  if (decided || mock) return { mode: decided ?? "direct", hard: rules.hard, by: "rules" };
+  const { mode = "direct", hard = false, by = "rules" } = await askIfThereIsAChoice(run, text) ?? {};
+  // A plan's card asks for the hosts that the task will need.
+  return { mode: asked !== "auto" ? asked : URL_IN_TEXT.test(text) ? "deep" : mode, hard, by };
+}
 
+/** With one model there is nothing to route. A wrong guess is put right by escalating, so a failed call is not retried. */
+async function askIfThereIsAChoice(run: Run, task: string): Promise<Classification | undefined> {
+  if (!run.policy.consultsModels) return undefined;
+  const [cheap, worker] = await Promise.all([modelIfUp(run, "cheap"), modelIfUp(run, "worker")]);
+  if (!cheap || !worker || cheap.info.spec === worker.info.spec) return undefined;
+  const judged = await askClassifier(run, task);
+  // A small model cannot write a plan.
+  return judged && worker.info.tiny ? { ...judged, mode: "direct" } : judged;
+}
+
+export async function askClassifier(run: Run, task: string): Promise<Classification | undefined> {
   const result = await askModel(run, {
-    key: "classify/model",
+    key: keys.classifyModel,
     role: "cheap",
     stage: "classify",
-    system: PROMPTS.classify,
-    messages: [userMessage(run, excerpt(run.core.redactor.text(task), 4000))],
+    system: PROMPT,
+    messages: [userMessage(run, excerpt(run.service.redactor.text(task), TASK_CHARS))],
     schema: exactObject({ mode: { type: "string", enum: ["direct", "deep"] }, hard: { type: "boolean" } }),
   });
-  const kind = readJson(result, z.object({ mode: z.enum(["direct", "deep"]), hard: z.boolean() }));
-  // A wrong guess here costs little, so a failed call is not worth a retry.
-  return kind ? { ...kind, by: result.model } : { mode: "direct", hard: rules.hard, by: "rules" };
-}
-
-/** Of the plans that are given, only a swarm's and a sub-agent's stand for a task. */
-function isHard({ view: { request }, control: { parent } }: Run): boolean {
-  const inherited = parent?.steps.peek<Classified>("classify")?.hard === true;
-  return inherited || Boolean(request.swarm ?? parent) && judgeByRules(request.task ?? request.plan?.goal ?? "").hard;
-}
-
-function workspaceOf(run: Run, { byFolder }: ProjectMatch): Promise<string> {
-  const { workspace, cwd } = run.view.request;
-  return chooseWorkspace(workspace ?? (byFolder ? undefined : run.project()?.path), cwd, run.core.settings);
+  const answer = readJson(result, z.object({ mode: z.enum(["direct", "deep"]), hard: z.boolean() }));
+  return answer && { ...answer, by: result.model };
 }
 
 /** The folder that was named, else that of the settings, else the current one. */

@@ -1,159 +1,115 @@
-/** The second stage: every kind of task becomes a plan with a grant, for the user to approve. */
-import { answerKey, planApprovalId } from "../../protocol/approval.ts";
-import { InputError } from "../../protocol/errors.ts";
-import type { Grant } from "../../protocol/grant.ts";
+/** The second stage: every kind of task becomes a plan with a grant. */
+import { isPrivateHost } from "../../../sandbox/egress/hosts.ts";
+import { chooseBackend } from "../../../sandbox/open.ts";
+import { InputError } from "../../base/errors.ts";
+import { oneLine } from "../../base/text.ts";
+import { attachmentPaths } from "../../context/attachments.ts";
+import { fileNamesIn, filesAskedFor } from "../../context/file_names.ts";
+import type { Planned } from "../../protocol/events.ts";
+import { keys } from "../../protocol/keys.ts";
 import { isToolNode, type Origin, type Plan, type PlanNode } from "../../protocol/plan.ts";
-import { oneLine } from "../../protocol/text.ts";
-import { ask } from "../../store/approvals.ts";
-import { modelIfUp, requireModel, wantsAuditor } from "../ask_model.ts";
-import { filesAskedFor } from "../audit/claims.ts";
-import type { Task } from "../classify/classify.ts";
-import { movesWorkspace, type Planned, secretValues } from "../execution.ts";
-import { grantFor, onlyReads, staysInWorkspace } from "../grant.ts";
-import type { Failure, Run } from "../run.ts";
-import { mediaProviders } from "../surroundings/media_offer.ts";
-import { attachmentPaths, survey } from "../surroundings/survey.ts";
+import { budgetOf } from "../../run/budget.ts";
+import { learnNearbySecrets } from "../../run/credentials.ts";
+import { grantFor, hostsWithin, secretValues } from "../../run/grant.ts";
+import type { Failure } from "../../run/retries.ts";
+import type { Run } from "../../run/run.ts";
+import { sandboxSettingsOf } from "../../run/sandbox.ts";
+import { standingHosts } from "../../run/standing_hosts.ts";
+import { acts } from "../../tools/tool.ts";
+import type { Classified } from "../classify/classify.ts";
+import { askPlanner } from "./planner.ts";
+import { commandPlan } from "./project_command.ts";
+import { providersFor } from "./providers.ts";
+import { swarmPlan, withProfileTools } from "./swarm.ts";
 
-interface Draft {
+interface PlanDraft {
   plan: Plan;
   origin: Origin;
 }
 
-export async function makePlan(run: Run, task: Task): Promise<Planned | Failure> {
-  const written = task.mode === "deep" && !run.view.planned && !run.view.parent
-    ? await askPlanner(run, task)
-    : undefined;
+/** Records the plan, which is `run.planned` from then on, or returns why there is none. */
+export async function makePlan(run: Run, classified: Classified): Promise<Failure | undefined> {
+  learnNearbySecrets(run, fileNamesIn(run.task.text ?? ""));
+  // A fork came with its plan, also in a replay that has yet to reach that step.
+  const hasPlan = run.view.planned !== undefined || run.view.parent !== undefined;
+  const asksPlanner = classified.mode === "deep" && !hasPlan && run.policy.consultsModels;
+  const written = asksPlanner ? await askPlanner(run) : undefined;
   if (written && "error" in written) return written;
-  return run.steps.step("plan", async () => completePlan(run, written ?? await draftWithoutPlanner(run, task)));
-}
-
-/** Returns nothing where working directly is the better way on. */
-async function askPlanner(run: Run, task: Task): Promise<Draft | Failure | undefined> {
-  const { mock, mode } = run.view.request;
-  if (mock) return undefined;
-  const plan = await (await import("./planner.ts")).writePlan(run, task.hard);
-  if (!("error" in plan)) return { plan, origin: "planner" };
-  if (!plan.invalid || mode === "deep") return { error: plan.error, badInput: plan.badInput };
   await run.steps.step(
-    "plan/abandoned",
-    () => ({ type: "notice", text: "No valid plan came back. Working directly." }),
+    keys.plan,
+    async () => completePlan(run, written ? { plan: written, origin: "planner" } : await draftPlan(run, classified)),
   );
 }
 
-async function draftWithoutPlanner(run: Run, { call, match }: Task): Promise<Draft> {
-  const { task = "", plan, pinned, swarm, mock, readOnly } = run.steps.started.request;
+/** The plan of a task that needs no planner. */
+async function draftPlan(run: Run, { call, match }: Classified): Promise<PlanDraft> {
+  const { task } = run;
+  if ("plan" in task) return { plan: task.plan, origin: task.kind === "job" ? task.origin : "user" };
+
   const project = run.project();
-  if (plan) return { plan, origin: pinned?.origin ?? "user" };
-  if (project?.requires_file && !match.byFolder && !run.view.request.files?.length) {
+  if (project?.requires_file && !match.byFolder && task.files.length === 0) {
     throw new InputError(`Project ${project.name} needs a file. Attach one with --file PATH.`);
   }
-  if (project && match.command !== undefined && !swarm) {
-    const { commandPlan } = await import("./project_command.ts");
+  const { text = "" } = task;
+  const goal = oneLine(run.service.redactor.text(text), 200);
+  const canWrite = run.policy.consultsModels && !run.options.readOnly;
+  const checks = canWrite ? filesAskedFor(text).map((file) => ({ file })) : [];
+  // Like a planner's plan, a swarm's is shown for approval and may be repaired.
+  if (task.kind === "swarm") return { plan: swarmPlan(run, task, { goal, checks }), origin: "planner" };
+  if (project && match.command !== undefined) {
     const [file] = await attachmentPaths(run);
     return { plan: commandPlan(project, match.command, match.params ?? {}, file), origin: "project" };
   }
-  const checks = mock || readOnly ? [] : filesAskedFor(task).map((file) => ({ file }));
-  const node: PlanNode = call
-    ? { id: "answer", ...call, needs: [], checks: [] }
-    : { id: "task", prompt: task, needs: [], checks };
-  const goal = oneLine(run.core.redactor.text(task), 200);
-  // Like a planner's plan, it is shown for approval, and may be repaired.
-  if (swarm) return { plan: (await import("./swarm.ts")).swarmPlan(run, swarm, { goal, checks }), origin: "planner" };
-  return { plan: { goal, network: [], nodes: [node] }, origin: call ? "rule" : "direct" };
+  const planOf = (node: PlanNode): Plan => ({ goal, network: [], nodes: [node] });
+  if (call) return { plan: planOf({ id: "answer", ...call, needs: [], checks: [] }), origin: "rule" };
+  return { plan: planOf({ id: "task", prompt: text, needs: [], checks }), origin: "direct" };
 }
 
 /** Finds out what the plan will need, so that a missing model, secret or sandbox stops it before it begins. */
-export async function completePlan(run: Run, { plan: drafted, origin }: Draft): Promise<Planned> {
-  const plan = profilesIn(drafted).length > 0
-    ? await (await import("./swarm.ts")).withProfileTools(run, drafted)
-    : drafted;
-  const grant = await grantFor(run, plan, origin);
-  secretValues(run, grant.secrets);
+export async function completePlan(run: Run, { plan: drafted, origin }: PlanDraft): Promise<Planned> {
+  const policy = run.policyFor(origin);
+  const plan = await withProfileTools(run, drafted);
+  const grant = grantFor(run, plan, policy);
+  secretValues(run, grant);
   await requireSandbox(run, plan);
-  if (origin === "user") refuseWrites(run, plan);
-  const providers = await providersFor(run, plan, origin, grant);
-  const omitted = grant.write && origin !== "direct" ? await (await run.spans.snapshots()).survey() : [];
-  const cautions = [...new Set(grant.tools.flatMap((name) => run.core.tools.get(name)?.caution ?? []))];
-  const made = { type: "plan.made", plan, origin, grant, budget: run.budgetUsd(), providers, omitted } as const;
-  const privateHosts = await privateHostsOf(grant);
-  return { ...made, ...cautions.length > 0 && { cautions }, ...privateHosts.length > 0 && { privateHosts } };
+  if (policy.handWritten && run.options.readOnly) refuseWrites(run, plan);
+
+  const providers = await providersFor(run, plan, grant, policy);
+  // A direct task's first card lists these instead, so that one which only reads never scans the workspace.
+  const omitted = grant.write && policy.approval === "plan" ? await run.spans.snapshots().findOmissions() : [];
+  const cautions = [...new Set(grant.tools.flatMap((name) => run.service.tools.get(name)?.caution ?? []))];
+  const standing = grant.tools.some((name) => acts(run.service.tools.get(name))) ? standingHosts(run, grant.hosts) : [];
+  if (standing.length > 0) cautions.push(`Always allowed by allow_hosts: ${standing.join(", ")}`);
+  const privateHosts = grant.hosts.filter((host) =>
+    isPrivateHost(host) && !hostsWithin([host], standing).includes(host)
+  );
+  return {
+    type: "plan.made",
+    ...{ plan, origin, grant, budget: budgetOf(run), providers, omitted },
+    ...cautions.length > 0 && { cautions },
+    ...privateHosts.length > 0 && { privateHosts },
+  };
 }
 
-async function privateHostsOf({ hosts }: Grant): Promise<string[]> {
-  return hosts.length > 0 ? hosts.filter((await import("../../../sandbox/egress/allowlist.ts")).isPrivateHost) : [];
-}
-
-async function providersFor(run: Run, plan: Plan, origin: Origin, grant: Grant): Promise<string[]> {
-  const prompts = plan.nodes.some((node) => !isToolNode(node) || node.tool === "delegate");
-  const models = [];
-  if (prompts || origin === "planner" && !run.view.request.pinned) {
-    const [worker, cheap] = await Promise.all([requireModel(run, "worker"), modelIfUp(run, "cheap"), survey(run)]);
-    models.push(cheap, worker);
-    for (const profile of profilesIn(plan)) models.push(await requireModel(run, "worker", { profile }));
-    // A sub-agent may take any profile. One that local-only rules out fails then, and sees nothing.
-    for (const profile of grant.tools.includes("delegate") ? Object.keys(run.core.settings.profiles) : []) {
-      models.push(await run.model("worker", { profile }).catch(() => undefined));
-    }
-  }
-  if (wantsAuditor(run) && (models.length > 0 || run.view.request.verify)) models.push(await modelIfUp(run, "auditor"));
-  const others = [
-    ...await mediaProviders(run, plan),
-    ...grant.tools.flatMap((name) => run.core.tools.get(name)?.providers ?? []),
-    ...await remoteEmbedder(run, models.length > 0 || grant.tools.includes("recall")),
-  ];
-  return [...new Set([...models.flatMap((model) => model?.info.provider ?? []), ...others])];
-}
-
-/** A search of memory sends the task to it. One that nobody chose is on this machine. */
-async function remoteEmbedder(run: Run, searches: boolean): Promise<string[]> {
-  const { settings, clock } = run.core;
-  if (!searches || !settings.models.embed || run.isLocalOnly()) return [];
-  const embedder = await (await import("../../models/embed.ts")).findEmbedder(settings, clock).catch(() => undefined);
-  return embedder && !embedder.info.local ? [embedder.info.provider] : [];
-}
-
-function profilesIn({ nodes }: Plan): string[] {
-  return nodes.flatMap((node) => isToolNode(node) ? [] : node.profile ?? []);
-}
-
-function refuseWrites({ view, core }: Run, plan: Plan): void {
-  const writer = plan.nodes.filter(isToolNode).find((node) => core.tools.get(node.tool)?.effect === "write");
-  if (writer && view.request.readOnly) {
-    throw new InputError(`Node ${writer.id} calls ${writer.tool}, which --read-only rules out.`);
-  }
+function refuseWrites({ service }: Run, plan: Plan): void {
+  const writer = plan.nodes.filter(isToolNode).find((node) => service.tools.get(node.tool)?.effect === "write");
+  if (writer) throw new InputError(`Node ${writer.id} calls ${writer.tool}, which --read-only rules out.`);
 }
 
 async function requireSandbox(run: Run, plan: Plan): Promise<void> {
   const needs = plan.nodes.flatMap((node) => {
-    const shell = node.checks.some((check) => "command" in check) || isToolNode(node) && node.tool === "shell";
-    const code = isToolNode(node) && node.tool === "run_code" ? [String(node.args.language)] : [];
-    return [...shell ? ["shell"] : [], ...code].map((language) => ({ id: node.id, language }));
+    const ofCall = isToolNode(node) ? run.service.tools.get(node.tool)?.language?.(node.args) : undefined;
+    const ofChecks = node.checks.some((check) => "command" in check) ? "shell" : undefined;
+    return [ofChecks, ofCall].flatMap((language) => language ? [{ id: node.id, language }] : []);
   });
   if (needs.length === 0) return;
-  const { chooseBackend } = await import("../../../sandbox/open.ts");
-  const { backend, languages } = await chooseBackend(run.sandboxSettings(), run.core.settings.env);
-  const unmet = needs.find(({ language }) =>
-    !languages.some((known) => known === language) && !language.includes("{{")
+  const { backend, languages } = await chooseBackend(sandboxSettingsOf(run), run.service.settings.env);
+  // A reference is filled in later, so nothing can be said of it yet.
+  const canRun = (language: string): boolean => language.includes("{{") || languages.some((one) => one === language);
+  const unmet = needs.find(({ language }) => !canRun(language));
+  if (!unmet) return;
+  throw new InputError(
+    `Node ${unmet.id} needs ${unmet.language}, and the ${backend} sandbox runs only ${languages.join(", ")}. ` +
+      "Install bubblewrap or Docker; `agentcore doctor` shows what this machine has.",
   );
-  if (unmet) {
-    throw new InputError(
-      `Node ${unmet.id} needs ${unmet.language}, and the ${backend} sandbox runs only ${languages.join(", ")}. ` +
-        "Install bubblewrap or Docker; `agentcore doctor` shows what this machine has.",
-    );
-  }
-}
-
-export async function approvePlan(run: Run, { origin, grant }: Planned): Promise<boolean> {
-  // A dry run is answered whatever its plan needs, and a refusal stands.
-  const answered = await run.steps.recall(answerKey(planApprovalId()));
-  if (!answered && (origin === "direct" || onlyReads(grant)) && !movesWorkspace(run)) return true;
-  const { yes, pinned, agent, selfApproved } = run.view.request;
-  const inAdvance = pinned ? "with the job" : agent ? "with the agent" : "--yes";
-  const approvedBy = yes ? inAdvance : selfApproved && staysInWorkspace(grant) ? "the MCP client" : undefined;
-  for (let time = 1;; time++) {
-    const id = planApprovalId(time);
-    const answer = await ask(run.steps, { id, card: { kind: "plan" } }, approvedBy);
-    if (answer.decision !== "skip") return true;
-    if (!run.steps.resumedAfter(answerKey(id), "cancelled")) return false;
-  }
 }

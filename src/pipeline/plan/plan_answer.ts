@@ -1,6 +1,6 @@
 /** The liberties that a model takes when it answers with a plan. */
 
-import { isMap } from "../../config/input.ts";
+import { isObject } from "../../base/json.ts";
 import { JSON_TOKEN } from "../../config/json.ts";
 
 const JSON_START = /\{\s*["']?(?:goal|nodes|network|web|git)["']?\s*:/;
@@ -19,14 +19,16 @@ export function extractPlan(answer: string): string | undefined {
 
 /** Removes the optional fields that a model filled in only to say "none". */
 export function dropEmptyFields(plan: unknown): void {
-  if (!isMap(plan)) return;
+  if (!isObject(plan)) return;
   dropFrom(plan, ["network", "web", "git"], /^(none|no|false)?$/i);
-  for (const node of [plan.nodes].flat().filter(isMap)) {
+  for (const node of [plan.nodes].flat().filter(isObject)) {
     dropFrom(node, ["tool", "prompt", "args", "tools", "needs", "checks"], /^$/);
     dropFrom(node, ["risk"], /^(none|low|normal|medium)?$/i);
     if (!Array.isArray(node.checks)) continue;
-    for (const check of node.checks.filter(isMap)) dropFrom(check, ["file", "contains", "command"], /^$/);
-    node.checks = node.checks.filter((check) => check !== null && !(isMap(check) && Object.keys(check).length === 0));
+    for (const check of node.checks.filter(isObject)) dropFrom(check, ["file", "contains", "command"], /^$/);
+    node.checks = node.checks.filter((check) =>
+      check !== null && !(isObject(check) && Object.keys(check).length === 0)
+    );
   }
 }
 

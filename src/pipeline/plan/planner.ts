@@ -1,61 +1,86 @@
 /** Has a model write the plan. An invalid one goes back with the reason. */
+import { InputError } from "../../base/errors.ts";
+import { paragraphs } from "../../base/text.ts";
 import type { Role } from "../../config/settings.ts";
+import { contextOf } from "../../context/context.ts";
+import { catalogueFor } from "../../context/offer.ts";
+import { fitInstructions } from "../../instructions/instructions.ts";
+import { recalled } from "../../memory/recall.ts";
 import type { Message } from "../../protocol/conversation.ts";
-import { InputError } from "../../protocol/errors.ts";
+import { keys } from "../../protocol/keys.ts";
 import type { Plan } from "../../protocol/plan.ts";
-import { paragraphs } from "../../protocol/text.ts";
-import type { Tools } from "../../tools/registry.ts";
-import { askModel, moveUp, userMessage } from "../ask_model.ts";
-import { catalogueFor } from "../conversation/offer.ts";
-import { parsePlan } from "../plan_file.ts";
-import { PROMPTS } from "../prompts.ts";
-import type { Failure, Run } from "../run.ts";
-import { recalled } from "../surroundings/memory.ts";
-import { survey } from "../surroundings/survey.ts";
+import { askModel, userMessage } from "../../run/ask_model.ts";
+import { escalating } from "../../run/escalate.ts";
+import { type Failure, retryOnResume, type StepFailure } from "../../run/retries.ts";
+import type { Run } from "../../run/run.ts";
+import { toolsNamed } from "../../tools/spec.ts";
+import { modelSizeFor } from "../execute/model_size.ts";
+import PROMPT from "./planner.txt" with { type: "text" };
 
 const TRIES = 3;
+const REPEATS = `The plan will be run again and again, on a schedule that is already set. \
+{{now}} is the time of each run, and {{previous}} the last run's answer. \
+{{previous.ID}} is the output of node ID in the last run, and is empty at first.
+To tell what is new, fetch with a tool node and compare its two outputs in a prompt node, like this: \
+"Before: {{previous.page}} Now: {{page}} List only what is new. If nothing is, or only dates, counters or footers \
+differ, answer exactly [SILENT]". That answer sends the user no message, so give such a node no "contains" check.`;
 
-interface PlannerFailure extends Failure {
-  /** The last step of the attempt. */
-  key: string;
-  /** The model answered, but never with a valid plan. */
-  invalid?: boolean;
+/** `invalid` says that the model answered, but never with a valid plan. */
+type Written = { plan?: Plan; invalid?: boolean } & Partial<StepFailure>;
+
+/** Returns nothing if no valid plan came back and the task can be worked on directly instead. */
+export async function askPlanner(run: Run): Promise<Plan | Failure | undefined> {
+  const mayWorkDirectly = run.options.mode !== "deep";
+  const attempt = escalating(run, { role: run.isHard ? "worker" : "cheap" }, (role, n) => writePlan(run, role, n));
+  const { plan, invalid, error = "", badInput } = await retryOnResume<Written>(run.steps, async () => {
+    const written = await attempt();
+    // The run goes on without a plan then, so a later resume is not about this failure.
+    return written.invalid && mayWorkDirectly ? { invalid: true } : written;
+  });
+  if (plan) return plan;
+  if (!invalid || !mayWorkDirectly) return { error, badInput };
+  await run.steps.step(
+    keys.planAbandoned,
+    () => ({ type: "notice", text: "No valid plan came back. Working directly." }),
+  );
 }
 
-export async function writePlan(run: Run, hard: boolean): Promise<Plan | PlannerFailure> {
-  let role: Role = hard ? "worker" : "cheap";
-  for (let attempt = 1;; attempt++) {
-    const outcome = await converse(run, role, `plan/${attempt}`);
-    if (!("error" in outcome)) return outcome;
-    if (role === "cheap" && await moveUp(run, `${outcome.key}/move-up`, outcome)) role = "worker";
-    else if (outcome.invalid && run.view.request.mode !== "deep") return outcome;
-    else if (!run.steps.resumedAfter(outcome.key, "failed")) return outcome;
-  }
-}
-
-async function converse(run: Run, role: Role, prefix: string): Promise<Plan | PlannerFailure> {
-  const surroundings = await survey(run);
-  const tools: Tools = new Map([...run.core.tools].filter(([name]) => surroundings.tools.includes(name)));
-  const { task = "", values = {} } = run.view.request;
-  const system = `${PROMPTS.plan}\nTools:\n${surroundings.catalogue ?? catalogueFor(tools, task)}`;
-  const repeats = "now" in values &&
-    "The plan will be run again and again. {{now}} is the time of each run, and {{previous}} the last run's answer.";
+async function writePlan(run: Run, role: Role, attempt: number): Promise<Written> {
+  // This loads the YAML library, which a direct task never needs.
+  const { parsePlan } = await import("./plan_file.ts");
+  const context = await contextOf(run);
+  const tools = toolsNamed(run.service.tools, context.tools);
+  const { text = "", values = {} } = run.task;
+  const system = `${PROMPT}\nTools:\n${context.catalogue ?? catalogueFor(tools, run.service.redactor.text(text))}`;
+  const instructions = context.instructions &&
+    fitInstructions(context.instructions, await modelSizeFor(run, { id: "(planner)" }, attempt, role));
   const messages: Message[] = [
-    userMessage(run, paragraphs(surroundings.text, await recalled(run), repeats, `Task: ${task}`)),
+    userMessage(
+      run,
+      paragraphs(
+        instructions,
+        context.text,
+        context.recap,
+        await recalled(run),
+        "now" in values && REPEATS,
+        `Task: ${text}`,
+      ),
+    ),
   ];
-
   for (let turn = 1;; turn++) {
-    const key = `${prefix}/model/${turn}`;
-    const { reply, error = "", badInput } = await askModel(run, { key, role, stage: "plan", system, messages });
-    if (!reply) return { key, error, badInput };
+    const key = keys.planner(attempt, turn);
+    const { reply, error, badInput } = await askModel(run, { key, role, stage: "plan", system, messages });
+    if (!reply) return { failedAt: key, error, badInput };
     try {
       if (reply.cutOff) throw new InputError("The plan was cut off by the output limit. Make it shorter.");
-      return await parsePlan(reply.text, { name: "plan", tools, lenient: true, values: Object.keys(values) });
+      return { plan: parsePlan(reply.text, { name: "plan", tools, lenient: true, values: Object.keys(values) }) };
     } catch (problem) {
       if (!(problem instanceof InputError)) throw problem;
       const reason = problem.message;
-      await run.steps.step(`${key}/rejected`, () => ({ type: "plan.rejected", reason }));
-      if (turn === TRIES) return { key, invalid: true, error: `No valid plan came back in ${TRIES} tries. ${reason}` };
+      await run.steps.step(keys.planRejected(key), () => ({ type: "plan.rejected", reason }));
+      if (turn === TRIES) {
+        return { failedAt: key, invalid: true, error: `No valid plan came back in ${TRIES} tries. ${reason}` };
+      }
       const feedback = `That plan is invalid: ${reason}\nAnswer with the whole corrected plan.`;
       messages.push({ role: "assistant", ...reply, calls: [] }, userMessage(run, feedback));
     }

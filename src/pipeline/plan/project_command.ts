@@ -1,9 +1,9 @@
 /** A project's registered command as a plan of one node. */
-import type { Project } from "../../config/settings.ts";
-import { InputError, ToolError } from "../../protocol/errors.ts";
+import { InputError, ToolError } from "../../base/errors.ts";
+import { didYouMean } from "../../base/suggest.ts";
+import type { Project } from "../../config/projects.ts";
 import { NODE_ID, type Plan } from "../../protocol/plan.ts";
-import { didYouMean } from "../../protocol/suggest.ts";
-import { bindShellData, PARAMETER, shellPlaceholders } from "../shell/shell_data.ts";
+import { bindShellData, PARAMETER, shellPlaceholders } from "../../tools/shell/shell_data.ts";
 
 function commandOf(project: Project, name: string): string {
   const names = Object.keys(project.commands);

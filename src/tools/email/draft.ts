@@ -1,36 +1,34 @@
-import { basename, dirname, extname } from "node:path";
-import { ToolError } from "../../protocol/errors.ts";
+import { basename, dirname } from "node:path";
+import * as z from "zod";
+import { ToolError } from "../../base/errors.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
 import { requireFile, withTarget } from "../files/target.ts";
-import { type Attachment, formatMessage } from "./message.ts";
-
-interface Draft {
-  to: string | string[];
-  cc?: string | string[];
-  subject: string;
-  body: string;
-  path?: string;
-  attachments?: string[];
-}
+import { defineTool } from "../tool.ts";
+import { type EmailAttachment, formatMessage } from "./message.ts";
 
 /** About what mail servers accept. */
 const MAX_ATTACHED_MB = 25;
-const TYPES: Record<string, string> = {
-  ".csv": "text/csv",
-  ".gif": "image/gif",
-  ".html": "text/html",
-  ".ics": "text/calendar",
-  ".jpeg": "image/jpeg",
-  ".jpg": "image/jpeg",
-  ".json": "application/json",
-  ".md": "text/markdown",
-  ".pdf": "application/pdf",
-  ".png": "image/png",
-  ".txt": "text/plain",
-  ".zip": "application/zip",
-};
 
-export async function saveDraft(draft: Draft, workspace: Workspace): Promise<string> {
+const addresses = z.union([z.string(), z.array(z.string())]);
+const EmailDraft = z.strictObject({
+  to: addresses,
+  subject: z.string(),
+  body: z.string(),
+  cc: addresses.optional(),
+  path: z.string().optional().describe("Where to save it"),
+  attachments: z.array(z.string()).optional().describe("Paths of files"),
+});
+
+export const draftEmail = defineTool({
+  name: "draft_email",
+  description: "Save an email as an .eml file for the user to review. It is not sent.",
+  parameters: EmailDraft,
+  effect: "write",
+  rare: true,
+  run: (draft, { workspace }) => saveDraft(draft, workspace),
+});
+
+async function saveDraft(draft: z.infer<typeof EmailDraft>, workspace: Workspace): Promise<string> {
   const { to, cc = [], subject, body, path } = draft;
   if (path && !/\.eml$/i.test(path)) throw new ToolError(`The path of a draft must end with .eml, unlike "${path}"`);
   const attachments = await readAttachments(draft.attachments ?? [], workspace);
@@ -57,8 +55,10 @@ function create(path: string, content: string, workspace: Workspace): Promise<bo
   });
 }
 
-async function readAttachments(paths: string[], workspace: Workspace): Promise<Attachment[]> {
-  const attachments: Attachment[] = [];
+async function readAttachments(paths: string[], workspace: Workspace): Promise<EmailAttachment[]> {
+  // The mime package builds a large table when it loads.
+  const { default: mime } = await import("mime/lite");
+  const attachments: EmailAttachment[] = [];
   let size = 0;
   for (const path of paths) {
     const bytes = await withTarget(workspace, "read", path, (target) => {
@@ -66,7 +66,8 @@ async function readAttachments(paths: string[], workspace: Workspace): Promise<A
       if (size > MAX_ATTACHED_MB * 1e6) throw target.fail(`attachments may total ${MAX_ATTACHED_MB} MB at most.`);
       return Deno.readFile(target.real);
     });
-    const type = TYPES[extname(path).toLowerCase()] ?? "application/octet-stream";
+    // MIME does not allow base64 for a part of the type message/*.
+    const type = mime.getType(path)?.match(/^(?!message\/).*/)?.[0] ?? "application/octet-stream";
     attachments.push({ name: basename(path), type, bytes });
   }
   return attachments;

@@ -1,20 +1,23 @@
-/** Writes a message in the Internet's format (RFC 5322 and MIME): all ASCII, in short lines. */
+/**
+ * Writes a message in the Internet's format (RFC 5322 and MIME): all ASCII, in short lines. The mimetext package is not
+ * used: it demands a From header, which a draft leaves to the mail program, and it neither folds nor encodes the text.
+ */
 import { Buffer } from "node:buffer";
 import { domainToASCII } from "node:url";
-import { ToolError } from "../../protocol/errors.ts";
+import { ToolError } from "../../base/errors.ts";
 
-export interface Attachment {
+export interface EmailAttachment {
   name: string;
   type: string;
   bytes: Uint8Array;
 }
 
-export interface Message {
+export interface EmailMessage {
   to: string[];
   cc: string[];
   subject: string;
   body: string;
-  attachments: Attachment[];
+  attachments: EmailAttachment[];
 }
 
 const CRLF = "\r\n";
@@ -24,7 +27,7 @@ const WORD_BYTES = 39;
 const ADDRESS =
   /^([\w!#$%&'*+/=?^`{|}~-]+(?:\.[\w!#$%&'*+/=?^`{|}~-]+)*)@([\p{L}\p{M}\p{N}-]+(?:\.[\p{L}\p{M}\p{N}-]+)*)$/u;
 
-export function formatMessage({ to, cc, subject, body, attachments }: Message): string {
+export function formatMessage({ to, cc, subject, body, attachments }: EmailMessage): string {
   const [recipients, copied] = [mailboxes("to", to), mailboxes("cc", cc)];
   if (!recipients) throw new ToolError('"to" needs an address, such as name@example.com');
   const title = oneLine("subject", subject);
@@ -98,7 +101,7 @@ function textPart(body: string): string {
   return [...headers, "", ...lines, ...lines.at(-1) ? [""] : []].join(CRLF);
 }
 
-function attachmentPart({ name, type, bytes }: Attachment): string {
+function attachmentPart({ name, type, bytes }: EmailAttachment): string {
   const escaped = name.replace(/[^\w.-]+/g, (text) => escapeBytes(text, "%"));
   const filename = /^[\w.,() -]+$/.test(name) ? `filename="${name}"` : `filename*=utf-8''${escaped}`;
   return [

@@ -1,15 +1,16 @@
 /** What the file tools share: confining a path, checking what is there, and wording failures for the caller. */
 
-import { basename, dirname, join, relative } from "node:path";
+import { dirname } from "node:path";
 import * as z from "zod";
-import { ToolError } from "../../protocol/errors.ts";
-import { isWithin } from "../../protocol/paths.ts";
+import { ToolError } from "../../base/errors.ts";
 import { inspect, isSystemError, systemReason } from "../../workspace/paths.ts";
 import type { Workspace } from "../../workspace/workspace.ts";
+import { withDraft } from "./draft.ts";
+import { findLookAlike, spelt, suggest } from "./names.ts";
 
 export const pathParameter = z.string().min(1).describe("A bare name, such as notes.txt");
 
-export interface Target {
+export interface FileTarget {
   /** Absolute and confined. */
   real: string;
   /** Absent if nothing is there. */
@@ -19,6 +20,7 @@ export interface Target {
   missing(): ToolError;
 }
 
+const MAX_WHOLE_MB = 100;
 const ACCESS = { read: "read", list: "read", write: "write", edit: "write", delete: "delete" } as const;
 
 /** The last queued change of each file, so that parallel edits do not overwrite one another. */
@@ -27,11 +29,13 @@ const queues = new Map<string, Promise<unknown>>();
 export async function withTarget<T>(
   workspace: Workspace,
   verb: keyof typeof ACCESS,
-  path: string,
-  work: (target: Target) => Promise<T>,
+  given: string,
+  work: (target: FileTarget) => Promise<T>,
 ): Promise<T> {
+  // A slip in a name must never replace or delete another file, so those two only spell the name out.
+  const path = verb === "write" || verb === "delete" ? given : await findLookAlike(workspace, given);
   const real = await workspace.resolve(path, ACCESS[verb]);
-  const fail = (reason: string): ToolError => new ToolError(`Cannot ${verb} ${JSON.stringify(path)}: ${reason}`);
+  const fail = (reason: string): ToolError => new ToolError(`Cannot ${verb} ${spelt(path)}: ${reason}`);
   const missing = (): ToolError => fail(`it does not exist.${suggest(workspace.root, real)}`);
 
   async function attempt(): Promise<T> {
@@ -55,28 +59,36 @@ export async function withTarget<T>(
 }
 
 /** Opening a pipe or a device could block for ever, so only plain files pass. */
-export function requireFile({ info, fail, missing }: Target): Deno.FileInfo {
+export function requireFile({ info, fail, missing }: FileTarget): Deno.FileInfo {
   if (!info) throw missing();
   if (info.isDirectory) throw fail("it is a folder. Name a file; list_files shows what a folder holds.");
   if (!info.isFile) throw fail("it is a pipe, socket or device, not a file.");
   return info;
 }
 
-/** The names most like the missing one, from the nearest folder that exists. */
-function suggest(root: string, real: string): string {
-  if (!isWithin(real, root) || real === root) return "";
-  const folder = dirname(real);
-  if (!inspect(folder)?.isDirectory) return suggest(root, folder);
-  const wanted = letterPairs(basename(real));
-  const ranked = Array.from(Deno.readDirSync(folder), ({ name }) => {
-    const pairs = letterPairs(name);
-    return { name, likeness: pairs.intersection(wanted).size / pairs.union(wanted).size };
-  }).sort((a, b) => b.likeness - a.likeness || a.name.localeCompare(b.name));
-  const names = ranked.slice(0, 5).map(({ name }) => JSON.stringify(relative(root, join(folder, name))));
-  return names.length > 0 ? ` The closest names are ${names.join(", ")}.` : "";
+export function readWhole(target: FileTarget, signal: AbortSignal): Promise<Uint8Array> {
+  if (requireFile(target).size > MAX_WHOLE_MB * 2 ** 20) {
+    throw target.fail(`it is larger than ${MAX_WHOLE_MB} MB. Use a command or code.`);
+  }
+  return Deno.readFile(target.real, { signal });
 }
 
-function letterPairs(name: string): Set<string> {
-  const padded = ` ${name.toLowerCase()} `;
-  return new Set(Array.from({ length: padded.length - 1 }, (_, at) => padded.slice(at, at + 2)));
+/** Renames a new file into place: nobody sees half of it, and a hard link to a file outside is not written through. */
+export async function replaceContent(target: FileTarget, bytes: Uint8Array, signal: AbortSignal): Promise<void> {
+  const old = target.info && requireFile(target);
+  if (old && !(old.mode! & 0o222)) throw target.fail("the file is read-only.");
+  const folder = dirname(target.real);
+  await Deno.mkdir(folder, { recursive: true }).catch((error) => {
+    const blocked = error instanceof Deno.errors.AlreadyExists || error instanceof Deno.errors.NotADirectory;
+    throw blocked ? target.fail("one of its folders is a file.") : error;
+  });
+  await withDraft(folder, async (draft) => {
+    await Deno.writeFile(draft, bytes, { createNew: true, mode: old ? 0o600 : undefined });
+    if (old) {
+      await Deno.chown(draft, old.uid, old.gid).catch(() => {}); // Only root may give a file away.
+      await Deno.chmod(draft, old.mode! & 0o777);
+    }
+    signal.throwIfAborted();
+    await Deno.rename(draft, target.real);
+  });
 }

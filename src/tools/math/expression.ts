@@ -1,9 +1,9 @@
-/** Arithmetic by recursive descent. It has no variables, loops, ranges or properties, so there is nothing to escape by. */
-import { ToolError } from "../../protocol/errors.ts";
+/** Arithmetic by recursive descent. It has no variables, loops, ranges or properties, so it cannot run code. */
+import { ToolError } from "../../base/errors.ts";
 import { withTimeLimit } from "../text/time_limit.ts";
 import { CONSTANTS, factorial, FUNCTIONS } from "./functions.ts";
-import * as real from "./real.ts";
 import type { Real } from "./real.ts";
+import * as real from "./real.ts";
 import { NotationError, tokenize } from "./tokens.ts";
 
 const MAX_CHARS = 100_000;
@@ -16,10 +16,6 @@ export function evaluate(expression: string): Real {
   // The watchdog costs more than everyday sums do. Only length, powers, factorials and functions can make one slow.
   if (expression.length < 200 && !/[^\d\s+*/().,%-]|\*\*/.test(expression)) return work();
   return withTimeLimit(LIMIT_MS, "The expression is too costly and was stopped", work);
-}
-
-export function evaluateToText(expression: string): string {
-  return real.format(evaluate(expression));
 }
 
 /** Tells notation from prose. A division by zero is still arithmetic. */

@@ -1,4 +1,4 @@
-import { ToolError } from "../../protocol/errors.ts";
+import { ToolError } from "../../base/errors.ts";
 import * as real from "./real.ts";
 import type { Real } from "./real.ts";
 
@@ -19,9 +19,9 @@ const two = (apply: (a: Real, b: Real) => Real): MathFunction => ({
 });
 
 function whole(value: Real): bigint {
-  const { top, bottom } = real.toFraction(value);
-  if (bottom !== 1n) throw new ToolError(`Expected a whole number, not ${real.format(value)}`);
-  return top;
+  const { s, n, d } = real.toFraction(value);
+  if (d !== 1n) throw new ToolError(`Expected a whole number, not ${real.format(value)}`);
+  return s * n;
 }
 
 function natural(value: Real): bigint {
@@ -33,14 +33,14 @@ function natural(value: Real): bigint {
 function permutations(n: bigint, k: bigint): Real {
   if (k > n) return count(0);
   let result = real.fraction(1n);
-  for (let i = 0n; i < k; i++) result = real.fraction(result.top * (n - i));
+  for (let i = 0n; i < k; i++) result = real.fraction(result.n * (n - i));
   return result;
 }
 
 function combinations(n: bigint, k: bigint): Real {
   if (k > n) return count(0);
   let result = real.fraction(1n);
-  for (let i = 0n; i < k && i < n - k; i++) result = real.fraction(result.top * (n - i) / (i + 1n));
+  for (let i = 0n; i < k && i < n - k; i++) result = real.fraction(result.n * (n - i) / (i + 1n));
   return result;
 }
 
@@ -49,9 +49,9 @@ export function factorial(value: Real): Real {
 }
 
 function squareRoot(value: Real): Real {
-  if (typeof value !== "number" && value.top > 0n) {
-    const [top, bottom] = [wholeRoot(value.top), wholeRoot(value.bottom)];
-    if (top * top === value.top && bottom * bottom === value.bottom) return real.fraction(top, bottom);
+  if (typeof value !== "number" && real.sign(value) > 0) {
+    const [top, bottom] = [wholeRoot(value.n), wholeRoot(value.d)];
+    if (top * top === value.n && bottom * bottom === value.d) return real.fraction(top, bottom);
   }
   return real.float(Math.sqrt(real.toFloat(value)));
 }
@@ -79,7 +79,7 @@ const sum = (values: Real[]): Real => values.reduce(real.add);
 const mean = (values: Real[]): Real => real.divide(sum(values), count(values.length));
 const compare = (a: Real, b: Real): number => real.sign(real.subtract(a, b));
 const absolute = (value: Real): Real => real.sign(value) < 0 ? real.negate(value) : value;
-const gcd = (a: Real, b: Real): Real => real.fraction(real.gcd(whole(a), whole(b)));
+const gcd = (a: Real, b: Real): Real => real.fraction(whole(a)).gcd(whole(b));
 const lcm = (a: Real, b: Real): Real => real.sign(a) ? absolute(real.divide(real.multiply(a, b), gcd(a, b))) : a;
 
 function median(values: Real[]): Real {

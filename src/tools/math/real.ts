@@ -1,38 +1,25 @@
 /** Numbers that stay exact fractions for as long as they can, and become floating point when they cannot. */
-import { ToolError } from "../../protocol/errors.ts";
-
-/** In lowest terms, with a positive denominator. */
-export interface Fraction {
-  top: bigint;
-  bottom: bigint;
-}
+import { Fraction } from "fraction.js";
+import { ToolError } from "../../base/errors.ts";
 
 export type Real = Fraction | number;
 
 const MAX_DIGITS = 10_000;
 const SHOWN_DIGITS = 15;
-const MAX_EXACT_DECIMALS = 30n;
+const MAX_EXACT_DECIMALS = 30;
 const TOO_LARGE = 10n ** BigInt(MAX_DIGITS);
 
 function outOfRange(): ToolError {
   return new ToolError(`The result is out of range: exact numbers may have ${MAX_DIGITS} digits, others reach 1e±308`);
 }
 
-export function gcd(a: bigint, b: bigint): bigint {
-  while (b) [a, b] = [b, a % b];
-  return magnitude(a);
+function limited(value: Fraction): Fraction {
+  if (value.n >= TOO_LARGE || value.d >= TOO_LARGE) throw outOfRange();
+  return value;
 }
 
-function magnitude(value: bigint): bigint {
-  return value < 0n ? -value : value;
-}
-
-export function fraction(top: bigint, bottom = 1n): Fraction {
-  if (bottom === 0n) throw new ToolError("Division by zero");
-  const divisor = bottom < 0n ? -gcd(top, bottom) : gcd(top, bottom);
-  const reduced = { top: top / divisor, bottom: bottom / divisor };
-  if (magnitude(reduced.top) >= TOO_LARGE || reduced.bottom >= TOO_LARGE) throw outOfRange();
-  return reduced;
+export function fraction(numerator: bigint, denominator = 1n): Fraction {
+  return limited(new Fraction(numerator, denominator));
 }
 
 export function float(value: number): number {
@@ -65,24 +52,22 @@ export function toFloat(value: Real): number {
 }
 
 /** About `count` digits, such that the value is near digits × 10^shift. Either part may be too large for a float. */
-function leadingDigits({ top, bottom }: Fraction, count: number): { digits: bigint; shift: number } {
-  const shift = String(magnitude(top)).length - String(bottom).length - count;
+function leadingDigits({ s, n, d }: Fraction, count: number): { digits: bigint; shift: number } {
+  const shift = String(n).length - String(d).length - count;
   const scale = 10n ** BigInt(Math.abs(shift));
-  return { digits: shift < 0 ? top * scale / bottom : top / (bottom * scale), shift };
+  return { digits: s * (shift < 0 ? n * scale / d : n / (d * scale)), shift };
 }
 
 export function sign(value: Real): number {
-  return Math.sign(typeof value === "number" ? value : Number(value.top));
+  return typeof value === "number" ? Math.sign(value) : value.compare(0);
 }
 
 export function negate(value: Real): Real {
-  return typeof value === "number" ? -value : { top: -value.top, bottom: value.bottom };
+  return typeof value === "number" ? -value : value.neg();
 }
 
 export function add(a: Real, b: Real): Real {
-  if (typeof a !== "number" && typeof b !== "number") {
-    return fraction(a.top * b.bottom + b.top * a.bottom, a.bottom * b.bottom);
-  }
+  if (typeof a !== "number" && typeof b !== "number") return limited(a.add(b));
   const sum = float(toFloat(a) + toFloat(b));
   // All that is left of sqrt(2)^2 - 2 is rounding error.
   return Math.abs(sum) < Math.abs(toFloat(a)) * 2 * Number.EPSILON ? 0 : sum;
@@ -94,18 +79,17 @@ export function subtract(a: Real, b: Real): Real {
 
 export function multiply(a: Real, b: Real): Real {
   if (typeof a === "number" || typeof b === "number") return float(toFloat(a) * toFloat(b));
-  return fraction(a.top * b.top, a.bottom * b.bottom);
+  return limited(a.mul(b));
 }
 
 export function divide(a: Real, b: Real): Real {
   if (sign(b) === 0) throw new ToolError("Division by zero");
   if (typeof a === "number" || typeof b === "number") return float(toFloat(a) / toFloat(b));
-  return fraction(a.top * b.bottom, a.bottom * b.top);
+  return limited(a.div(b));
 }
 
 export function floor(value: Real): Fraction {
-  const { top, bottom } = toFraction(value);
-  return fraction(top / bottom - (top % bottom < 0n ? 1n : 0n));
+  return toFraction(value).floor();
 }
 
 /** Takes the divisor's sign, as in mathematics and Python. */
@@ -115,19 +99,15 @@ export function modulo(a: Real, b: Real): Real {
 
 export function power(base: Real, exponent: Real): Real {
   if (sign(base) === 0 && sign(exponent) < 0) throw new ToolError("Division by zero");
-  if (typeof base !== "number" && typeof exponent !== "number" && exponent.bottom === 1n) {
-    const times = magnitude(exponent.top);
-    const larger = magnitude(base.top) > base.bottom ? magnitude(base.top) : base.bottom;
+  if (typeof base !== "number" && typeof exponent !== "number" && exponent.d === 1n) {
+    const larger = base.n > base.d ? base.n : base.d;
     // The size is estimated first: 9^9^9 must never be started. Long fractions are slow to reduce, so they stop sooner.
-    const digits = larger === 1n ? 0 : Number(times) * log10({ top: larger, bottom: 1n });
-    if (digits < (base.bottom === 1n ? MAX_DIGITS : MAX_DIGITS / 10)) {
-      const [top, bottom] = [base.top ** times, base.bottom ** times];
-      return exponent.top < 0n ? fraction(bottom, top) : fraction(top, bottom);
-    }
+    const digits = larger === 1n ? 0 : Number(exponent.n) * log10(fraction(larger));
+    if (digits < (base.d === 1n ? MAX_DIGITS : MAX_DIGITS / 10)) return limited(base.pow(exponent)!);
   }
-  if (sign(base) < 0 && typeof exponent !== "number" && exponent.bottom % 2n === 1n) {
+  if (sign(base) < 0 && typeof exponent !== "number" && exponent.d % 2n === 1n) {
     const positive = power(negate(base), exponent);
-    return exponent.top % 2n === 0n ? positive : negate(positive);
+    return exponent.n % 2n === 0n ? positive : negate(positive);
   }
   // Near 1, rounding the base first would be magnified by a large exponent, as in compound interest.
   const excess = toFloat(subtract(base, fraction(1n)));
@@ -146,11 +126,9 @@ export function log10(value: Real): number {
 
 /** Halves go away from zero, as people round. */
 export function round(value: Real, decimals: number): Fraction {
-  const { top, bottom } = toFraction(value);
+  const exact = toFraction(value);
   const scale = parseDecimal(`1e${decimals}`);
-  const [scaledTop, scaledBottom] = [magnitude(top) * scale.top, bottom * scale.bottom];
-  const units = (2n * scaledTop + scaledBottom) / (2n * scaledBottom);
-  return fraction((top < 0n ? -units : units) * scale.bottom, scale.top);
+  return limited(exact.abs().mul(scale).round().div(scale).mul(exact.s));
 }
 
 /** Whole numbers and short decimals in full; anything else to 15 significant digits. */
@@ -160,15 +138,9 @@ export function format(value: Real): string {
     // Written out, the zeros of a large float would pass for exact digits.
     return Math.abs(rounded) >= 10 ** SHOWN_DIGITS ? rounded.toExponential() : String(rounded);
   }
-  if (value.bottom === 1n) return String(value.top);
-  const scale = 10n ** MAX_EXACT_DECIMALS;
-  if (scale % value.bottom !== 0n) {
-    const { digits, shift } = leadingDigits(value, 20);
-    if (Math.abs(shift) < 250) return format(toFloat(value));
-    const [mantissa, exponent] = Number(digits).toExponential(SHOWN_DIGITS - 1).split("e");
-    return `${Number(mantissa)}e${Number(exponent) + shift}`;
-  }
-  const scaled = magnitude(value.top) * scale / value.bottom;
-  const decimals = String(scale + scaled % scale).slice(1).replace(/0+$/, "");
-  return `${value.top < 0n ? "-" : ""}${scaled / scale}.${decimals}`;
+  if (10n ** BigInt(MAX_EXACT_DECIMALS) % value.d === 0n) return value.toString(MAX_EXACT_DECIMALS);
+  const { digits, shift } = leadingDigits(value, 20);
+  if (Math.abs(shift) < 250) return format(toFloat(value));
+  const [mantissa, exponent] = Number(digits).toExponential(SHOWN_DIGITS - 1).split("e");
+  return `${Number(mantissa)}e${Number(exponent) + shift}`;
 }

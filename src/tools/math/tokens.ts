@@ -1,4 +1,4 @@
-import { ToolError } from "../../protocol/errors.ts";
+import { ToolError } from "../../base/errors.ts";
 
 /** The text is not arithmetic, as opposed to arithmetic that has no answer. */
 export class NotationError extends ToolError {}

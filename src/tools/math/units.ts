@@ -1,4 +1,4 @@
-import { ToolError } from "../../protocol/errors.ts";
+import { ToolError } from "../../base/errors.ts";
 import { evaluate } from "./expression.ts";
 import { add, divide, format, multiply, sign, subtract } from "./real.ts";
 import { RATES, UNITS, ZEROS } from "./unit_table.ts";
@@ -77,7 +77,7 @@ function named(name: string): Unit[] {
   for (const form of [name, ...singulars]) {
     const exact = listed.filter(({ names }) => names.includes(form));
     if (exact.length) return exact;
-    // Case is forgiven, but not where it reads as mega for milli: Mm is no millimeter.
+    // Case is ignored, except where it turns milli into mega: Mm is not a millimeter.
     const isSame = (known: string): boolean =>
       known.toLowerCase() === form.toLowerCase() && !(/^M[a-z]$/.test(form) && /^m[glms]$/.test(known));
     const loose = listed.filter(({ names }) => names.some(isSame));

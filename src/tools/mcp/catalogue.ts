@@ -10,11 +10,15 @@ const Listed = z.object({
   name: z.string(),
   description: z.string().optional(),
   inputSchema: z.record(z.string(), z.unknown()),
+  /** It is no tool of the server's, but stands for this request about resources. */
+  resources: z.enum(["list", "read"]).optional(),
 });
 export type Listed = z.infer<typeof Listed>;
 
 const Catalogue = z.object({
   tools: z.array(Listed),
+  /** Why some tools cannot be used, in a sentence each. */
+  leftOut: z.array(z.string()).optional(),
   /** The revision that the server spoke. */
   protocol: z.string().optional(),
   /** Why it did not start the last time. `tools` are then those of the time before. */

@@ -1,24 +1,27 @@
 /** Opens a connection in the newest revision of the protocol that the server speaks. */
 import {
-  Client,
+  InsufficientScopeError,
   SdkError,
   SdkErrorCode,
   SdkHttpError,
   StreamableHTTPClientTransport,
 } from "@modelcontextprotocol/client";
 import { join } from "node:path";
-import manifest from "../../../package.json" with { type: "json" };
 import { variablesOf, withVariables } from "../../config/mcp_servers.ts";
 import type { Settings } from "../../config/settings.ts";
-import { messageOf, ToolError } from "../../protocol/errors.ts";
-import { oneLine } from "../../protocol/text.ts";
+import { messageOf, ToolError } from "../../base/errors.ts";
+import { oneLine } from "../../base/text.ts";
+import { VERSION } from "../../base/version.ts";
 import type { Listed } from "./catalogue.ts";
+import { TolerantClient } from "./client.ts";
+import { resourceTools } from "./resources.ts";
+import { howToLogIn, LoginError, noteChallenge, tokensFor } from "./tokens.ts";
 import { runServer } from "./program.ts";
-import type { Server } from "./server.ts";
+import { hasOwnToken, type Server } from "./server.ts";
 import { StdioTransport } from "./stdio.ts";
 
-export interface Connection {
-  client: Client;
+export interface McpConnection {
+  client: TolerantClient;
   tools: Listed[];
   /** Absent for a server at a URL. */
   program?: StdioTransport;
@@ -36,14 +39,14 @@ const FIRST_STATELESS_REVISION = "2026-07-28";
 const GOODBYE_MS = 1000;
 const SHOWN_STDERR_LINES = 20;
 /** The SDK would log to the console, and stdout may be carrying a result or a protocol. */
-const SILENT = { debug() {}, info() {}, warn() {}, error() {} };
+export const SILENT = { debug() {}, info() {}, warn() {}, error() {} };
 
 /** Throws `ToolError`, with the end of what the server wrote to stderr. */
 export async function connect(
   server: Server,
   settings: Settings,
   { signal, protocol }: ConnectOptions,
-): Promise<Connection> {
+): Promise<McpConnection> {
   const fail = (reason: string): ToolError =>
     new ToolError(`Cannot ${server.url ? "reach" : "start"} the MCP server ${server.name}: ${reason}`);
   const unset = variablesOf(server).find(({ name, required }) => required && !Object.hasOwn(settings.env, name));
@@ -62,14 +65,16 @@ export async function connect(
     try {
       stop.throwIfAborted();
       await client.connect(transport, { timeout, signal: stop });
-      return { ...connection, tools: (await client.listTools(undefined, { timeout, signal: stop })).tools };
+      const listed = (await client.listTools(undefined, { timeout, signal: stop })).tools;
+      const own = [...new Map(listed.map((tool) => [tool.name, tool])).values()];
+      return { ...connection, tools: [...own, ...client.getServerCapabilities()?.resources ? resourceTools(own) : []] };
     } catch (error) {
       await close();
       signal?.throwIfAborted();
       // Some older programs exit at a request that they do not know.
       if (probe && program?.ending?.startsWith("it exited") && !deadline.aborted) continue;
       const late = deadline.aborted && `it did not answer within ${timeout / 1000} s (its setting start_timeout)`;
-      throw fail(withStderr(program?.ending ?? (late || explainFailure(error)), program));
+      throw fail(withStderr(program?.ending ?? (late || await explainRefusal(error, server, settings)), program));
     } finally {
       stop.removeEventListener("abort", abandon);
     }
@@ -80,8 +85,8 @@ function prepare(
   server: Server,
   settings: Settings,
   probe: { timeoutMs: number } | false,
-): Omit<Connection, "tools"> & { transport: StdioTransport | StreamableHTTPClientTransport } {
-  const client = new Client({ name: "agentcore", version: manifest.version }, {
+): Omit<McpConnection, "tools"> & { transport: StdioTransport | StreamableHTTPClientTransport } {
+  const client = new TolerantClient({ name: "agentcore", version: VERSION }, {
     versionNegotiation: probe ? { mode: "auto", probe } : { mode: "legacy" },
     logger: SILENT,
   });
@@ -91,6 +96,7 @@ function prepare(
   }
   const transport = new StreamableHTTPClientTransport(new URL(server.url), {
     requestInit: { headers: server.headers },
+    authProvider: tokensFor(server, settings.home),
   });
   async function close(): Promise<void> {
     const timer = setTimeout(() => transport.close(), GOODBYE_MS);
@@ -105,12 +111,37 @@ export function isTimeout(error: unknown): boolean {
   return error instanceof SdkError && error.code === SdkErrorCode.RequestTimeout;
 }
 
-export function explainFailure(error: unknown): string {
+/** Whether the server turned the request away at its door, so that nothing was done. */
+export function isRefusal(error: unknown): boolean {
+  const cause = rootCause(error);
+  return cause instanceof LoginError || cause instanceof InsufficientScopeError ||
+    cause instanceof SdkHttpError && [401, 403].includes(cause.data.status);
+}
+
+/** Like `explainFailure`, but it also says what to do if the server does not let us in. */
+export async function explainRefusal(error: unknown, server: Server, { home }: Settings): Promise<string> {
+  const cause = rootCause(error);
+  if (!isRefusal(cause) || cause instanceof LoginError) return explainFailure(cause);
+  const lacksScope = cause instanceof InsufficientScopeError;
+  const status = cause instanceof SdkHttpError ? cause.data.status : 403;
+  if (hasOwnToken(server)) return `it answered with HTTP status ${status}. Check the token in its headers`;
+  if (!lacksScope) {
+    return `it answered with HTTP status ${status}. ${howToLogIn(server)}, or give it a token in its headers`;
+  }
+  await noteChallenge(server, home, { scope: cause.requiredScope, resourceMetadataUrl: cause.resourceMetadataUrl });
+  return `it needs a login that allows more (${oneLine(cause.requiredScope ?? "", 200)}). ${howToLogIn(server)}`;
+}
+
+/** A failed `fetch` says why only in its cause. */
+function rootCause(error: unknown): unknown {
+  return error instanceof Error && error.cause instanceof Error ? rootCause(error.cause) : error;
+}
+
+export function explainFailure(failure: unknown): string {
+  const error = rootCause(failure);
   if (error instanceof SdkHttpError) {
     const { status } = error.data;
-    const hint = status === 401 || status === 403
-      ? ". Give it a token in its headers; agentcore does not sign in with OAuth"
-      : status === 404 || status === 405
+    const hint = status === 404 || status === 405
       ? ". Check that the URL is its Streamable HTTP endpoint, which often ends in /mcp"
       : "";
     return `it answered with HTTP status ${status}${hint}`;
@@ -118,8 +149,6 @@ export function explainFailure(error: unknown): string {
   if (error instanceof SdkError && error.code === SdkErrorCode.CapabilityNotSupported) {
     return "it asked the user or a model a question, which agentcore does not pass on";
   }
-  // A failed `fetch` says why only in its cause.
-  if (error instanceof Error && error.cause instanceof Error) return explainFailure(error.cause);
   return oneLine(messageOf(error), 1000).replace(/\.$/, "");
 }
 

@@ -8,7 +8,7 @@ import { runProcess } from "../../../sandbox/process.ts";
 import type { Exit, Pipes } from "../../../sandbox/sandbox.ts";
 import { isConfined } from "../../config/mcp_servers.ts";
 import type { Settings } from "../../config/settings.ts";
-import { shellWord } from "../../protocol/text.ts";
+import { shellWord } from "../../base/text.ts";
 import { folderOf } from "./catalogue.ts";
 import type { Server } from "./server.ts";
 
@@ -25,7 +25,7 @@ export async function runServer(server: Server, settings: Settings, pipes: Pipes
   const { command = "", args = [], cwd = settings.home } = server;
   const inherited = Object.entries(settings.env).filter(([name]) => INHERITED.includes(name));
   const env = { ...Object.fromEntries(inherited), ...server.env };
-  const launch = { argv: [command, ...args], cwd, env, tether: true };
+  const launch = { argv: [command, ...args], cwd, env };
   return await runProcess(launch, undefined, { ...pipes, timeoutMs: Infinity });
 }
 

@@ -16,6 +16,11 @@ export function serversOf({ mcp_servers, home, env }: Settings): Server[] {
   }));
 }
 
+/** Whether its settings give it a token, which takes the place of a login. */
+export function hasOwnToken({ headers = {} }: Server): boolean {
+  return Object.keys(headers).some((name) => name.toLowerCase() === "authorization");
+}
+
 /** Where the server runs and what it can reach, for whoever adds it or approves a call. */
 export function describeReach(server: Server): string {
   const { name, url, cwd, read_paths = [], write_paths = [], network = [] } = server;

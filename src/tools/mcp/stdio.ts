@@ -2,7 +2,7 @@
 import { type JSONRPCMessage, ReadBuffer, serializeMessage, type Transport } from "@modelcontextprotocol/client";
 import { Buffer } from "node:buffer";
 import type { Exit, Pipes } from "../../../sandbox/sandbox.ts";
-import { messageOf } from "../../protocol/errors.ts";
+import { messageOf } from "../../base/errors.ts";
 
 const MAX_LINE_MB = 10;
 const STDERR_CHARS = 20_000;

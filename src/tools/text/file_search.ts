@@ -1,43 +1,70 @@
-import { join, relative, resolve } from "node:path";
-import { DeniedError, messageOf, ToolError } from "../../protocol/errors.ts";
+import { basename, join, relative, resolve } from "node:path";
+import picomatch from "picomatch";
+import { decode } from "../../base/decode.ts";
+import { DeniedError, messageOf, ToolError } from "../../base/errors.ts";
+import { withoutLastNewline } from "../../base/text.ts";
+import { findLookAlike } from "../files/names.ts";
 import type { ToolContext } from "../tool.ts";
-import { compilePattern, parsePattern, type Pattern, runPattern } from "./patterns.ts";
+import { enter, type IgnoreRules, isIgnored, rulesAt } from "./gitignore.ts";
+import type { Pattern } from "./linear_pattern.ts";
+import { compilePattern, parsePattern, runPattern, TOO_COSTLY } from "./patterns.ts";
 
 const MAX_MATCHES = 200;
+const MAX_NOTES = 10;
 const MAX_FILE_MB = 20;
 const EXCERPT_CHARS = 300;
 /** Other people's files, which would crowd out the user's. They are searched when `path` names them. */
 const SKIPPED_FOLDERS = new Set([".git", "node_modules", ".venv", "__pycache__"]);
 
-interface Found {
+interface SearchArgs {
+  pattern: string;
+  path?: string;
+  glob?: string;
+  context?: number;
+}
+
+interface FoundFile {
   /** As the caller would write it. */
   path: string;
   real: string;
   size: number;
 }
 
-export async function search(pattern: string, path: string, context: ToolContext): Promise<string> {
+export async function search({ pattern, path, glob, context = 0 }: SearchArgs, call: ToolContext): Promise<string> {
+  const start = await findLookAlike(call.workspace, path || ".");
   const compiled = await compilePattern(searchPattern(pattern));
-  const deadline = performance.now() + context.timeoutMs;
-  const lines: string[] = [];
+  const deadline = performance.now() + call.timeoutMs;
+  const groups: string[] = [];
   const notes: string[] = [];
-  for await (const file of filesAt(path, context)) {
+  let [matches, files] = [0, 0];
+  for await (const file of filesAt(start, globFilter(glob, resolve(call.workspace.root, start), call), call)) {
+    files++;
     if (performance.now() > deadline) {
       notes.push("[Stopped at the time limit. Narrow the path]");
       break;
     }
     if (file.size > MAX_FILE_MB * 1e6) {
-      if (notes.length < 10) notes.push(`[Skipped ${file.path}: larger than ${MAX_FILE_MB} MB]`);
+      if (notes.length < MAX_NOTES) notes.push(`[Skipped ${file.path}: larger than ${MAX_FILE_MB} MB]`);
       continue;
     }
-    const text = await readText(file.real);
-    if (text) lines.push(...runPattern(() => matchingLines(file.path, text, compiled)));
-    if (lines.length > MAX_MATCHES) {
+    // A file that is unreadable or gone counts as empty.
+    const text = decode(await Deno.readFile(file.real).catch(() => new Uint8Array()));
+    if (typeof text !== "string") {
+      const isWorthSaying = !text.isBinary || file.path === start;
+      if (isWorthSaying && notes.length < MAX_NOTES) notes.push(`[Skipped ${file.path}: ${text.message}]`);
+      continue;
+    }
+    const lines = text === "" ? [] : withoutLastNewline(text).split(/\r?\n/);
+    const found = runPattern(() => matchingLines(lines, compiled));
+    groups.push(...withContext(file.path, lines, new Map(found.slice(0, MAX_MATCHES - matches)), context));
+    matches += found.length;
+    if (matches > MAX_MATCHES) {
       notes.push(`[Stopped after ${MAX_MATCHES} matches. Narrow the pattern or the path]`);
       break;
     }
   }
-  return [...(lines.length ? lines.slice(0, MAX_MATCHES) : ["No matches."]), ...notes].join("\n");
+  if (glob && files === 0) notes.push(`[No file that is searched fits the glob ${glob}]`);
+  return [groups.join(context > 0 ? "\n--\n" : "\n") || "No matches.", ...notes].join("\n");
 }
 
 /** Case matters only if the pattern has a capital. What is no regular expression, like `total(`, is plain text. */
@@ -50,27 +77,52 @@ function searchPattern(pattern: string): RegExp {
   }
 }
 
-async function* filesAt(start: string, { workspace, signal }: ToolContext): AsyncGenerator<Found> {
+/** A glob without a slash is for the file's name. One with a slash may start at the workspace or at `start`. */
+function globFilter(glob: string | undefined, start: string, { workspace }: ToolContext): (path: string) => boolean {
+  if (!glob) return () => true;
+  const isNegated = /^!(?!\()/.test(glob);
+  const fits = runPattern(() => picomatch(glob.slice(isNegated ? 1 : 0), { dot: true }));
+  return (path) =>
+    isNegated !== [basename(path), relative(workspace.root, path), relative(start, path)].some((name) => fits(name));
+}
+
+async function* filesAt(
+  start: string,
+  isWanted: (path: string) => boolean,
+  { workspace, signal }: ToolContext,
+): AsyncGenerator<FoundFile> {
   const seen = new Set<string>();
   // Links wait until the end, so that a file is reported under its own name if it has one here.
-  const queue = [start];
-  async function* visit(path: string): AsyncGenerator<Found> {
+  const queue: [string, IgnoreRules?][] = [[start]];
+  async function* visit(path: string, outer?: IgnoreRules, isLink = false): AsyncGenerator<FoundFile> {
     signal.throwIfAborted();
+    const whole = resolve(workspace.root, path);
     try {
       const real = await workspace.resolve(path, "read");
-      if (seen.has(real)) return;
-      seen.add(real);
       const info = await Deno.stat(real);
-      if (info.isFile) yield { path: relative(workspace.root, resolve(workspace.root, path)), real, size: info.size };
+      // Only now is it known whether a link leads to a file, which must fit the glob.
+      if (seen.has(real) || isLink && info.isFile && !runPattern(() => isWanted(whole))) return;
+      seen.add(real);
+      if (info.isFile) yield { path: relative(workspace.root, whole), real, size: info.size };
       if (!info.isDirectory) return;
       const entries = await Array.fromAsync(Deno.readDir(real));
-      for (const entry of entries.sort((a, b) => a.name < b.name ? -1 : 1)) {
-        if (SKIPPED_FOLDERS.has(entry.name)) continue;
-        if (entry.isSymlink) queue.push(join(path, entry.name));
-        else yield* visit(join(path, entry.name));
+      // Globs and ignore rules become regular expressions, so they run under the watchdog too.
+      const { rules, kept } = runPattern(() => {
+        const rules = outer ? enter(outer, whole) : rulesAt(workspace.root, whole);
+        const kept = entries.filter(({ name, isDirectory, isFile }) =>
+          !SKIPPED_FOLDERS.has(name) && !isIgnored(rules, join(whole, name), isDirectory) &&
+          (!isFile || isWanted(join(whole, name)))
+        );
+        return { rules, kept };
+      });
+      for (const { name, isSymlink } of kept.sort((a, b) => a.name < b.name ? -1 : 1)) {
+        if (isSymlink) queue.push([join(path, name), rules]);
+        else yield* visit(join(path, name), rules);
       }
     } catch (error) {
       signal.throwIfAborted();
+      const isTooCostly = error instanceof ToolError && error.message === TOO_COSTLY;
+      if (isTooCostly) throw new ToolError(`The glob, or a .gitignore above "${path}", is too costly to match.`);
       // What is forbidden or unreadable below the start is passed over.
       if (path !== start) return;
       if (error instanceof DeniedError) throw error;
@@ -78,28 +130,32 @@ async function* filesAt(start: string, { workspace, signal }: ToolContext): Asyn
       throw new ToolError(`Cannot search "${start}": ${reason}`);
     }
   }
-  for (const path of queue) yield* visit(path);
+  for (const [path, rules] of queue) yield* visit(path, rules, rules !== undefined);
 }
 
-/** Undefined for a file that is binary, unreadable or gone. */
-async function readText(path: string): Promise<string | undefined> {
-  const bytes = await Deno.readFile(path).catch(() => undefined);
-  if (!bytes) return undefined;
-  if (bytes[0] === 0xff && bytes[1] === 0xfe) return new TextDecoder("utf-16le").decode(bytes);
-  return bytes.subarray(0, 8192).includes(0) ? undefined : new TextDecoder().decode(bytes);
-}
-
-function matchingLines(path: string, text: string, pattern: Pattern): string[] {
-  const found: string[] = [];
-  for (let start = 0, number = 1; start < text.length && found.length <= MAX_MATCHES; number++) {
-    const newline = text.indexOf("\n", start);
-    const end = newline < 0 ? text.length : newline;
-    const line = text.slice(start, text[end - 1] === "\r" ? end - 1 : end);
-    const column = pattern.search(line);
-    if (column >= 0) found.push(`${path}:${number}:${excerpt(line, column)}`);
-    start = end + 1;
+/** The index of each line that matches, and the column. */
+function matchingLines(lines: string[], pattern: Pattern): [number, number][] {
+  const found: [number, number][] = [];
+  for (let index = 0; index < lines.length && found.length <= MAX_MATCHES; index++) {
+    const column = pattern.search(lines[index]!);
+    if (column >= 0) found.push([index, column]);
   }
   return found;
+}
+
+/** Groups of neighbouring lines. As in grep, a match is `path:line:text` and a line beside it is `path-line-text`. */
+function withContext(path: string, lines: string[], columns: Map<number, number>, context: number): string[] {
+  const groups: string[][] = [];
+  let last = -Infinity;
+  for (const match of columns.keys()) {
+    const end = Math.min(match + context, lines.length - 1);
+    for (let index = Math.max(match - context, last + 1, 0); index <= end; last = index++) {
+      if (index > last + 1) groups.push([]);
+      const mark = columns.has(index) ? ":" : "-";
+      groups.at(-1)!.push([path, index + 1, excerpt(lines[index]!, columns.get(index) ?? 0)].join(mark));
+    }
+  }
+  return groups.map((group) => group.join("\n"));
 }
 
 /** Cuts between words where it can: half a secret would get past the redactor. */

@@ -1,6 +1,6 @@
 import { jsonrepair, JSONRepairError } from "jsonrepair";
-import { parseJson } from "../../models/json.ts";
-import { ToolError } from "../../protocol/errors.ts";
+import { parseJson } from "../../base/json.ts";
+import { ToolError } from "../../base/errors.ts";
 import { withTimeLimit } from "./time_limit.ts";
 
 const LIMIT_MS = 2_000;

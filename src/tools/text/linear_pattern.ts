@@ -1,6 +1,13 @@
 import { RE2JS } from "re2js";
-import { messageOf, ToolError } from "../../protocol/errors.ts";
-import type { Pattern } from "./patterns.ts";
+import { messageOf, ToolError } from "../../base/errors.ts";
+
+/** Use it only inside `runPattern`. */
+export interface Pattern {
+  /** Each match, followed by its groups. */
+  matches(text: string): Iterable<(string | undefined)[]>;
+  /** Where the first match starts, or -1. */
+  search(text: string): number;
+}
 
 /** RE2 is slower than V8 and knows less syntax, but it is plain JavaScript, which the watchdog can always stop. */
 export function compileLinear({ source, ignoreCase, multiline, dotAll }: RegExp): Pattern {

@@ -1,18 +1,13 @@
-import { messageOf, ToolError } from "../../protocol/errors.ts";
+import { messageOf, ToolError } from "../../base/errors.ts";
+import type { Pattern } from "./linear_pattern.ts";
 import { withTimeLimit } from "./time_limit.ts";
-
-/** Use it only inside `runPattern`. */
-export interface Pattern {
-  /** Each match, followed by its groups. */
-  matches(text: string): Iterable<(string | undefined)[]>;
-  /** Where the first match starts, or -1. */
-  search(text: string): number;
-}
 
 const MAX_PATTERN_CHARS = 2_000;
 const MAX_MATCHES = 100_000;
 const MAX_OUTPUT_CHARS = 10_000_000;
 const LIMIT_MS = 1_000;
+export const TOO_COSTLY =
+  "The pattern is too costly and was stopped. Simplify it, and avoid nested repeats such as (a+)+";
 
 /** Also takes the Python spellings that models write: a leading `(?i)`, `(?P<name>...)` and `(?P=name)`. */
 export function parsePattern(pattern: string, flags = ""): RegExp {
@@ -32,6 +27,7 @@ export function parsePattern(pattern: string, flags = ""): RegExp {
 
 export async function compilePattern(regex: RegExp): Promise<Pattern> {
   if (isSimple(regex.source)) return { matches: (text) => text.matchAll(regex), search: (text) => text.search(regex) };
+  // re2js is slow to load.
   const { compileLinear } = await import("./linear_pattern.ts");
   return runPattern(() => compileLinear(regex));
 }
@@ -49,8 +45,7 @@ function isSimple(source: string): boolean {
 }
 
 export function runPattern<T>(work: () => T): T {
-  const failure = "The pattern is too costly and was stopped. Simplify it, and avoid nested repeats such as (a+)+";
-  return withTimeLimit(LIMIT_MS, failure, work);
+  return withTimeLimit(LIMIT_MS, TOO_COSTLY, work);
 }
 
 export async function extractMatches(text: string, pattern: string, flags?: string): Promise<string> {

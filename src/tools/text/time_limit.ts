@@ -1,13 +1,13 @@
 import { type Context, createContext, Script } from "node:vm";
-import { ToolError } from "../../protocol/errors.ts";
+import { ToolError } from "../../base/errors.ts";
 
-/** The time between the last moment at which work may end by itself and the watchdog's strike. */
+/** The time between the last moment at which work may end by itself and the moment when the watchdog stops it. */
 const MARGIN_MS = 500;
 
 let runner: { script: Script; context: Context } | undefined;
 
 /**
- * Runs our own synchronous `work` on a stranger's input, and fails it after `limitMs`. node:vm serves only for its
+ * Runs our own synchronous `work` on untrusted input, and fails it after `limitMs`. node:vm serves only for its
  * watchdog, which interrupts even a backtracking regular expression; terminating a Worker does not.
  */
 export function withTimeLimit<T>(limitMs: number, failure: string, work: () => T): T {
@@ -17,7 +17,7 @@ export function withTimeLimit<T>(limitMs: number, failure: string, work: () => T
     try {
       return work();
     } finally {
-      // If work ends just as the watchdog strikes, Deno lets the blow fall on the whole process. So late work waits.
+      // If work ends just as the watchdog fires, Deno ends the whole process. So late work waits for the watchdog.
       while (performance.now() > deadline);
     }
   };
@@ -25,7 +25,7 @@ export function withTimeLimit<T>(limitMs: number, failure: string, work: () => T
     return runner.script.runInContext(runner.context, { timeout: limitMs + MARGIN_MS });
   } catch (error) {
     const { code, name } = error as NodeJS.ErrnoException;
-    // A RangeError is the stack or a string running out of room.
+    // A RangeError means that the stack or a string has grown past its limit.
     if (code === "ERR_SCRIPT_EXECUTION_TIMEOUT" || name === "RangeError") throw new ToolError(failure);
     throw error;
   } finally {

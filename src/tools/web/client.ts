@@ -1,16 +1,16 @@
 /** An HTTP client that goes only where an `Egress` admits. `fetch` cannot be that: it resolves names for itself. */
 import { Buffer } from "node:buffer";
-import { type IncomingHttpHeaders, type IncomingMessage, request as plainRequest } from "node:http";
-import { request as secureRequest } from "node:https";
-import { isIP, type LookupFunction } from "node:net";
+import type { IncomingHttpHeaders, IncomingMessage } from "node:http";
 import { unescape } from "node:querystring";
 import { pipeline, type Transform } from "node:stream";
 import { createBrotliDecompress, createUnzip } from "node:zlib";
 import type { Egress } from "../../../sandbox/egress/egress.ts";
-import { messageOf, ToolError } from "../../protocol/errors.ts";
+import { CERTIFICATE_REMEDY } from "../../base/certificates.ts";
+import { CutShortError, messageOf, ToolError } from "../../base/errors.ts";
 import type { ToolContext } from "../tool.ts";
+import { openRequest } from "./route.ts";
 
-export interface Request {
+export interface HttpRequest {
   url: URL;
   method: string;
   /** With names in lower case. */
@@ -18,7 +18,7 @@ export interface Request {
   body?: string;
 }
 
-export interface Reply {
+export interface HttpReply {
   /** Where the redirects ended. */
   url: URL;
   status: number;
@@ -36,9 +36,9 @@ const HARMLESS_HEADERS = ["accept", "accept-language", "user-agent", "range"];
 
 /** Sends a request and lets `read` use the reply, all within the call's time. Then it ends the connection. */
 export async function withReply<T>(
-  request: Request,
+  request: HttpRequest,
   { egress, signal, timeoutMs }: Pick<ToolContext, "egress" | "signal" | "timeoutMs">,
-  read: (reply: Reply) => Promise<T>,
+  read: (reply: HttpReply) => Promise<T>,
 ): Promise<T> {
   const stop = new AbortController();
   const timer = setTimeout(() => stop.abort(), Math.min(timeoutMs, 2 ** 31 - 1));
@@ -48,7 +48,8 @@ export async function withReply<T>(
     signal.throwIfAborted();
     if (error instanceof ToolError) throw error;
     const reason = stop.signal.aborted ? `it took more than ${timeoutMs / 1000} seconds` : reasonOf(error);
-    throw new ToolError(`Cannot fetch ${shown(request.url)}: ${reason}`, { cause: error });
+    const Failure = wasNeverSent(error) ? ToolError : CutShortError;
+    throw new Failure(`Cannot fetch ${shown(request.url)}: ${reason}`, { cause: error });
   } finally {
     clearTimeout(timer);
     stop.abort();
@@ -56,7 +57,7 @@ export async function withReply<T>(
 }
 
 /** Reads on until it has `limit` bytes or a little more. */
-export async function readSome(reply: Reply, limit: number): Promise<{ bytes: Uint8Array; isAll: boolean }> {
+export async function readSome(reply: HttpReply, limit: number): Promise<{ bytes: Uint8Array; isAll: boolean }> {
   const pieces: Uint8Array[] = [];
   for (let size = 0; size < limit;) {
     const { done, value } = await reply.body.next();
@@ -77,7 +78,7 @@ export function shown(url: URL): string {
   return url.origin + url.pathname;
 }
 
-async function follow(first: Request, egress: Egress, signal: AbortSignal): Promise<Reply> {
+async function follow(first: HttpRequest, egress: Egress, signal: AbortSignal): Promise<HttpReply> {
   for (let request = first, redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
     const message = await send(request, egress, signal);
     const { statusCode: status = 0, statusMessage = "", headers } = message;
@@ -91,7 +92,7 @@ async function follow(first: Request, egress: Egress, signal: AbortSignal): Prom
   throw new Error(`it redirects more than ${MAX_REDIRECTS} times`);
 }
 
-function redirect(request: Request, status: number, location: string): Request {
+function redirect(request: HttpRequest, status: number, location: string): HttpRequest {
   const url = parseWebUrl(location, request.url);
   if (!url) throw new Error("it redirects to something that is not an http or https address");
   const becomesGet = status === 303 ? request.method !== "HEAD" : status < 303 && request.method === "POST";
@@ -107,30 +108,20 @@ function redirect(request: Request, status: number, location: string): Request {
 }
 
 async function send(
-  { url, method, headers, body }: Request,
+  { url, method, headers, body }: HttpRequest,
   egress: Egress,
   signal: AbortSignal,
 ): Promise<IncomingMessage> {
-  const isSecure = url.protocol === "https:";
-  const [host, port] = [url.hostname.replace(/^\[|\]$/g, ""), Number(url.port || (isSecure ? 443 : 80))];
-  const addresses = (await egress.admit(host, port, signal)).map((address) => ({ address, family: isIP(address) }));
-  const lookup: LookupFunction = (_name, { all }, answer) =>
-    queueMicrotask(() => all ? answer(null, addresses) : answer(null, addresses[0]!.address, addresses[0]!.family));
   const options = {
-    host,
-    port,
-    lookup,
     method,
     signal,
-    // A pooled connection might have been admitted for another run.
-    agent: false,
-    path: url.pathname + url.search,
     auth: url.username || url.password ? unescape(`${url.username}:${url.password}`) : undefined,
     headers: { ...DEFAULT_HEADERS, ...headers, ...body && { "content-length": Buffer.byteLength(body) } },
     maxHeaderSize: 65_536,
   };
+  const request = await openRequest(url, options, egress);
   return await new Promise((resolve, reject) => {
-    (isSecure ? secureRequest : plainRequest)(options, resolve)
+    request.on("response", resolve)
       .on("error", reject)
       .on("close", () => reject(new Error("the server closed the connection without an answer")))
       .end(body);
@@ -148,9 +139,17 @@ async function* decompress(message: IncomingMessage): AsyncGenerator<Uint8Array>
   yield* pipeline(message, inflater, () => {});
 }
 
+function wasNeverSent(error: unknown): boolean {
+  if (error instanceof AggregateError) return error.errors.every(wasNeverSent);
+  return ["ECONNREFUSED", "ENETUNREACH", "ENOTFOUND"].includes((error as NodeJS.ErrnoException).code ?? "");
+}
+
 function reasonOf(error: unknown): string {
   if (error instanceof AggregateError) return reasonOf(error.errors[0]);
   const { code } = error as NodeJS.ErrnoException;
+  if (/CERT|UNABLE_TO_(VERIFY|GET_ISSUER)/.test(code ?? "")) {
+    return `its certificate cannot be trusted (${messageOf(error)}). ${CERTIFICATE_REMEDY}`;
+  }
   if (code === "ECONNREFUSED") return "the connection was refused";
   return code === "ECONNRESET" ? "the connection broke off" : messageOf(error);
 }

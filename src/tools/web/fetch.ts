@@ -1,7 +1,9 @@
-import { ToolError } from "../../protocol/errors.ts";
+import sniffEncoding from "html-encoding-sniffer";
+import { decode } from "../../base/decode.ts";
+import { ToolError } from "../../base/errors.ts";
 import type { ToolContext } from "../tool.ts";
-import { chooseDecoder } from "./charset.ts";
-import { parseWebUrl, readSome, type Reply, type Request, shown, withReply } from "./client.ts";
+import { type HttpReply, type HttpRequest, parseWebUrl, readSome, shown, withReply } from "./client.ts";
+import { htmlToText } from "./html_text.ts";
 
 interface FetchArgs {
   url: string;
@@ -16,6 +18,7 @@ const MB = 1e6;
 const HELD_MB = 10;
 const MAX_MB = 100;
 const ERROR_CHARS = 2_000;
+const SNIFFED_BYTES = 4_096;
 const METHODS = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"];
 /** They could address another site on the same server, or hide a second request. */
 const RESERVED_HEADERS = ["host", "content-length", "transfer-encoding", "connection", "upgrade", "expect"];
@@ -33,7 +36,7 @@ export function fetchText(args: FetchArgs, context: ToolContext): Promise<string
   });
 }
 
-function toRequest(args: FetchArgs): Request {
+function toRequest(args: FetchArgs): HttpRequest {
   const url = parseWebUrl(args.url);
   if (!url) throw new ToolError("The url must be a whole address that starts with https:// or http://");
   const method = args.method?.toUpperCase() || "GET";
@@ -54,7 +57,7 @@ function toRequest(args: FetchArgs): Request {
   return { url, method, body, headers: { ...type, ...Object.fromEntries(headers) } };
 }
 
-async function readText(reply: Reply, raw: boolean, context: ToolContext): Promise<string | void> {
+async function readText(reply: HttpReply, raw: boolean, context: ToolContext): Promise<string | void> {
   const type = typeOf(reply);
   if (BINARY_TYPE.test(type)) return describeBinary(reply);
   let { bytes, isAll } = await readSome(reply, HELD_MB * MB);
@@ -63,7 +66,7 @@ async function readText(reply: Reply, raw: boolean, context: ToolContext): Promi
   if (!decoder) return describeBinary(reply);
   const text = decoder.decode(bytes, { stream: !isAll });
   if (!raw && isPage(type, text)) {
-    const page = await toReadable(text, reply.url) || "[The page has no text. It may need JavaScript; try raw]";
+    const page = htmlToText(text, reply.url) || "[The page has no text. It may need JavaScript; try raw]";
     return isAll ? page : `${page}\n[Cut: only the first ${HELD_MB} MB of the page were read. Use raw for more]`;
   }
   if (isAll) return text;
@@ -77,29 +80,38 @@ async function readText(reply: Reply, raw: boolean, context: ToolContext): Promi
   }
 }
 
-async function explanationIn(reply: Reply): Promise<string> {
+async function explanationIn(reply: HttpReply): Promise<string> {
   const { bytes } = await readSome(reply, MB / 10);
   const text = chooseDecoder(bytes, typeOf(reply))?.decode(bytes) ?? "";
-  return (isPage(typeOf(reply), text) ? await toReadable(text, reply.url) : text).slice(0, ERROR_CHARS).trim();
+  return (isPage(typeOf(reply), text) ? htmlToText(text, reply.url) : text).slice(0, ERROR_CHARS).trim();
 }
 
-function typeOf(reply: Reply): string {
+function typeOf(reply: HttpReply): string {
   return reply.headers["content-type"]?.toLowerCase() ?? "";
 }
 
-/** Careless servers call JSON a page, or call a page nothing. */
+/** Some servers label JSON as HTML, and some send a page with no type. */
 function isPage(type: string, text: string): boolean {
   if (!type) return /^\s*<(!doctype html|html)/i.test(text);
   return /^(text\/html|application\/xhtml)/.test(type) && !/^\s*(\{\s*"|\[\s*[{"[])/.test(text);
 }
 
-async function toReadable(html: string, url: URL): Promise<string> {
-  const { htmlToText } = await import("./html_text.ts");
-  return htmlToText(html, url);
-}
-
-function describeBinary(reply: Reply): string {
+function describeBinary(reply: HttpReply): string {
   const length = reply.headers["content-length"];
   const facts = `${typeOf(reply) || "unknown type"}${length ? `, ${length} bytes` : ""}`;
   return `[Binary content (${facts}) cannot be shown. Save it with a command such as curl -o FILE URL]`;
+}
+
+/** Goes by the byte order mark, the header, then the markup, as browsers do. Undefined if the bytes are not text. */
+function chooseDecoder(bytes: Uint8Array, contentType: string): TextDecoder | undefined {
+  const encoding: string = sniffEncoding(bytes, {
+    // A <meta> tag counts only in a page. In other text, only an XML declaration does.
+    .../^$|html/.test(contentType) ? { maxPrescanBytes: SNIFFED_BYTES } : { xml: true },
+    transportLayerEncodingLabel: /charset\s*=\s*["']?([\w:.-]+)/i.exec(contentType)?.[1],
+    defaultEncoding: typeof decode(bytes, { partial: true }) === "string" ? "utf-8" : "windows-1252",
+  });
+  // "replacement" is the standard's name for the encodings that browsers refuse to read.
+  if (encoding === "replacement") return undefined;
+  const start = new TextDecoder(encoding).decode(bytes.subarray(0, SNIFFED_BYTES));
+  return start.includes("\0") ? undefined : new TextDecoder(encoding);
 }

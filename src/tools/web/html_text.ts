@@ -1,3 +1,4 @@
+/** The html-to-text package is not used: it recurses, and so overflows the stack on a deeply nested page. */
 import { type Handler, Parser } from "htmlparser2";
 import { withTimeLimit } from "../text/time_limit.ts";
 

@@ -1,9 +1,10 @@
 import * as z from "zod";
 import { createEgress } from "../../../sandbox/egress/allowlist.ts";
+import { ToolError } from "../../base/errors.ts";
+import { parseJson } from "../../base/json.ts";
 import type { SearchSettings } from "../../config/settings.ts";
-import { ToolError } from "../../protocol/errors.ts";
 import type { ToolContext } from "../tool.ts";
-import { parseWebUrl, readSome, type Reply, type Request, withReply } from "./client.ts";
+import { type HttpReply, type HttpRequest, parseWebUrl, readSome, withReply } from "./client.ts";
 import { htmlToText } from "./html_text.ts";
 
 const MAX_RESULTS = 8;
@@ -41,7 +42,7 @@ export async function search(query: string, context: ToolContext): Promise<strin
   return entries.join("\n\n") || "No results.";
 }
 
-function toRequest(query: string, settings: SearchSettings): Request {
+function toRequest(query: string, settings: SearchSettings): HttpRequest {
   const url = new URL(settings.url ?? "https://api.search.brave.com");
   const headers: Record<string, string> = { accept: "application/json" };
   url.searchParams.set("q", query);
@@ -56,7 +57,7 @@ function toRequest(query: string, settings: SearchSettings): Request {
   return { url, method: "GET", headers };
 }
 
-async function readResults(reply: Reply, { provider }: SearchSettings): Promise<Result[]> {
+async function readResults(reply: HttpReply, { provider }: SearchSettings): Promise<Result[]> {
   const body = new TextDecoder().decode((await readSome(reply, MAX_REPLY_BYTES)).bytes);
   const fail = (reason: string): ToolError => new ToolError(`Cannot search with ${provider}: ${reason}`);
   if (reply.status === 429) throw fail("too many requests. Wait a moment, or check the service's limits");
@@ -65,11 +66,9 @@ async function readResults(reply: Reply, { provider }: SearchSettings): Promise<
   if (reply.status >= 400) throw fail(`it answered ${reply.statusLine}: ${oneLine(htmlToText(body))}`);
 
   function parse<T>(schema: z.ZodType<T>): T {
-    try {
-      return schema.parse(JSON.parse(body));
-    } catch {
-      throw fail("its answer is not a list of results. Check search.url in config.yaml");
-    }
+    const { data } = schema.safeParse(parseJson(body));
+    if (!data) throw fail("its answer is not a list of results. Check search.url in config.yaml");
+    return data;
   }
   if (provider === "brave") {
     // Brave marks the query's words with tags and escapes the rest.

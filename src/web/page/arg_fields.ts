@@ -1,20 +1,31 @@
 /** A call's arguments as text that can be edited, and back. */
 import type { Args } from "../../protocol/conversation.ts";
-import { InputError } from "../../protocol/errors.ts";
+import { InputError } from "../../base/errors.ts";
 
 export interface ArgField {
   name: string;
   text: string;
   /** Strings are edited as they are, and everything else as JSON. */
   isJson: boolean;
+  /** Otherwise it is one line, such as a path, where a line break would be a mistake that nobody can see. */
+  hasLines: boolean;
 }
 
 export function fieldsOf(args: Args): ArgField[] {
   return Object.entries(args).map(([name, value]) =>
     typeof value === "string"
-      ? { name, text: value, isJson: false }
-      : { name, text: JSON.stringify(value, null, 2), isJson: true }
+      ? { name, text: value, isJson: false, hasLines: /[\r\n]/.test(value) }
+      : { name, text: JSON.stringify(value, null, 2), isJson: true, hasLines: false }
   );
+}
+
+/** The field after its text box has changed to `typed`. A text box has only "\n", whatever the text had. */
+export function withTyped(field: ArgField, typed: string): ArgField {
+  if (field.isJson) return { ...field, text: typed };
+  if (field.hasLines) return { ...field, text: field.text.includes("\r\n") ? typed.replaceAll("\n", "\r\n") : typed };
+  // A copied line often has a break at its end. Breaks inside pasted text are meant, and can be seen.
+  const text = typed.replace(/^\n+|\n+$/g, "");
+  return { ...field, text, hasLines: text.includes("\n") };
 }
 
 export function argsOf(fields: ArgField[]): Args {

@@ -1,11 +1,12 @@
-import { type ReactNode, useState } from "react";
-import { visible } from "../../protocol/terminal_text.ts";
-import type { ArgField } from "./arg_fields.ts";
+import type { ReactNode } from "react";
+import { visible } from "../../base/terminal_text.ts";
+import { type ArgField, withTyped } from "./arg_fields.ts";
+import { useDraft } from "./use_draft.ts";
 
 export function ArgsEditor(
-  { fields, onChange }: { fields: ArgField[]; onChange(fields: ArgField[]): void },
+  { draft, fields, onChange }: { draft: string; fields: ArgField[]; onChange(fields: ArgField[]): void },
 ): ReactNode {
-  const [newName, setNewName] = useState("");
+  const [newName, setNewName] = useDraft(`${draft}/new argument`, "");
   const name = newName.trim();
   const canAdd = name !== "" && !fields.some((field) => field.name === name);
 
@@ -15,8 +16,8 @@ export function ArgsEditor(
 
   function add(): void {
     if (!canAdd) return;
-    onChange([...fields, { name, text: "", isJson: false }]);
-    setNewName("");
+    onChange([...fields, { name, text: "", isJson: false, hasLines: false }]);
+    setNewName(undefined);
   }
 
   return (
@@ -25,12 +26,27 @@ export function ArgsEditor(
         <div key={field.name}>
           <div className="argument">
             <code>{visible(field.name)}</code>
+            {!field.isJson && (
+              <label className="tick">
+                <input
+                  type="checkbox"
+                  aria-label={`${field.name} has several lines`}
+                  checked={field.hasLines}
+                  onChange={({ target: { checked } }) =>
+                    edit(field, {
+                      hasLines: checked,
+                      text: checked ? field.text : field.text.trim().replace(/[\r\n]+/g, " "),
+                    })}
+                />
+                Several lines
+              </label>
+            )}
             <label className="tick">
               <input
                 type="checkbox"
                 aria-label={`${field.name} is JSON`}
                 checked={field.isJson}
-                onChange={({ target }) => edit(field, { isJson: target.checked })}
+                onChange={({ target }) => edit(field, { isJson: target.checked, hasLines: field.text.includes("\n") })}
               />
               JSON
             </label>
@@ -47,8 +63,12 @@ export function ArgsEditor(
             className="code"
             aria-label={field.name}
             spellCheck={false}
-            value={field.text}
-            onChange={({ target }) => edit(field, { text: target.value })}
+            autoCapitalize="off"
+            value={field.text.replaceAll("\r\n", "\n")}
+            onChange={({ target }) => edit(field, withTyped(field, target.value))}
+            onKeyDown={(event) => {
+              if (event.key === "Enter" && !field.hasLines && !field.isJson) event.preventDefault();
+            }}
           />
         </div>
       ))}

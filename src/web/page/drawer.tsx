@@ -1,23 +1,23 @@
 /** The tabs under the graph. Until one is chosen, they follow the run. */
 import { Fragment, type KeyboardEvent, type ReactNode, useState } from "react";
+import { printable } from "../../base/terminal_text.ts";
+import { count } from "../../base/text.ts";
 import type { LiveOutput } from "../../protocol/events.ts";
 import type { RunView } from "../../protocol/run_view.ts";
-import { printable } from "../../protocol/terminal_text.ts";
-import { count } from "../../protocol/text.ts";
-import type { Feed } from "./feed.ts";
+import { hasEnded, type RunFeed } from "./feed.ts";
 import { Outcome } from "./outcome.tsx";
 import { Following, Lines } from "./parts.tsx";
 import { TokenUse } from "./token_use.tsx";
 
 const TABS = ["Activity", "Live output", "Tokens", "Result"] as const;
-type Tab = typeof TABS[number];
+type DrawerTab = typeof TABS[number];
 
 const SHOWN_LINES = 1000;
 
 export function Drawer(
-  { view, feed, onSelect }: { view: RunView; feed: Feed; onSelect(node: string): void },
+  { view, feed, isOwn, onSelect }: { view: RunView; feed: RunFeed; isOwn: boolean; onSelect(node: string): void },
 ): ReactNode {
-  const [chosen, setChosen] = useState<Tab>();
+  const [chosen, setChosen] = useState<DrawerTab>();
   const tab = chosen ?? usualTab(view, feed);
 
   function move({ key, currentTarget }: KeyboardEvent): void {
@@ -45,26 +45,31 @@ export function Drawer(
         ))}
       </div>
       <div role="tabpanel" aria-label={tab}>
-        {tab === "Activity" && <Activity view={view} feed={feed} />}
+        {tab === "Activity" && <Activity feed={feed} />}
         {tab === "Live output" && <Output output={feed.output} />}
         {tab === "Tokens" && <TokenUse view={view} feed={feed} onSelect={onSelect} />}
-        {tab === "Result" && <Outcome view={view} />}
+        {tab === "Result" && <Outcome view={view} isOwn={isOwn} />}
       </div>
     </section>
   );
 }
 
-function usualTab({ status }: RunView, { output }: Feed): Tab {
-  if (status !== "planned" && status !== "running" && status !== "waiting") return "Result";
+function usualTab(view: RunView, { output }: RunFeed): DrawerTab {
+  if (hasEnded(view)) return "Result";
   return output.length > 0 ? "Live output" : "Activity";
 }
 
-function Activity({ view, feed: { activity } }: { view: RunView; feed: Feed }): ReactNode {
-  const earlier = activity.length - SHOWN_LINES;
+function Activity({ feed: { activity } }: { feed: RunFeed }): ReactNode {
+  const [shown, setShown] = useState(SHOWN_LINES);
+  const earlier = Math.min(activity.length - shown, SHOWN_LINES);
   return (
     <Following label="Events">
-      {earlier > 0 && <p className="quiet">{count(earlier, "earlier line")}: agentcore logs {view.id}</p>}
-      <Lines lines={activity.slice(-SHOWN_LINES)} />
+      {earlier > 0 && (
+        <button type="button" className="link" onClick={() => setShown(shown + SHOWN_LINES)}>
+          Show {count(earlier, "earlier line")}
+        </button>
+      )}
+      <Lines lines={activity.slice(-shown)} />
     </Following>
   );
 }

@@ -5,13 +5,19 @@ import { describeEntry, type Line } from "../../protocol/describe_entry.ts";
 import type { Entry, EventOf, LiveOutput } from "../../protocol/events.ts";
 import { isToolNode } from "../../protocol/plan.ts";
 import { applyEntry, foldRun, type RunView } from "../../protocol/run_view.ts";
+import { inPageWords } from "./page_words.ts";
 
-type Message = Entry | LiveOutput & { type: "output" };
+type FeedMessage = Entry | LiveOutput & { type: "output" };
 
 const KEPT_OUTPUT_CHARS = 100_000;
 const KEPT_OUTPUT_PIECES = 1000;
 
-export class Feed {
+/** It neither works nor waits for an answer. */
+export function hasEnded({ status }: RunView): boolean {
+  return status !== "planned" && status !== "running" && status !== "waiting";
+}
+
+export class RunFeed {
   view?: RunView;
   readonly activity: (Line & { node?: string })[] = [];
   /** The latest live output of nodes. Neighbours from one node and source are joined. */
@@ -20,6 +26,9 @@ export class Feed {
   readonly stageUse = new Map<string, { tokens: number; costUsd: number }>();
   /** The arguments of tool nodes that were changed on a card. */
   readonly editedArgs = new Map<string, Args>();
+  /** When it last stopped. */
+  stoppedAt = 0;
+  readonly #undos: EventOf<"files.reverted">[] = [];
   #outputChars = 0;
 
   /** Where to go on from after a lost connection. */
@@ -27,18 +36,24 @@ export class Feed {
     return this.view?.seq ?? 0;
   }
 
-  take(message: Message): void {
+  take(message: FeedMessage): void {
     if (message.type === "output") this.#addOutput(message);
     else if (message.seq > this.seq) this.#addEntry(message);
   }
 
   #addEntry(entry: Entry): void {
     if (entry.type === "approval.answered") this.#noteEdit(entry);
+    if (entry.type === "run.stopped") this.stoppedAt = entry.at;
+    if (entry.type === "files.reverted" && entry.why !== "rewind") this.#undos.push(entry);
     if (this.view) applyEntry(this.view, entry);
     else this.view = foldRun([entry]);
 
     const line = describeEntry(entry, this.view);
-    if (line) this.activity.push({ ...line, node: "node" in entry ? entry.node : undefined });
+    const node = "node" in entry ? entry.node : undefined;
+    // A call is shown as it was made, even if it holds one of agentcore's own flags.
+    if (line) {
+      this.activity.push({ ...line, node, text: entry.type === "tool.started" ? line.text : inPageWords(line.text) });
+    }
     if (entry.type !== "model.charged" || this.view.nodes.has(entry.node ?? "")) return;
     const { tokens = 0, costUsd = 0 } = this.stageUse.get(entry.stage) ?? {};
     const { input, cacheRead, cacheWrite, output } = entry.usage;
@@ -48,11 +63,21 @@ export class Feed {
     });
   }
 
+  /** Only what was changed is taken from the card, so that the other arguments keep their references. */
   #noteEdit({ id, node: nodeId = "", decision, args }: EventOf<"approval.answered">): void {
     const card = this.view?.approvals.get(id)?.card;
     const node = this.view?.nodes.get(nodeId)?.node;
     if (decision === "skip" || !card || !("args" in card) || !node || !isToolNode(node)) return;
-    if (args || card.kind === "fix") this.editedArgs.set(nodeId, editArgs(card.args, args));
+    const earlier = this.editedArgs.get(nodeId);
+    // A card after an edit shows either that edit or, on a new try, the planned call again.
+    const base = card.kind === "fix" || earlier ? card.args : node.args;
+    if (args || base !== node.args) this.editedArgs.set(nodeId, editArgs(base, args));
+  }
+
+  /** Whether the run's change to this file has been taken back, alone or with the rest. */
+  isUndone(path: string): boolean {
+    const reaches = (named: string): boolean => named === "." || `${path}/`.startsWith(`${named}/`);
+    return this.#undos.findLast(({ paths }) => paths?.some(reaches) ?? true)?.why === "undo";
   }
 
   #addOutput({ node, source, text }: LiveOutput): void {

@@ -1,15 +1,16 @@
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
 import { openRun } from "./address.ts";
 import { api, type Goal } from "./api.ts";
-import { Form, Problem } from "./parts.tsx";
+import { Form, Problem, TextField } from "./parts.tsx";
 import { useAction } from "./use_action.ts";
+import { useDraft } from "./use_draft.ts";
 
 /** `projects` are suggestions: any name can be typed. */
 export function GoalBox({ projects }: { projects: string[] }): ReactNode {
-  const [goal, setGoal] = useState("");
-  const [project, setProject] = useState("");
-  const [folder, setFolder] = useState("");
-  const [mode, setMode] = useState<Goal["mode"]>("auto");
+  const [goal, setGoal] = useDraft("goal", "");
+  const [project, setProject] = useDraft("project", "");
+  const [folder, setFolder] = useDraft("folder", "");
+  const [mode, setMode] = useDraft<Goal["mode"]>("mode", "auto");
   const { busy, error, perform } = useAction();
 
   async function submit(): Promise<void> {
@@ -35,15 +36,7 @@ export function GoalBox({ projects }: { projects: string[] }): ReactNode {
         onChange={(event) => setGoal(event.target.value)}
       />
       <div className="columns">
-        <label>
-          Project
-          <input
-            list="projects"
-            placeholder="any"
-            value={project}
-            onChange={({ target }) => setProject(target.value)}
-          />
-        </label>
+        <TextField label="Project" list="projects" placeholder="any" value={project} onText={setProject} />
         <label>
           Mode
           <select value={mode} onChange={({ target }) => setMode(target.value as Goal["mode"])}>
@@ -53,15 +46,13 @@ export function GoalBox({ projects }: { projects: string[] }): ReactNode {
           </select>
         </label>
       </div>
-      <label>
-        Folder
-        <input
-          placeholder={project.trim() ? "the project's" : "a new, empty one"}
-          spellCheck={false}
-          value={folder}
-          onChange={({ target }) => setFolder(target.value)}
-        />
-      </label>
+      <TextField
+        label="Folder"
+        placeholder={project.trim() ? "the project's" : "a new, empty one"}
+        spellCheck={false}
+        value={folder}
+        onText={setFolder}
+      />
       <datalist id="projects">{projects.map((name) => <option key={name} value={name} />)}</datalist>
       <Problem text={error} />
       <button type="submit" className="primary" disabled={busy}>Make a plan</button>

@@ -13,22 +13,22 @@ import {
   useViewportStore,
 } from "@xyflow/react";
 import { memo, type ReactNode, useEffect, useMemo } from "react";
+import { printable } from "../../base/terminal_text.ts";
+import { count, oneLine } from "../../base/text.ts";
 import type { Args } from "../../protocol/conversation.ts";
 import { briefArgs } from "../../protocol/describe_entry.ts";
 import { isToolNode, type PlanNode } from "../../protocol/plan.ts";
 import type { NodeStatus, RunView } from "../../protocol/run_view.ts";
-import { printable } from "../../protocol/terminal_text.ts";
-import { count, oneLine } from "../../protocol/text.ts";
-import { type Place, placeNodes } from "./layers.ts";
+import { type GridPosition, placeNodes } from "./layers.ts";
 import { Status } from "./parts.tsx";
 
 const BOX = { width: 220, height: 72 };
 const CELL = { width: 244, height: 108 };
 const MARGIN_PX = 20;
 const READABLE_ZOOM = 0.6;
-/** Past this, only what is in view is drawn, and so only that can be reached with Tab. */
+/** With more nodes than this, only what is in view is drawn, and so only that can be reached with Tab. */
 const MAX_DRAWN_NODES = 400;
-/** Past this, only the edges of the chosen node stand out. */
+/** With more nodes than this, only the edges of the chosen node stand out. */
 const MAX_CLEAR_EDGES = 40;
 
 type BoxNode = Node<{ node: PlanNode; status: NodeStatus; tokens: number; edited?: Args }>;
@@ -38,14 +38,14 @@ const HINT = "Press Enter to see this node's details.";
 const LABELS = { "node.a11yDescription.default": HINT, "node.a11yDescription.keyboardDisabled": HINT };
 const EDGE_OPTIONS = { selectable: false, markerEnd: { type: MarkerType.ArrowClosed, width: 14, height: 14 } };
 
-interface Props {
+interface GraphProps {
   view: RunView;
   editedArgs: Map<string, Args>;
   selected?: string;
   onSelect(node?: string): void;
 }
 
-export function Graph({ view, editedArgs, selected, onSelect }: Props): ReactNode {
+export function Graph({ view, editedArgs, selected, onSelect }: GraphProps): ReactNode {
   // The view changes in place, and nodes are only ever added.
   const { places, edges } = useMemo(() => shapeOf(view), [view, view.nodes.size]);
   const markedEdges = useMemo(
@@ -69,6 +69,9 @@ export function Graph({ view, editedArgs, selected, onSelect }: Props): ReactNod
     };
   });
 
+  // In a narrow window the graph is part of a page that scrolls, and must not catch the wheel.
+  const isStacked = matchMedia("(width < 1000px)").matches;
+
   function select(changes: NodeChangeset<BoxNode>): void {
     for (const change of changes) if (change.type === "select" && change.selected) onSelect(change.id);
   }
@@ -91,7 +94,9 @@ export function Graph({ view, editedArgs, selected, onSelect }: Props): ReactNod
       selectionKeyCode={null}
       panActivationKeyCode={null}
       onlyRenderVisibleElements={nodes.length > MAX_DRAWN_NODES}
-      panOnScroll
+      panOnScroll={!isStacked}
+      preventScrolling={!isStacked}
+      zoomOnScroll={false}
       minZoom={0.05}
       maxZoom={1.5}
     >
@@ -102,7 +107,7 @@ export function Graph({ view, editedArgs, selected, onSelect }: Props): ReactNod
   );
 }
 
-function shapeOf({ nodes, planned }: RunView): { places: Map<string, Place>; edges: Edge[] } {
+function shapeOf({ nodes, planned }: RunView): { places: Map<string, GridPosition>; edges: Edge[] } {
   const all = [...nodes.values()].map(({ node }) => node);
   const needed = new Set(all.flatMap(({ needs }) => needs));
   const planSize = planned?.plan.nodes.length ?? 0;
@@ -118,7 +123,7 @@ function shapeOf({ nodes, planned }: RunView): { places: Map<string, Place>; edg
 }
 
 /** Shows the whole graph if it can still be read, and otherwise its top. */
-function Framing({ places }: { places: Map<string, Place> }): null {
+function Framing({ places }: { places: Map<string, GridPosition> }): null {
   const { setViewport, viewportInitialized } = useReactFlow();
   const paneWidth = useViewportStore(({ width }) => width);
   const paneHeight = useViewportStore(({ height }) => height);

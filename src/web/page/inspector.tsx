@@ -1,23 +1,22 @@
 import type { ReactNode } from "react";
+import { printable, visible } from "../../base/terminal_text.ts";
+import { count, formatDuration, formatUsd } from "../../base/text.ts";
 import { describeCall, describeCheck } from "../../protocol/describe_card.ts";
 import { isToolNode } from "../../protocol/plan.ts";
 import type { NodeView, RunView } from "../../protocol/run_view.ts";
-import { printable, visible } from "../../protocol/terminal_text.ts";
-import { count, formatDuration, formatUsd } from "../../protocol/text.ts";
-import type { Feed } from "./feed.ts";
-import { Facts } from "./grant.tsx";
-import { Lines, Problem, Status } from "./parts.tsx";
+import type { RunFeed } from "./feed.ts";
+import { Facts, Hanging, Lines, Problem, Status, Time } from "./parts.tsx";
 import { RewindForm } from "./rewind_form.tsx";
 
-interface Props {
+interface InspectorProps {
   shown: NodeView;
   view: RunView;
-  feed: Feed;
+  feed: RunFeed;
   /** The cards that this node waits on. */
   children: ReactNode;
 }
 
-export function Inspector({ shown, view, feed, children }: Props): ReactNode {
+export function Inspector({ shown, view, feed, children }: InspectorProps): ReactNode {
   const { node, status, output, error, untrusted } = shown;
   const activity = feed.activity.filter((line) => line.node === node.id)
     .map((line) => ({ ...line, text: line.text.trim().replace(new RegExp(`^${node.id}: +`), "") }));
@@ -34,20 +33,22 @@ export function Inspector({ shown, view, feed, children }: Props): ReactNode {
       <Problem text={error} />
       <Facts facts={factsOf(shown)} />
       <h3>{isToolNode(node) ? "Planned call" : "Prompt"}</h3>
-      <pre>{visible(isToolNode(node) ? describeCall(node).join("\n") : node.prompt)}</pre>
+      {isToolNode(node)
+        ? <Hanging lines={describeCall(node).map(visible)} />
+        : <pre tabIndex={0} className="long">{visible(node.prompt)}</pre>}
       {edited && isToolNode(node) && (
         <>
           <h3>As it was approved</h3>
-          <pre>{visible(describeCall({ tool: node.tool, args: edited }).join("\n"))}</pre>
+          <Hanging lines={describeCall({ tool: node.tool, args: edited }).map(visible)} />
         </>
       )}
       {output && (
         <>
-          <h3>Output{untrusted && ", which holds a stranger's text"}</h3>
+          <h3>Output{untrusted && ", which holds untrusted text"}</h3>
           <pre tabIndex={0} className="long">{printable(output)}</pre>
         </>
       )}
-      {canRewind && <RewindForm run={view.id} node={node} />}
+      {canRewind && <RewindForm run={view.id} node={node} approved={edited} />}
       {activity.length > 0 && (
         <details>
           <summary>What happened</summary>
@@ -58,7 +59,7 @@ export function Inspector({ shown, view, feed, children }: Props): ReactNode {
   );
 }
 
-function factsOf({ node, model, tokens, costUsd, startedAt, finishedAt }: NodeView): (string | false | undefined)[][] {
+function factsOf({ node, model, tokens, costUsd, startedAt, finishedAt }: NodeView): ReactNode[][] {
   return [
     ["After", node.needs.join(", ")],
     ["Tools", !isToolNode(node) && (node.tools ? visible(node.tools.join(", ")) || "none" : "the usual ones")],
@@ -66,6 +67,7 @@ function factsOf({ node, model, tokens, costUsd, startedAt, finishedAt }: NodeVi
     ...node.checks.map((check) => ["Check", visible(describeCheck(check))]),
     ["Model", model],
     ["Used", tokens > 0 && `${count(tokens, "token")}, ${formatUsd(costUsd)}`],
+    ["Started", startedAt !== undefined && <Time key="started" at={startedAt} />],
     ["Took", startedAt !== undefined && finishedAt !== undefined && formatDuration(finishedAt - startedAt)],
   ];
 }

@@ -1,19 +1,19 @@
 /** Lays a plan out from top to bottom, each node below all that it needs. */
-import { dependantsIn } from "../../pipeline/graph.ts";
+import { dependantsIn } from "../../protocol/graph.ts";
 import type { PlanNode } from "../../protocol/plan.ts";
 
 type Linked = Pick<PlanNode, "id" | "needs">;
 
 /** In cells. Columns count from the middle, so they may be halves or negative. */
-export interface Place {
+export interface GridPosition {
   row: number;
   column: number;
 }
 
 const MIN_ROW_NODES = 5;
 
-export function placeNodes(nodes: Linked[]): Map<string, Place> {
-  const places = new Map<string, Place>();
+export function placeNodes(nodes: Linked[]): Map<string, GridPosition> {
+  const places = new Map<string, GridPosition>();
   // A very wide layer wraps, or the graph would be a thin line.
   const rowNodes = Math.max(MIN_ROW_NODES, Math.ceil(Math.sqrt(nodes.length / 2)));
   const middleOfNeeds = ({ needs }: Linked): number =>
@@ -21,7 +21,7 @@ export function placeNodes(nodes: Linked[]): Map<string, Place> {
 
   let row = 0;
   for (const layer of layersOf(nodes)) {
-    // Near what it needs, so that few edges cross.
+    // A node is placed near those that it needs, so that few edges cross.
     const ordered = layer.toSorted((a, b) => middleOfNeeds(a) - middleOfNeeds(b));
     for (let start = 0; start < ordered.length; start += rowNodes, row++) {
       const inRow = ordered.slice(start, start + rowNodes);

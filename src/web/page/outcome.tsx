@@ -1,57 +1,70 @@
-import { type ReactNode, useState } from "react";
-import { describeAudit, describeChanges, describeCost, toneOfPatchLine } from "../../protocol/describe_entry.ts";
+import type { ReactNode } from "react";
+import { printable } from "../../base/terminal_text.ts";
+import { auditOf, describeAudit, describeChanges, describeCost } from "../../protocol/describe_entry.ts";
 import type { RunView } from "../../protocol/run_view.ts";
-import { printable, visible } from "../../protocol/terminal_text.ts";
-import { count } from "../../protocol/text.ts";
+import { linkTo, openRun } from "./address.ts";
 import { api } from "./api.ts";
-import { Lines, Problem } from "./parts.tsx";
+import { hasEnded } from "./feed.ts";
+import { inPageWords } from "./page_words.ts";
+import { Facts, Form, Lines, Problem } from "./parts.tsx";
 import { useAction } from "./use_action.ts";
+import { useDraft } from "./use_draft.ts";
 
-const SHOWN_LINES = 3000;
-const VERDICT_TONES = { pass: "good", fail: "bad", skipped: "quiet" };
+const SHOWN_FILES = 12;
+const VERDICT_TONES = { pass: "good", fail: "bad", skipped: "warning" };
 
-export function Outcome({ view }: { view: RunView }): ReactNode {
-  const { stop, audit, files, undone } = view;
-  if (!stop || view.status === "planned" || view.status === "waiting") {
+/** Only the user whose run it is can follow it up. */
+export function Outcome({ view, isOwn }: { view: RunView; isOwn: boolean }): ReactNode {
+  const { stop, files, undone } = view;
+  const audit = auditOf(view);
+  if (!stop || !hasEnded(view)) {
     return <p className="quiet">The answer, the changed files and the verdict show here at the end.</p>;
   }
+  const verdict = audit && (
+    <>
+      <span className={VERDICT_TONES[audit.verdict]}>{inPageWords(describeAudit(audit, view))}</span>
+      {audit.findings.map((finding, index) => <p key={index}>{printable(finding)}</p>)}
+    </>
+  );
+  const changes = files.length === 0 ? "none changed" : (
+    <>
+      <Lines lines={describeChanges(files, SHOWN_FILES)} />
+      <a className="link" href={linkTo({ run: view.id, view: "changes" })}>Show the changes</a>
+    </>
+  );
+  const facts = [["Verdict", verdict], ["Cost", describeCost(view)], [undone ? "Files, undone" : "Files", changes]];
   return (
     <div className="outcome">
       {stop.answer && <p className="answer">{printable(stop.answer)}</p>}
       {view.status === "cancelled" ? <p>{stop.error}</p> : <Problem text={stop.error} />}
-      <dl>
-        {audit && (
-          <>
-            <dt>Verdict</dt>
-            <dd>
-              <span className={VERDICT_TONES[audit.verdict]}>{describeAudit(audit, view)}</span>
-              {audit.findings.map((finding, index) => <p key={index}>{printable(finding)}</p>)}
-            </dd>
-          </>
-        )}
-        <dt>Cost</dt>
-        <dd>{describeCost(view)}</dd>
-        <dt>{undone ? "Files, undone" : "Files"}</dt>
-        <dd>{files.length > 0 ? <Lines lines={describeChanges(files)} /> : "none changed"}</dd>
-      </dl>
-      {files.length > 0 && <Changes run={view.id} />}
+      <Facts facts={facts} />
+      {isOwn && !view.request.agent && <FollowUp run={view.id} />}
     </div>
   );
 }
 
-function Changes({ run }: { run: string }): ReactNode {
-  const [patch, setPatch] = useState<string[]>([]);
-  const { error, perform } = useAction();
-  const load = async (): Promise<void> => setPatch((await api.diff(run)).patch.split("\n"));
-  const more = patch.length - SHOWN_LINES;
+function FollowUp({ run }: { run: string }): ReactNode {
+  const [goal, setGoal] = useDraft(`${run}/follow-up`, "");
+  const { busy, error, perform } = useAction();
+  async function submit(): Promise<void> {
+    const next = await api.submit({ goal, after: run });
+    setGoal(undefined);
+    openRun(next.id);
+  }
   return (
-    <details onToggle={({ currentTarget }) => currentTarget.open && perform(load)}>
-      <summary>Show the changes</summary>
+    <Form label="Go on from here" onSubmit={() => perform(submit)}>
+      <div className="argument">
+        <textarea
+          aria-label="Follow-up"
+          placeholder="What next? It knows this run."
+          required
+          readOnly={busy}
+          value={goal}
+          onChange={({ target }) => setGoal(target.value)}
+        />
+        <button type="submit" disabled={busy}>Follow up</button>
+      </div>
       <Problem text={error} />
-      <Lines
-        lines={patch.slice(0, SHOWN_LINES).map((line) => ({ tone: toneOfPatchLine(line), text: visible(line) }))}
-      />
-      {more > 0 && <p className="quiet">… and {count(more, "more line")}: agentcore diff {run}</p>}
-    </details>
+    </Form>
   );
 }

@@ -1,9 +1,14 @@
 /** Small pieces that several views share. */
-import { type FormEvent, type ReactNode, useLayoutEffect, useRef } from "react";
-import { type Line, STATUS_LOOKS } from "../../protocol/describe_entry.ts";
-import { printable } from "../../protocol/terminal_text.ts";
+import { type ComponentProps, type FormEvent, Fragment, type ReactNode, useLayoutEffect, useRef } from "react";
+import { printable } from "../../base/terminal_text.ts";
+import { type Line, STATUS_LOOKS, VERDICT_WORDS } from "../../protocol/describe_entry.ts";
+import type { Audit, RunStatus } from "../../protocol/events.ts";
+import { useSettling } from "./gestures.ts";
+import { inPageWords } from "./page_words.ts";
+import type { PendingAction } from "./use_action.ts";
 
 const NEAR_END_PX = 24;
+const MAX_LEAD_CHARS = 6;
 
 export function Status({ status }: { status: keyof typeof STATUS_LOOKS }): ReactNode {
   const { mark, tone } = STATUS_LOOKS[status];
@@ -15,11 +20,83 @@ export function Status({ status }: { status: keyof typeof STATUS_LOOKS }): React
 }
 
 export function Problem({ text }: { text?: string }): ReactNode {
-  return text && <p className="problem" role="alert">{printable(text)}</p>;
+  return text && <p className="problem" role="alert">{printable(inPageWords(text))}</p>;
+}
+
+/** Every button that asks the daemon for something, apart from those that send a form. */
+export function ActionButton(
+  { action, work, ...button }: { action: PendingAction; work(): Promise<unknown> } & ComponentProps<"button">,
+): ReactNode {
+  const settling = useSettling();
+  return (
+    <button
+      {...button}
+      type="button"
+      disabled={settling}
+      onClick={() => action.perform(work)}
+    />
+  );
+}
+
+/** Finished work that nobody judged must not look like work that passed. */
+export function Unchecked({ status, audit }: { status: RunStatus; audit?: Audit }): ReactNode {
+  const isUnchecked = status === "done" && (audit?.verdict ?? "skipped") === "skipped";
+  return isUnchecked && <span className="badge" title="No auditor judged this work">{VERDICT_WORDS.skipped}</span>;
+}
+
+/** On the reader's clock. */
+export function Time({ at }: { at: number | string }): ReactNode {
+  const date = new Date(at);
+  const isToday = date.toDateString() === new Date().toDateString();
+  const day = isToday ? {} : { weekday: "short", day: "numeric", month: "short" } as const;
+  return (
+    <time dateTime={date.toISOString()} title={date.toLocaleString()}>
+      {date.toLocaleString(undefined, { ...day, hour: "numeric", minute: "2-digit" })}
+    </time>
+  );
+}
+
+/** Short facts in a row, with dots between them. Empty ones are left out. */
+export function Dotted({ items }: { items: ReactNode[] }): ReactNode {
+  return (
+    <span className="dotted quiet">
+      {items.filter(Boolean).map((item, index) => (
+        <Fragment key={index}>
+          {index > 0 && " · "}
+          <span>{item}</span>
+        </Fragment>
+      ))}
+    </span>
+  );
+}
+
+/** What wraps stays under its own line, so that a long argument cannot look like another argument or node. */
+export function Hanging({ lines, ...pre }: { lines: string[] } & ComponentProps<"pre">): ReactNode {
+  return (
+    <pre {...pre}>
+      {lines.map((line, index) => {
+        const lead = /^(\d+\. | +)/.exec(line)?.[0].length;
+        const indent = `${lead ? Math.min(lead, MAX_LEAD_CHARS) + 2 : 0}ch`;
+        const tone = { "│+": "good", "│-": "bad" }[line.trimStart().slice(0, 2)];
+        return <div key={index} className={tone} style={{ paddingLeft: indent, textIndent: `-${indent}` }}>{line || " "}</div>;
+      })}
+    </pre>
+  );
 }
 
 export function Lines({ lines }: { lines: Line[] }): ReactNode {
   return <pre>{lines.map(({ tone, text }, index) => <span key={index} className={tone}>{`${text}\n`}</span>)}</pre>;
+}
+
+export function TextField(
+  { label, onText, ...input }: { label: string; onText(text: string): void } & ComponentProps<"input">,
+): ReactNode {
+  return (
+    <label>
+      {label}
+      <input {...input} onChange={({ target }) => onText(target.value)} />
+    </label>
+  );
 }
 
 /** A form that is sent by script. Ctrl-Enter sends it from a text area too. */
@@ -64,5 +141,19 @@ export function Following({ label, children }: { label: string; children: ReactN
     >
       {children}
     </div>
+  );
+}
+
+/** Each is a name and a value. One with no value is left out. */
+export function Facts({ facts }: { facts: ReactNode[][] }): ReactNode {
+  return (
+    <dl>
+      {facts.filter(([, value]) => value).map(([name, value], index) => (
+        <Fragment key={index}>
+          <dt>{name}</dt>
+          <dd>{value}</dd>
+        </Fragment>
+      ))}
+    </dl>
   );
 }

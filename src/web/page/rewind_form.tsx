@@ -1,20 +1,32 @@
-import { type ReactNode, useState } from "react";
+import type { ReactNode } from "react";
+import type { Args } from "../../protocol/conversation.ts";
 import { isToolNode, type PlanNode } from "../../protocol/plan.ts";
 import { openRun } from "./address.ts";
 import { api, type NodeChange } from "./api.ts";
 import { argsOf, changedArgs, fieldsOf } from "./arg_fields.ts";
 import { ArgsEditor } from "./args_editor.tsx";
-import { Form, Problem } from "./parts.tsx";
+import { Form, Problem, TextField } from "./parts.tsx";
 import { useAction } from "./use_action.ts";
+import { useDraft } from "./use_draft.ts";
 
-export function RewindForm({ run, node }: { run: string; node: PlanNode }): ReactNode {
+const OVERWRITE = "Overwrite files that I have changed since";
+
+/** `approved` are the arguments as they were changed on a card. The form starts from those. */
+export function RewindForm({ run, node, approved }: { run: string; node: PlanNode; approved?: Args }): ReactNode {
   const planned = { tool: "", args: {}, prompt: "", ...node };
-  const [usesTool, setUsesTool] = useState(isToolNode(node));
-  const [tool, setTool] = useState(planned.tool);
-  const [fields, setFields] = useState(fieldsOf(planned.args));
-  const [prompt, setPrompt] = useState(planned.prompt);
-  const [force, setForce] = useState(false);
-  const { busy, error, perform } = useAction();
+  const key = `${run}/rewind/${node.id}`;
+  const initial = {
+    open: false,
+    usesTool: isToolNode(node),
+    tool: planned.tool,
+    fields: fieldsOf(approved ?? planned.args),
+    prompt: planned.prompt,
+    force: false,
+  };
+  const [edits, setEdits] = useDraft<Partial<typeof initial>>(key, {});
+  const { open, usesTool, tool, fields, prompt, force } = { ...initial, ...edits };
+  const edit = (change: typeof edits): void => setEdits({ ...edits, ...change });
+  const { busy, error, wouldOverwrite, perform } = useAction();
 
   function change(): NodeChange {
     if (!usesTool) return prompt === planned.prompt ? {} : { prompt };
@@ -24,11 +36,13 @@ export function RewindForm({ run, node }: { run: string; node: PlanNode }): Reac
   }
 
   async function rewind(): Promise<void> {
-    openRun((await api.rewind(run, node.id, { ...change(), force })).id);
+    const fork = await api.rewind(run, node.id, { ...change(), force });
+    setEdits(undefined);
+    openRun(fork.id);
   }
 
   return (
-    <details>
+    <details open={open} onToggle={({ currentTarget }) => currentTarget.open !== open && edit({ open: !open })}>
       <summary>Rewind to here</summary>
       <Form label="Rewind" onSubmit={() => perform(rewind)}>
         <p className="quiet">
@@ -39,27 +53,35 @@ export function RewindForm({ run, node }: { run: string; node: PlanNode }): Reac
             Run it as
             <select
               value={usesTool ? "tool" : "prompt"}
-              onChange={({ target }) => setUsesTool(target.value === "tool")}
+              onChange={({ target }) => edit({ usesTool: target.value === "tool" })}
             >
               <option value="tool">a tool call</option>
               <option value="prompt">a prompt</option>
             </select>
           </label>
           {usesTool && (
-            <label>
-              Tool
-              <input required spellCheck={false} value={tool} onChange={({ target }) => setTool(target.value)} />
-            </label>
+            <TextField
+              label="Tool"
+              required
+              spellCheck={false}
+              value={tool}
+              onText={(tool) => edit({ tool })}
+            />
           )}
         </div>
-        {usesTool
-          ? <ArgsEditor fields={fields} onChange={setFields} />
-          : <textarea aria-label="Prompt" required value={prompt} onChange={({ target }) => setPrompt(target.value)} />}
+        {usesTool ? <ArgsEditor draft={key} fields={fields} onChange={(fields) => edit({ fields })} /> : (
+          <textarea
+            aria-label="Prompt"
+            required
+            value={prompt}
+            onChange={({ target }) => edit({ prompt: target.value })}
+          />
+        )}
         <label className="tick">
-          <input type="checkbox" checked={force} onChange={({ target }) => setForce(target.checked)} />
-          Overwrite files that I have changed since
+          <input type="checkbox" checked={force} onChange={({ target }) => edit({ force: target.checked })} />
+          {OVERWRITE}
         </label>
-        <Problem text={error} />
+        <Problem text={wouldOverwrite ? `${error} To go ahead, tick “${OVERWRITE}”.` : error} />
         <button type="submit" className="primary" disabled={busy}>Rewind and run</button>
       </Form>
     </details>

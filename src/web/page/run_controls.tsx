@@ -1,60 +1,64 @@
-import { type ReactNode, useState } from "react";
-import { describeOmitted } from "../../protocol/describe_card.ts";
+import type { ReactNode } from "react";
 import type { RunView } from "../../protocol/run_view.ts";
 import { api } from "./api.ts";
-import { Form, Problem } from "./parts.tsx";
+import { hasEnded } from "./feed.ts";
+import { ActionButton, Form, Problem } from "./parts.tsx";
 import { useAction } from "./use_action.ts";
+import { useDraft } from "./use_draft.ts";
+import { useUndo } from "./use_undo.tsx";
+
+/** The limit that stopped a run, by the flag that its error names. */
+const LIMITS = [
+  { flag: "--max-steps", name: "max_steps", label: "New limit of steps" },
+  { flag: "--max-tool-calls", name: "max_tool_calls", label: "New limit of tool calls" },
+  { flag: "--max-model-calls", name: "max_model_calls", label: "New limit of model calls" },
+] as const;
+const BUDGET = { name: "budget", label: "New budget in USD" } as const;
 
 /** Cancel, resume and undo, each offered only when it can work. */
-export function RunControls({ view: { id, status, files, undone, stop, budgetUsd } }: { view: RunView }): ReactNode {
-  const { busy, error, perform } = useAction();
-  const [budget, setBudget] = useState("");
-  const [leftOut, setLeftOut] = useState<string>();
-  const isOpen = status === "planned" || status === "running" || status === "waiting";
-  const canResume = !isOpen && status !== "done" && !undone && !stop?.badInput;
+export function RunControls({ view }: { view: RunView }): ReactNode {
+  const { id, status, files, undone, stop, budgetUsd } = view;
+  const action = useAction();
+  const { undo, outcome } = useUndo(id);
+  const [amount, setAmount] = useDraft(`${id}/limit`, "");
+  const canResume = hasEnded(view) && status !== "done" && !undone && !stop?.badInput;
+  const limit = status === "budget" ? BUDGET : LIMITS.find(({ flag }) => stop?.error?.includes(`(${flag})`));
 
-  const button = (label: string, work: () => Promise<unknown>): ReactNode => (
-    <button
-      type="button"
-      disabled={busy}
-      onClick={() => perform(work)}
-    >
-      {label}
-    </button>
-  );
-
-  async function undo(force: boolean): Promise<void> {
-    setLeftOut(describeOmitted((await api.undo(id, force)).unrestorable)[0]);
+  async function resume(): Promise<void> {
+    await api.resume(id, limit && amount ? { [limit.name]: Number(amount) } : {});
+    setAmount(undefined);
   }
 
   return (
     <>
       <div className="buttons">
-        {isOpen && button("Cancel", () => api.cancel(id))}
-        {canResume && status !== "budget" && button("Resume", () => api.resume(id))}
-        {canResume && status === "budget" && (
-          <Form
-            label="Resume"
-            onSubmit={() => perform(() => api.resume(id, budget ? Number(budget) : undefined))}
-          >
+        {!hasEnded(view) && <ActionButton action={action} work={() => api.cancel(id)}>Cancel</ActionButton>}
+        {canResume && !limit && <ActionButton action={action} work={resume}>Resume</ActionButton>}
+        {canResume && limit && (
+          <Form label="Resume" onSubmit={() => action.perform(resume)}>
             <label className="tick">
-              New budget in USD
+              {limit.label}
               <input
                 type="number"
                 min={0}
-                step="any"
-                placeholder={budgetUsd?.toString()}
-                value={budget}
-                onChange={({ target }) => setBudget(target.value)}
+                step={limit === BUDGET ? "any" : 1}
+                placeholder={limit === BUDGET ? budgetUsd?.toString() : undefined}
+                value={amount}
+                onChange={({ target }) => setAmount(target.value)}
               />
             </label>
-            <button type="submit" disabled={busy}>Resume</button>
+            <button type="submit" disabled={action.busy}>Resume</button>
           </Form>
         )}
-        {!isOpen && files.length > 0 && button(undone ? "Undo the undo" : "Undo", () => undo(false))}
-        {error?.includes("--force") && button("Undo, and overwrite my changes", () => undo(true))}
+        {hasEnded(view) && files.length > 0 && (
+          // The key keeps the focus from passing to the opposite action, where a second Enter would press it.
+          <ActionButton key={String(undone)} {...undo()}>
+            {undone ? "Undo the undo" : "Undo"}
+          </ActionButton>
+        )}
       </div>
-      <Problem text={error ?? leftOut} />
+      <Problem text={action.error} />
+      {outcome}
     </>
   );
 }

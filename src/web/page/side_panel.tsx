@@ -2,19 +2,22 @@
 import type { ReactNode } from "react";
 import type { Approval } from "../../protocol/approval.ts";
 import { cardsOf, type RunView } from "../../protocol/run_view.ts";
-import type { Feed } from "./feed.ts";
-import { Grant } from "./grant.tsx";
+import type { RunFeed } from "./feed.ts";
+import { grantFacts } from "./grant_facts.ts";
 import { Inspector } from "./inspector.tsx";
+import { Facts } from "./parts.tsx";
 import { PermissionCard } from "./permission_card.tsx";
 
-interface Props {
+interface SidePanelProps {
   view: RunView;
-  feed: Feed;
+  feed: RunFeed;
+  /** The job whose plan this run only holds. */
+  planOf: string | null;
   selected?: string;
   onSelect(node: string): void;
 }
 
-export function SidePanel({ view, feed, selected, onSelect }: Props): ReactNode {
+export function SidePanel({ view, feed, planOf, selected, onSelect }: SidePanelProps): ReactNode {
   const approvals = cardsOf(view);
   const shown = view.nodes.get(selected ?? "");
   const nodeOf = ({ node = "" }: Approval): string | undefined => view.nodes.has(node) ? node : undefined;
@@ -25,7 +28,9 @@ export function SidePanel({ view, feed, selected, onSelect }: Props): ReactNode 
 
   return (
     <>
-      {cardsAt(undefined)}
+      {planOf && view.status === "planned"
+        ? <a className="call-out" href="#">This is the plan of the job {planOf}. Approve the job on the home page.</a>
+        : cardsAt(undefined)}
       {[...waiting].map((node) => (
         <button key={node} type="button" className="call-out" onClick={() => onSelect(node)}>
           {node} waits for your answer
@@ -35,7 +40,7 @@ export function SidePanel({ view, feed, selected, onSelect }: Props): ReactNode 
       {!shown && view.planned && !approvals.some(({ card }) => card.kind === "plan") && (
         <section className="inspector">
           <h2>What this run may do</h2>
-          <Grant view={view} />
+          <Facts facts={grantFacts(view)} />
         </section>
       )}
       {!shown && view.planned && <p className="quiet">Choose a node to see its details.</p>}

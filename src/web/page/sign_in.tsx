@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from "react";
 import { api, type Viewer } from "./api.ts";
-import { Form, Problem } from "./parts.tsx";
+import { Form, Problem, TextField } from "./parts.tsx";
 import { useAction } from "./use_action.ts";
 
 export function SignIn(props: { error?: string; onSignedIn(viewer: Viewer): void }): ReactNode {
@@ -13,17 +13,15 @@ export function SignIn(props: { error?: string; onSignedIn(viewer: Viewer): void
         <p className="quiet">
           Make a token with <code>agentcore users token</code> and paste it here.
         </p>
-        <label>
-          Token
-          <input
-            type="password"
-            autoComplete="off"
-            autoFocus
-            required
-            value={token}
-            onChange={(event) => setToken(event.target.value)}
-          />
-        </label>
+        <TextField
+          label="Token"
+          type="password"
+          autoComplete="off"
+          autoFocus
+          required
+          value={token}
+          onText={setToken}
+        />
         <Problem text={error ?? props.error} />
         <button type="submit" className="primary" disabled={busy}>Sign in</button>
       </Form>

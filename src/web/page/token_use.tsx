@@ -1,10 +1,10 @@
 import type { ReactNode } from "react";
 import type { RunView } from "../../protocol/run_view.ts";
-import { formatNumber, formatUsd } from "../../protocol/text.ts";
-import type { Feed } from "./feed.ts";
+import { formatNumber, formatUsd } from "../../base/text.ts";
+import type { RunFeed } from "./feed.ts";
 
 /** Where the tokens went, most first. */
-export function TokenUse(props: { view: RunView; feed: Feed; onSelect(node: string): void }): ReactNode {
+export function TokenUse(props: { view: RunView; feed: RunFeed; onSelect(node: string): void }): ReactNode {
   const rows = [
     ...[...props.view.nodes].map(([name, { tokens, costUsd }]) => ({ name, tokens, costUsd, isNode: true })),
     ...[...props.feed.stageUse].map(([stage, use]) => ({ name: `${stage} stage`, ...use, isNode: false })),

@@ -1,13 +1,13 @@
 import { useEffect, useReducer, useState } from "react";
-import { Feed } from "./feed.ts";
+import { RunFeed } from "./feed.ts";
 
 const REDRAW_MS = 50;
 const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 5000;
 
 /** Follows a run for as long as it is shown. A lost connection is made again, and goes on from the last entry. */
-export function useFeed(run: string): { feed: Feed; offline: boolean } {
-  const [feed] = useState(() => new Feed());
+export function useFeed(run: string): { feed: RunFeed; offline: boolean } {
+  const [feed] = useState(() => new RunFeed());
   const [offline, setOffline] = useState(false);
   const [, redraw] = useReducer((draws: number) => draws + 1, 0);
 

@@ -1,52 +1,61 @@
 /** What changed in one span, and whether the run did it. */
 
-import type { Span } from "../snapshot_types.ts";
-import { childPath, type Entry, ROOT, sameState } from "./entry.ts";
+import { childPath, ROOT, sameState, type TreeEntry } from "./entry.ts";
 import { CLOCK_TICK_MS } from "./stat.ts";
-import type { Store } from "./store.ts";
+import type { SnapshotStore, WriteSpan } from "./store.ts";
 
 export interface Edit {
   path: string;
-  from?: Entry;
-  to?: Entry;
-  /** A deletion that was probably made after the run was killed. */
+  from?: TreeEntry;
+  to?: TreeEntry;
+  /** It was probably made after the run was killed, and so by the user. */
   doubtful?: boolean;
+  /** The span in which it was made. */
+  span?: WriteSpan;
+}
+
+/** From the first state of a path to its last. */
+export interface NetEdit extends Edit {
+  /** More than one if the user changed the path between spans. */
+  stretches: Edit[];
 }
 
 /** The run's edits, a folder before what it holds. */
-export function editsIn(store: Store, span: Span): Edit[] {
+export function editsIn(store: SnapshotStore, span: WriteSpan): Edit[] {
+  if (span.before === span.after) return [];
   const { start, end } = store.ends(span);
   const { untilMs = Infinity } = span;
-  const isLate = (entry: Entry): boolean => entry.changedMs > untilMs;
-  const bornInSpan = ({ bornMs = Infinity }: Entry): boolean =>
+  const isLate = (entry: TreeEntry): boolean => entry.changedMs > untilMs;
+  const bornInSpan = ({ bornMs = Infinity }: TreeEntry): boolean =>
     bornMs >= start.takenMs - CLOCK_TICK_MS && bornMs <= untilMs;
 
-  function compare(path: string, from: Entry | undefined, to: Entry | undefined, doubtful: boolean): Edit[] {
-    const inner = (): Edit[] => compareChildren(path, from, to, doubtful);
+  function compare(edit: Edit): Edit[] {
+    const { path, from, to } = edit;
+    const inner = (): Edit[] => compareChildren(edit);
     if (sameState(from, to)) return inner();
-    if (!to) return [{ path, from, doubtful }, ...inner()];
+    if (!to) return [edit, ...inner()];
     if (!isLate(to)) return [{ path, from, to }, ...inner()];
-    if (to.kind !== "folder") return [];
-    if (from?.kind === "folder") return inner();
-    // Adding to the run's folder makes it late too. One that the user moved in is theirs, however old its files look.
-    return bornInSpan(to) ? [{ path, from, to }, ...inner()] : [];
+    if (to.kind === "folder" && from?.kind === "folder") return inner();
+    // A new file also updates the time of the run's folder. A folder that the user moved in is theirs, however old.
+    if (to.kind === "folder" && bornInSpan(to)) return [{ path, from, to }, ...inner()];
+    return [{ path, from, to }, ...inner()].map((edit) => ({ ...edit, doubtful: true }));
   }
 
-  function compareChildren(path: string, from: Entry | undefined, to: Entry | undefined, doubtful: boolean): Edit[] {
+  function compareChildren({ path, from, to, doubtful }: Edit): Edit[] {
     // What could not be seen at one end must not be taken for added or deleted.
     if (from?.kind === "other" || to?.kind === "other") return [];
     if (from?.kind === "folder" && to?.kind === "folder") {
       if (from.digest === to.digest || !from.listing || !to.listing) return [];
     }
     const [old, now] = [store.children(from), store.children(to)];
-    const arrivedLate = ([name, entry]: [string, Entry]): boolean =>
+    const arrivedLate = ([name, entry]: [string, TreeEntry]): boolean =>
       isLate(entry) && (!old.has(name) || (entry.bornMs ?? Infinity) > untilMs);
-    // A deletion leaves no time but its folder's. If that is late, and no late arrival explains it, a deletion does.
+    // A deletion changes only its folder's time. If that is late and no new file explains it, a deletion does.
     const lateDeletion = to ? isLate(to) && !now.entries().some(arrivedLate) : doubtful;
     return [...new Set([...old.keys(), ...now.keys()])].flatMap((name) =>
-      compare(childPath(path, name), old.get(name), now.get(name), lateDeletion)
+      compare({ path: childPath(path, name), from: old.get(name), to: now.get(name), doubtful: lateDeletion })
     );
   }
 
-  return compare(ROOT, start.root, end.root, false);
+  return compare({ path: ROOT, from: start.root, to: end.root }).map((edit) => ({ ...edit, span }));
 }

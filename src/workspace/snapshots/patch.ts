@@ -1,11 +1,11 @@
 import { structuredPatch, type StructuredPatchHunk } from "diff";
-import { InputError } from "../../protocol/errors.ts";
-import { pacer } from "../../protocol/wait.ts";
-import type { Edit } from "./compare.ts";
-import { type Entry, type FileEntry, type LinkEntry, sameContent, sameState } from "./entry.ts";
-import { netChanges, type NetEdit } from "./history.ts";
-import { movesIn } from "./moves.ts";
-import type { Store } from "./store.ts";
+import { decode, encodingOf } from "../../base/decode.ts";
+import { InputError } from "../../base/errors.ts";
+import { pacer } from "../../base/wait.ts";
+import type { Edit, NetEdit } from "./compare.ts";
+import { type FileEntry, type LinkEntry, sameContent, sameState, type TreeEntry } from "./entry.ts";
+import { isInGit, movesIn, netChanges } from "./history.ts";
+import type { SnapshotStore } from "./store.ts";
 
 const MAX_FILE_BYTES = 5 * 2 ** 20;
 const MAX_PATCH_CHARS = 50 * 2 ** 20;
@@ -21,12 +21,14 @@ interface Allowance {
 }
 
 /** Where the user edited a file between spans it gets several diffs, so that their edit is not shown as the run's. */
-export async function formatPatch(store: Store, history: NetEdit[]): Promise<string> {
+export async function formatPatch(store: SnapshotStore, edits: NetEdit[]): Promise<string> {
+  const history = edits.filter(({ path }) => !isInGit(path));
+  const gitNote = history.length < edits.length ? "Folder .git changed\n" : "";
   const pause = pacer();
   const deadlineMs = Date.now() + TOTAL_TIME_MS;
   const moves = [...movesIn(history)];
   const moved = new Set(moves.flat());
-  let patch = history.map(folderNote).join("") + moves.map(([to, from]) => renaming(from, to)).join("");
+  let patch = gitNote + history.map(folderNote).join("") + moves.map(([to, from]) => renaming(from, to)).join("");
   for (const edit of history.flatMap(({ path, stretches }) => moved.has(path) ? [] : stretches)) {
     await pause();
     const [from, to] = [sideOf(edit.from), sideOf(edit.to)];
@@ -41,7 +43,7 @@ export async function formatPatch(store: Store, history: NetEdit[]): Promise<str
   return patch;
 }
 
-function sideOf(entry: Entry | undefined): Side {
+function sideOf(entry: TreeEntry | undefined): Side {
   return entry?.kind === "file" || entry?.kind === "link" ? entry : undefined;
 }
 
@@ -59,7 +61,7 @@ function renaming(from: string, to: string): string {
   return `diff --git ${quote(`a/${from}`)} ${quote(`b/${to}`)}\nrename from ${quote(from)}\nrename to ${quote(to)}\n`;
 }
 
-function fileDiff(store: Store, path: string, from: Side, to: Side, allowance: Allowance): string[] {
+function fileDiff(store: SnapshotStore, path: string, from: Side, to: Side, allowance: Allowance): string[] {
   const [a, b] = [quote(`a/${path}`), quote(`b/${path}`)];
   const header = [`diff --git ${a} ${b}`, ...modeLines(from, to)];
   if (from?.kind === "file" && to?.kind === "file" && sameContent(from, to)) return header;
@@ -69,10 +71,16 @@ function fileDiff(store: Store, path: string, from: Side, to: Side, allowance: A
     const reason = side?.omitted ?? (side?.kind === "file" && side.size > allowance.bytes && "it is too large to show");
     if (reason) return [...header, `Files ${oldName} and ${newName} differ (${reason})`];
   }
-  const [oldText, newText] = [textOf(store, path, from), textOf(store, path, to)];
-  if (oldText === undefined || newText === undefined) {
-    return [...header, `Binary files ${oldName} and ${newName} differ`];
+  const [oldBytes, newBytes] = [bytesOf(store, path, from), bytesOf(store, path, to)];
+  const [oldText, newText] = [decode(oldBytes, { keepUtf8Mark: true }), decode(newBytes, { keepUtf8Mark: true })];
+  if (typeof oldText !== "string" || typeof newText !== "string") {
+    const { isBinary, message } = [newText, oldText].find((text) => typeof text !== "string")!;
+    const names = `${oldName} and ${newName}`;
+    return [...header, isBinary ? `Binary files ${names} differ` : `Files ${names} differ (${message})`];
   }
+  // The lines are shown in UTF-8, so without this a change of encoding could not be seen.
+  const encodings = new Set([from && encodingOf(oldBytes), to && encodingOf(newBytes)].filter(Boolean));
+  if (encodings.has("utf-16le") || encodings.has("utf-16be")) header.push(`encoding ${[...encodings].join(" to ")}`);
   if (oldText === newText) return header;
   const end = (name: string): string => name.includes(" ") ? "\t" : "";
   const hunks = hunksOf(oldText, newText, allowance.timeMs).map(formatHunk);
@@ -86,16 +94,11 @@ function modeLines(from: Side, to: Side): string[] {
   return old === now ? [] : [`old mode ${old.toString(8)}`, `new mode ${now.toString(8)}`];
 }
 
-/** Undefined for a binary file. */
-function textOf(store: Store, path: string, side: Side): string | undefined {
-  if (side?.kind !== "file") return side?.target ?? "";
-  const bytes = store.read(side.hash!);
+function bytesOf(store: SnapshotStore, path: string, side: Side): Uint8Array {
+  if (side?.kind !== "file") return new TextEncoder().encode(side?.target ?? "");
+  const bytes = store.read(side);
   if (!bytes) throw new InputError(`Cannot show ${JSON.stringify(path)}: its stored copy is missing or damaged.`);
-  try {
-    return bytes.includes(0) ? undefined : new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes);
-  } catch {
-    return undefined;
-  }
+  return bytes;
 }
 
 function hunksOf(oldText: string, newText: string, timeout: number): StructuredPatchHunk[] {

@@ -1,85 +1,104 @@
-import { join } from "node:path";
-import { parseJson } from "../../models/json.ts";
-import { closing } from "../../protocol/closing.ts";
-import { DAY_MS } from "../../protocol/time.ts";
-import { pacer, type Pause } from "../../protocol/wait.ts";
-import { unlessMissing } from "../paths.ts";
-import { ROOT } from "./entry.ts";
-import { namesIn } from "./io.ts";
+import { basename, join } from "node:path";
+import { parseJson } from "../../base/json.ts";
+import { DAY_MS } from "../../base/time.ts";
+import { pacer, type Pause } from "../../base/wait.ts";
+import { type FolderEntry, ROOT } from "./entry.ts";
+import { namesIn, readText } from "./io.ts";
+import { copyWithHoles, type PackRange, rangeOf } from "./pack.ts";
 import { INTENT_PREFIX } from "./revert.ts";
-import { readTakes, type Store, takeLine } from "./store.ts";
+import { CACHE, objectName, partsOf, readTakes, type SnapshotStore, type StoredObject, takeLine } from "./store.ts";
 import type { Cache } from "./take.ts";
 
-/** Records go before the objects that they refer to, so a kill in between leaves only spare objects. */
-export async function prune(store: Store, keepDays: number, nowMs: number): Promise<void> {
+export async function prune(store: SnapshotStore, keepDays: number, nowMs: number): Promise<void> {
   const marker = join(store.folder, "pruned");
   if (Math.abs(nowMs - Number(readText(marker) ?? -Infinity)) < DAY_MS) return;
-  await closing(store.openLock(), async (lock) => {
-    // If it is in use, the next call tries again.
-    if (await lock.tryLock(true)) await dropExpired(store, marker, keepDays, nowMs);
-  });
+  using lock = store.openLock();
+  // If it is in use, the next call tries again.
+  if (!await lock.tryLock(true)) return;
+  await dropSnapshots(store, nowMs - Math.max(keepDays, 1) * DAY_MS); // A run under way needs its first snapshot.
+  store.writeText(marker, String(nowMs));
 }
 
-async function dropExpired(store: Store, marker: string, keepDays: number, nowMs: number): Promise<void> {
+/**
+ * Drops the older snapshots, apart from those with the ids `spared`. The caller holds the store's lock alone. Records go
+ * before the objects that they refer to, so a kill in between leaves only spare objects.
+ */
+export async function dropSnapshots(store: SnapshotStore, oldestMs: number, spared = new Set<string>()): Promise<void> {
   const pause = pacer();
-  const oldestMs = nowMs - Math.max(keepDays, 1) * DAY_MS; // A run under way needs its first snapshot.
-  const roots: string[] = [];
+  const ids = new Set(spared.values().flatMap(partsOf));
+  const roots: FolderEntry[] = [];
   for (const records of pathsIn(join(store.folder, "workspaces"))) {
     await pause();
-    roots.push(...dropOldRecords(store, records, oldestMs));
+    roots.push(...dropOldRecords(store, records, oldestMs, ids));
   }
   const needed = await reachable(store, roots, pause);
-  const objects = join(store.folder, "objects");
-  for (const prefix of unlessMissing(() => namesIn(objects)) ?? []) {
-    for (const rest of unlessMissing(() => namesIn(join(objects, prefix))) ?? []) {
+  for (const folder of namesIn(store.objects)) {
+    for (const file of namesIn(join(store.objects, folder))) {
       await pause();
-      if (!needed.has(prefix + rest)) Deno.removeSync(store.objectPath(prefix + rest));
+      const path = join(store.objects, folder, file);
+      const kept = needed.get(`${folder}/${file}`);
+      if (!kept) Deno.removeSync(path);
+      else if (kept.size > 0) thinPack(store, path, [...kept].map(rangeOf));
     }
   }
   for (const draft of pathsIn(join(store.folder, "drafts"))) Deno.removeSync(draft);
-  store.write(marker, new TextEncoder().encode(String(nowMs)));
 }
 
-/** Returns the root listings of the workspace's remaining snapshots. */
-function dropOldRecords(store: Store, records: string, oldestMs: number): Set<string> {
-  const roots = new Set<string>();
+/** Returns the roots of the workspace's remaining snapshots. */
+function dropOldRecords(store: SnapshotStore, records: string, oldestMs: number, spared: Set<string>): FolderEntry[] {
+  const roots: FolderEntry[] = [];
   for (const file of pathsIn(join(records, "taken"))) {
     const takes = readTakes(file);
-    const kept = takes.filter(({ takenMs }) => takenMs >= oldestMs);
+    const kept = takes.filter(({ takenMs }) => takenMs >= oldestMs || spared.has(basename(file)));
     if (kept.length === 0) Deno.removeSync(file);
-    else if (kept.length < takes.length) store.write(file, new TextEncoder().encode(kept.map(takeLine).join("")));
-    for (const { root } of kept) if (root.listing) roots.add(root.listing);
+    else if (kept.length < takes.length) store.writeText(file, kept.map(takeLine).join(""));
+    for (const { root } of kept) roots.push(root);
   }
-  const cachedRoot = new Map(parseJson(readText(join(records, "cache")) ?? "") as Cache | undefined).get(ROOT);
-  for (const name of unlessMissing(() => namesIn(records)) ?? []) {
+  const cachedRoot = new Map(parseJson(readText(join(records, CACHE)) ?? "") as Cache | undefined).get(ROOT);
+  for (const name of namesIn(records)) {
     const path = join(records, name);
     const stale = name.startsWith(INTENT_PREFIX)
       ? Deno.statSync(path).mtime!.getTime() < oldestMs
-      : name === "cache" && !roots.has(cachedRoot?.listing ?? "");
+      : name !== "taken" && !(name === CACHE && roots.some(({ at }) => at === cachedRoot?.at));
     if (stale) Deno.removeSync(path);
   }
   if (pathsIn(join(records, "taken")).length === 0) Deno.removeSync(records, { recursive: true });
   return roots;
 }
 
-async function reachable(store: Store, roots: string[], pause: Pause): Promise<Set<string>> {
-  // Kept apart, since a file may hold the very bytes of a listing.
-  const listings = new Set(roots);
-  const contents = new Set<string>();
-  for (const hash of listings) {
+/** The files in objects/ that are needed, each pack with the places that are needed in it. */
+async function reachable(
+  store: SnapshotStore,
+  folders: FolderEntry[],
+  pause: Pause,
+): Promise<Map<string, Set<string>>> {
+  const needed = new Map<string, Set<string>>();
+  function need(object: StoredObject): void {
+    const places = needed.getOrInsertComputed(objectName(object), () => new Set());
+    if (object.at) places.add(object.at);
+  }
+  const visited = new Set<string>();
+  for (const folder of folders) {
+    const { listing, at } = folder;
+    if (!listing || visited.has(at ?? listing)) continue;
+    visited.add(at ?? listing);
+    need({ hash: listing, at });
     await pause();
-    for (const entry of store.findListing(hash)?.values() ?? []) {
-      if (entry.kind === "folder" && entry.listing) listings.add(entry.listing);
-      if (entry.kind === "file" && entry.hash && !entry.omitted) contents.add(entry.hash);
+    for (const entry of store.findListing(folder)?.values() ?? []) {
+      if (entry.kind === "folder") folders.push(entry);
+      if (entry.kind === "file" && entry.hash && !entry.omitted) need(entry);
     }
   }
-  return contents.union(listings);
+  return needed;
+}
+
+/** Erases the other objects in a pack. */
+function thinPack(store: SnapshotStore, path: string, kept: PackRange[]): void {
+  const { size } = Deno.statSync(path);
+  const keptBytes = kept.reduce((sum, { length }) => sum + length, 0);
+  if (keptBytes < size) store.write(path, (copy) => copyWithHoles(store.packs, kept, size, copy));
 }
 
 function pathsIn(folder: string): string[] {
-  return (unlessMissing(() => namesIn(folder)) ?? []).map((name) => join(folder, name));
-}
-
-function readText(path: string): string | undefined {
-  return unlessMissing(() => Deno.readTextFileSync(path));
+  return namesIn(folder).map((name) => join(folder, name));
 }

@@ -2,15 +2,15 @@
 
 import { basename, dirname } from "node:path";
 import type { Omission } from "../../protocol/approval.ts";
-import { byPath, childPath, type Entry, type FolderEntry, ROOT, sameContent, sameState } from "./entry.ts";
-import type { NetEdit } from "./history.ts";
-import type { Listing, Store } from "./store.ts";
+import type { NetEdit } from "./compare.ts";
+import { byPath, childPath, type FolderEntry, ROOT, sameContent, sameState, type TreeEntry } from "./entry.ts";
+import type { FolderListing, SnapshotStore } from "./store.ts";
 
 /** Turns what is at a path `now` into what is `wanted`. Undefined is nothing there. */
 export interface Step {
   path: string;
-  now?: Entry;
-  wanted?: Entry;
+  now?: TreeEntry;
+  wanted?: TreeEntry;
 }
 
 export interface RestorePlan {
@@ -23,17 +23,16 @@ export interface RestorePlan {
 
 /** Looks up paths in one snapshot. */
 export class Tree {
-  #listings = new Map<string, Listing>();
+  #listings = new Map<string, FolderListing>();
 
-  constructor(private store: Store, private root: FolderEntry) {}
+  constructor(private store: SnapshotStore, private root: FolderEntry) {}
 
-  at(path: string): Entry | undefined {
+  at(path: string): TreeEntry | undefined {
     return path === ROOT ? this.root : this.children(dirname(path)).get(basename(path));
   }
 
-  children(path: string): Listing {
-    if (!this.#listings.has(path)) this.#listings.set(path, this.store.children(this.at(path)));
-    return this.#listings.get(path)!;
+  children(path: string): FolderListing {
+    return this.#listings.getOrInsertComputed(path, () => this.store.children(this.at(path)));
   }
 }
 
@@ -42,7 +41,7 @@ export function planRestore(history: NetEdit[], current: Tree, earlier?: Tree): 
   const steps = new Map<string, Step>();
   const conflicts = new Set<string>();
   const unrestorable: Omission[] = [];
-  const outcome = (path: string): Entry | undefined => steps.has(path) ? steps.get(path)!.wanted : current.at(path);
+  const outcome = (path: string): TreeEntry | undefined => steps.has(path) ? steps.get(path)!.wanted : current.at(path);
 
   /** Makes sure that there will be a real folder at `path`. Returns the reason if there cannot be. */
   function provideFolder(path: string): string | undefined {
@@ -102,12 +101,18 @@ export function isClosed(folder: FolderEntry): boolean {
 }
 
 /** Whether a step needs no stored content, though one side has none. */
-export function changesOnlyMode(now: Entry | undefined, wanted: Entry | undefined): boolean {
+export function changesOnlyMode(now: TreeEntry | undefined, wanted: TreeEntry | undefined): boolean {
   return now?.kind === "file" && wanted?.kind === "file" && Boolean(now.omitted || wanted.omitted) &&
     sameContent(now, wanted);
 }
 
-function obstacle(now: Entry | undefined, wanted: Entry | undefined): string | undefined {
+/** An inode's number may be used again for another file, which then has another time of birth. */
+export function isSameHardLink(a: TreeEntry | undefined, b: TreeEntry | undefined): boolean {
+  return a?.kind === "file" && b?.kind === "file" && a.inode !== undefined && a.inode === b.inode &&
+    a.bornMs === b.bornMs;
+}
+
+function obstacle(now: TreeEntry | undefined, wanted: TreeEntry | undefined): string | undefined {
   if (changesOnlyMode(now, wanted)) return;
   if (wanted?.omitted && wanted.kind !== "folder") return `no copy was kept: ${wanted.omitted}`;
   if (now?.omitted && now.kind !== "folder") return `left as it is, since no copy of it can be kept: ${now.omitted}`;

@@ -6,6 +6,7 @@ export interface Stat {
   mtimeMs: number;
   ctimeMs: number;
   inode: number;
+  links: number;
   bornMs?: number;
 }
 
@@ -19,6 +20,7 @@ export function statOf(info: Deno.FileInfo): Stat {
     mtimeMs: info.mtime?.getTime() ?? 0,
     ctimeMs: info.ctime?.getTime() ?? 0,
     inode: info.ino ?? 0,
+    links: info.nlink ?? 1,
     bornMs: info.birthtime?.getTime(),
   };
 }
@@ -28,14 +30,14 @@ export function stampOf(stat: Stat): string {
   return `${stat.size} ${stat.mtimeMs} ${stat.ctimeMs} ${stat.inode}`;
 }
 
-/** Whether any change from now on must alter the stamp. Until then, an edit could hide in the same tick. */
-export function isSettled(stat: Stat): boolean {
+/** Whether any change after `nowMs` must alter the stamp. Until then, an edit could hide in the same tick. */
+export function isSettled(stat: Stat, nowMs: number): boolean {
   const mayBeFat = stat.mtimeMs % 2000 === 0; // FAT counts in steps of two seconds.
-  return Date.now() > stat.ctimeMs + (mayBeFat ? 2000 : 1000) + CLOCK_TICK_MS;
+  return nowMs > stat.ctimeMs + (mayBeFat ? 2000 : 1000) + CLOCK_TICK_MS;
 }
 
 /** The time of the last change is ctime, made finer by any other time in the same second. */
 export function timesOf({ mtimeMs, ctimeMs, bornMs }: Stat): { changedMs: number; bornMs?: number } {
-  const finer = [mtimeMs, bornMs ?? 0].filter((timeMs) => timeMs < ctimeMs + 1000);
-  return { changedMs: Math.max(ctimeMs, ...finer), bornMs };
+  const finer = (timeMs = 0): number => timeMs < ctimeMs + 1000 ? timeMs : 0;
+  return { changedMs: Math.max(ctimeMs, finer(mtimeMs), finer(bornMs)), bornMs };
 }

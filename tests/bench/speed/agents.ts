@@ -1,5 +1,6 @@
 /** How each agent is given a task. docs/speed.md names all that differs from its defaults. */
-import { dirname, join } from "node:path";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { MODEL, type Reply } from "./model.ts";
 import { PEERS_FOLDER } from "./peers.ts";
 import type { Finished, Stage } from "./stage.ts";
@@ -12,8 +13,17 @@ export interface Agent {
   shell(command: string): Reply;
 }
 
-/** `data` is the AGENTCORE_HOME. */
+/** A made-up model is in no table, so it is given a price, as pi is given its window. */
+const CHOICE = `{ model: openai/${MODEL}, price: { input: 1, output: 5 } }`;
+const CONFIG = `models:\n  cheap: ${CHOICE}\n  worker: ${CHOICE}\n  auditor: ${CHOICE}\n`;
+
+/** `data` is the AGENTCORE_HOME. It is given a config.yaml, as most users have one. */
 export function runAgentcore(stage: Stage, args: string[], data = join(stage.root, "data")): Promise<Finished> {
+  const config = join(data, "config.yaml");
+  if (!existsSync(config)) {
+    Deno.mkdirSync(data, { recursive: true, mode: 0o700 });
+    Deno.writeTextFileSync(config, CONFIG);
+  }
   return stage.run("agentcore", [stage.agentcore, ...args], {
     AGENTCORE_HOME: data,
     OPENAI_BASE_URL: stage.model.url,
@@ -26,17 +36,8 @@ export function runAgentcore(stage: Stage, args: string[], data = join(stage.roo
 }
 
 export const agentcore: Agent = {
-  ask: (stage, task) => runAgentcore(stage, ["run", "--yes", "--model", `openai/${MODEL}`, task]),
+  ask: (stage, task) => runAgentcore(stage, ["run", "--yes", task]),
   shell: (command) => ({ tool: "shell", args: { command } }),
-};
-
-/** The same with its model named in config.yaml, which takes a YAML reader and the whole schema of the settings. */
-export const configuredAgentcore: Agent = {
-  ...agentcore,
-  ask(stage, task) {
-    const file = stage.write("configured/config.yaml", `models: { cheap: openai/${MODEL}, worker: openai/${MODEL} }`);
-    return runAgentcore(stage, ["run", "--yes", task], dirname(file));
-  },
 };
 
 export const pi: Agent = {

@@ -1,4 +1,4 @@
-/** The one model server. It has no latency, and speaks Chat Completions and, for Codex, Responses. */
+/** The one model server. It has no latency unless told, and speaks Chat Completions and, for Codex, Responses. */
 
 export const MODEL = "bench";
 export const ANSWER = "All is in order.";
@@ -19,9 +19,11 @@ export class ModelServer implements AsyncDisposable {
   readonly url = `http://127.0.0.1:${this.#server.addr.port}`;
   #replies: Reply[] = [];
   #turns: Turn[] = [];
+  #latencyMs = 0;
 
   /** The next task gets these replies, and then `ANSWER`. Returns the list that its turns will fill. */
-  expect(replies: Reply[]): Turn[] {
+  expect(replies: Reply[], latencyMs = 0): Turn[] {
+    this.#latencyMs = latencyMs;
     this.#replies = replies;
     return this.#turns = [];
   }
@@ -32,7 +34,8 @@ export class ModelServer implements AsyncDisposable {
     if (!encode || request.method !== "POST") return new Response(null, { status: 404 });
     const bytes = await request.bytes();
     const { tools, messages, input } = JSON.parse(new TextDecoder().decode(bytes));
-    // Only agentcore's audit comes without tools.
+    if (this.#latencyMs > 0) await new Promise((resolve) => setTimeout(resolve, this.#latencyMs));
+    // Only agentcore's audit comes without tools. With one model for all roles, no classifier is asked.
     if (!tools?.length) return stream(encode({ text: '{"findings": [], "verdict": "pass"}' }, "audit"));
 
     const number = this.#turns.length;

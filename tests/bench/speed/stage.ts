@@ -7,8 +7,6 @@ import { NODE_FOLDER } from "./peers.ts";
 export interface Finished {
   startedMs: number;
   tookMs: number;
-  /** The peak resident set of the largest process. */
-  peakMiB: number;
   out: string;
 }
 
@@ -38,9 +36,9 @@ export class Stage implements AsyncDisposable {
 
   /** Runs a command to its end in the workspace, with none of our own environment. `home` is a folder's name. */
   async run(home: string, command: string[], env: Record<string, string> = {}): Promise<Finished> {
-    const peakFile = this.write(`${home}/.peak`, "");
-    const timed = new Deno.Command("/usr/bin/time", {
-      args: ["--format=%M", `--output=${peakFile}`, ...command],
+    Deno.mkdirSync(join(this.root, home), { recursive: true });
+    const timed = new Deno.Command(command[0]!, {
+      args: command.slice(1),
       cwd: this.workspace,
       clearEnv: true,
       env: { PATH: `${NODE_FOLDER}/bin:/usr/local/bin:/usr/bin:/bin`, HOME: join(this.root, home), ...env },
@@ -52,7 +50,7 @@ export class Stage implements AsyncDisposable {
     const tookMs = performance.now() - startedMs;
     const [out, err] = [new TextDecoder().decode(stdout), new TextDecoder().decode(stderr)];
     assert.ok(success, `${command.join(" ")} failed:\n${out}${err}`);
-    return { startedMs, tookMs, peakMiB: Number(Deno.readTextFileSync(peakFile)) / 1024, out };
+    return { startedMs, tookMs, out };
   }
 
   async [Symbol.asyncDispose](): Promise<void> {

@@ -7,13 +7,13 @@ export type Samples = Map<Trial, Figures[]>;
 const HEAD = ["Measure", "agentcore", "Beside", "Its figure", "Ratio", "At most", "Target"];
 
 export function table(targets: Target[], samples: Samples): string {
-  const rows = targets.map(({ title, unit, figure = unit, ours, beside, theirs, most }) => {
-    const figuresOf = (trial: Trial): number[] => samples.get(trial)!.map((figures) => figures[figure]!);
+  const rows = targets.map(({ title, unit, ours, beside, theirs, most }) => {
+    const figuresOf = (trial: Trial): number[] => samples.get(trial)!.map((figures) => figures[unit]!);
     const our = [title, shown(figuresOf(ours), unit), beside];
-    const limit = most?.toFixed(2) ?? "";
+    const limit = most.toFixed(2);
     if (!theirs) return [...our, "left out", "", limit, ""];
     const ratio = median(figuresOf(ours)) / median(figuresOf(theirs));
-    const verdict = most === undefined ? "none" : ratio <= most ? "met" : "**short**";
+    const verdict = ratio <= most ? "met" : "**short**";
     return [...our, shown(figuresOf(theirs), unit), ratio.toFixed(2), limit, verdict];
   });
   return [HEAD, HEAD.map(() => "---"), ...rows].map((cells) => `| ${cells.join(" | ")} |`).join("\n");

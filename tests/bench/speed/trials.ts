@@ -6,6 +6,7 @@ import { ANSWER } from "./model.ts";
 import { PEERS_FOLDER } from "./peers.ts";
 import type { Stage } from "./stage.ts";
 import { STORED_RUNS, storedHome } from "./stored_runs.ts";
+import { peakTreeMiB } from "./tree_memory.ts";
 
 export type Figures = Record<string, number>;
 export type Trial = (stage: Stage) => Promise<Figures>;
@@ -22,25 +23,29 @@ export function median(values: number[]): number {
 export function oneReply(agent: Agent): Trial {
   return async (stage) => {
     const turns = stage.model.expect([]);
-    const { startedMs, peakMiB, out } = await agent.ask(stage, TASK);
+    const { startedMs, out } = await agent.ask(stage, TASK);
     assert.equal(out.trim(), ANSWER);
     assert.equal(turns.length, 1);
-    return { ms: turns[0]!.arrivedMs - startedMs, MiB: peakMiB, bytes: turns[0]!.bytes };
+    return { ms: turns[0]!.arrivedMs - startedMs, bytes: turns[0]!.bytes };
   };
 }
 
+export function memoryOfOneReply(agent: Agent): Trial {
+  return async (stage) => ({ MiB: await peakTreeMiB(() => oneReply(agent)(stage)) });
+}
+
 /** A step lasts from the model's call to the next request. Only a shell that ran the command knows its output. */
-export function shellSteps(agent: Agent): Trial {
+export function shellSteps(agent: Agent, { length = SHELL_STEPS, latencyMs = 0 } = {}): Trial {
   return async (stage) => {
-    const calls = Array.from({ length: SHELL_STEPS }, (_, n) => agent.shell(`echo step-$((${n} + 1000))`));
-    const turns = stage.model.expect(calls);
+    const calls = Array.from({ length }, (_, n) => agent.shell(`echo step-$((${n} + 1000))`));
+    const turns = stage.model.expect(calls, latencyMs);
     await agent.ask(stage, TASK);
-    assert.equal(turns.length, SHELL_STEPS + 1);
+    assert.equal(turns.length, length + 1);
     const steps = turns.slice(1).map(({ arrivedMs, last }, n) => {
       assert.match(last, new RegExp(`step-${n + 1000}`));
       return arrivedMs - turns[n]!.answeredMs;
     });
-    return { ms: median(steps), firstMs: steps[0]! };
+    return { ms: median(steps) };
   };
 }
 

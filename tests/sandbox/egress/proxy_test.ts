@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { serveProxyConnection } from "../../../sandbox/egress/proxy.ts";
-import { sleep } from "../../../src/protocol/wait.ts";
+import { sleep } from "../../../src/base/wait.ts";
 import { testNeeding, works } from "../../support/needs.ts";
 import { tempFolder } from "../../support/temp.ts";
 import { loopbackEgress, makeCertificate, outputOf, startServer } from "./loopback.ts";

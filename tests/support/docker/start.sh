@@ -22,7 +22,7 @@ install_programs() {
   apt-get update -qq
   # Debian 13 split the client from the engine.
   client=$(apt-cache search --names-only '^docker-cli$' | cut -d' ' -f1)
-  DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends docker.io $client debootstrap python3-pip
+  DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends docker.io ${client:+"$client"} debootstrap python3-pip
 }
 
 # The Python packages go in as wheels, so that the Dockerfile's own step installs them, with no network.
@@ -31,6 +31,7 @@ make_base() {
   root=$(mktemp -d "$cache/root.XXXXXX")
   chmod 755 "$root"
   debootstrap --variant=minbase --include="$(echo "$debian_packages" | tr ' ' ,)" bookworm "$root" >"$cache/debootstrap.log"
+  # shellcheck disable=SC2086 # Each package is a word of its own.
   python3 -m pip download --quiet --only-binary :all: --dest "$root/wheels" $python_packages
   tar -C "$root" --exclude './var/cache/apt/archives/*.deb' --exclude './usr/share/doc' -cf "$archive.part" .
   mv "$archive.part" "$archive"

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Usage: install.sh [FOLDER]
-# Installs the real MCP servers, an old SDK and the conformance suite, and prints the folder for AGENTCORE_TEST_MCP.
+# Installs the real MCP servers, an old SDK, the conformance suite and the ACP client acpx, and prints the folder for
+# AGENTCORE_TEST_MCP.
 set -euo pipefail
 
 folder=${1:-$(dirname "$0")/../../../.cache/mcp}
@@ -9,6 +10,7 @@ packages=(
   @modelcontextprotocol/sdk@1.32.3
   @modelcontextprotocol/server-everything@2026.8.31
   @modelcontextprotocol/server-filesystem@2026.8.31
+  acpx@0.19.1
 )
 
 mkdir -p "$folder"

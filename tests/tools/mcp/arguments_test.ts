@@ -37,3 +37,24 @@ Deno.test("a schema that cannot be followed leaves the judging to its server", (
     assert.equal(faults({ a: "x" }, { type: "object", properties: { a } }), undefined);
   }
 });
+
+Deno.test("text becomes a number, a boolean or a list only where the schema leaves no doubt", () => {
+  const read = (a, value) => parametersOf({ type: "object", properties: { a } }).safeParse({ a: value }).data?.a;
+  const [integer, string] = [{ type: "integer" }, { type: "string" }];
+  assert.equal(read(integer, " 5\n"), 5);
+  assert.equal(read({ anyOf: [{ type: "number" }, { type: "null" }] }, "-1.5"), -1.5);
+  assert.equal(read({ type: "boolean" }, "false"), false);
+  assert.equal(read({ enum: [1, 2] }, "2"), 2);
+  assert.deepEqual(read({ type: "array", items: integer }, '[1, "2"]'), [1, 2]);
+  assert.deepEqual(read({ type: "array", items: string }, '["1"]'), ["1"]);
+  assert.equal(read({ type: ["string", "integer"] }, "5"), "5");
+  const pair = (x, y) => ({ type: "object", properties: { x, y } });
+  assert.deepEqual(read({ anyOf: [pair(integer, integer), pair(string, integer)] }, { x: "1", y: "2" }), {
+    x: "1",
+    y: 2,
+  });
+  for (const doubtful of ["", "1,000", "007", "0x10", "1.5", "five", "1e999", "12345678901234567890"]) {
+    assert.equal(read(integer, doubtful), undefined, doubtful);
+  }
+  for (const doubtful of ["a, b", "[12345678901234567890]"]) assert.equal(read({ type: "array" }, doubtful), undefined);
+});

@@ -1,11 +1,12 @@
-import assert from "node:assert/strict";
 import { createMcpHandler, McpServer } from "@modelcontextprotocol/server";
+import assert from "node:assert/strict";
 import * as z from "zod";
 import { describeCard } from "../../../src/protocol/describe_card.ts";
 import { listMcpServers, mcpServerTools } from "../../../src/service/mcp.ts";
 import { eventually, installation, statuses, write } from "../../support/agentcore.ts";
 import { deadUrl, fakeOllama } from "../../support/fake_models.ts";
 import { testServer, withServers } from "../../support/mcp/peers.ts";
+import { slow } from "../../support/needs.ts";
 import { inProcess } from "../../support/service.ts";
 import { tempFolder } from "../../support/temp.ts";
 import { serve } from "../../support/web.ts";
@@ -33,7 +34,7 @@ function processLog() {
   return { ...folder, LOG: folder.join("log"), pids, alive };
 }
 
-Deno.test("a tool is high risk unless trusted, whatever it says of itself, and its cards say where it runs", async () => {
+slow()("a tool is high risk unless trusted, whatever it says of itself, and its cards say where it runs", async () => {
   using t = await inProcess({ home: withServers({ s: testServer({}, { trust: ["add"] }) }) });
   const run = await t.start([use("add", { a: 2, b: 3 }), use("echo", { message: "sum {{add}}" })]);
   assert.deepEqual(statuses(run), { add: "done", echo: "waiting" });
@@ -48,7 +49,7 @@ Deno.test("a tool is high risk unless trusted, whatever it says of itself, and i
   assert.match((await t.start([use("add", { a: 1, b: 1 })], { readOnly: true })).error, /read-only/);
 });
 
-Deno.test("a server starts only for a run that calls it, once, and is gone when the run stops", async () => {
+slow()("a server starts only for a run that calls it, once, and is gone when the run stops", async () => {
   using log = processLog();
   await using ollama = fakeOllama(() => "Hello.");
   const home = withServers({ s: testServer({ LOG: log.LOG, QUIRK: "stubborn" }, TRUSTED) });
@@ -64,7 +65,7 @@ Deno.test("a server starts only for a run that calls it, once, and is gone when 
   assert.deepEqual([log.pids().length, log.alive()], [2, []]);
 });
 
-Deno.test("a server and its children end with an agentcore that is killed", async () => {
+slow()("a server and its children end with an agentcore that is killed", async () => {
   using log = processLog();
   using site = installation({ home: withServers({ s: testServer({ LOG: log.LOG }, TRUSTED) }) });
   const { child, finished } = site.start(["run", "--plan", site.plan([use("hang")]), "--yes"]);
@@ -76,7 +77,7 @@ Deno.test("a server and its children end with an agentcore that is killed", asyn
   assert.equal((await site.json("resume", "last")).waiting_for[0].card.kind, "unknown-outcome");
 });
 
-Deno.test("a server that never answers is waited for once, fails only its own calls, and shows its stderr", async () => {
+slow()("a server that never answers is waited for once, fails only its own calls, and shows its stderr", async () => {
   using log = processLog();
   await using ollama = fakeOllama(() => "Hello.");
   // The shell has said its piece long before the deadline, however busy the machine is.
@@ -97,7 +98,7 @@ Deno.test("a server that never answers is waited for once, fails only its own ca
   assert.deepEqual(log.alive(), []);
 });
 
-Deno.test("a crash fails its call with the server's stderr, and the next call starts it again", async () => {
+slow()("a crash fails its call with the server's stderr, and the next call starts it again", async () => {
   await using ollama = fakeOllama([
     { calls: [{ name: "s__crash" }] },
     { calls: [{ name: "s__add", args: { a: 1, b: "two" } }, { name: "s__add", args: { a: 1, b: 2 } }] },
@@ -111,7 +112,7 @@ Deno.test("a crash fails its call with the server's stderr, and the next call st
   assert.equal(right.output, "3");
 });
 
-Deno.test("a call that takes too long, or is interrupted, leaves nothing running", async () => {
+slow()("a call that takes too long, or is interrupted, leaves nothing running", async () => {
   using log = processLog();
   using t = await inProcess({
     home: {
@@ -129,7 +130,7 @@ Deno.test("a call that takes too long, or is interrupted, leaves nothing running
   await eventually(() => log.alive().length === 0);
 });
 
-Deno.test("an old server that ignores, or dies of, the question of its revision is asked it only once", async () => {
+slow()("an old server that ignores, or dies of, the question of its revision is asked it only once", async () => {
   await Promise.all([["silent", 2], ["fatal", 3]].map(async ([QUIRK, starts]) => {
     using log = processLog();
     const server = testServer({ LOG: log.LOG, QUIRK }, { ...TRUSTED, start_timeout: QUIRK === "silent" ? 8 : 60 });
@@ -176,6 +177,6 @@ Deno.test("a server at a URL gets its headers, and is spoken to in the current r
   assert.equal(site.requests.length, 0, "the headers followed a redirect");
   assert.equal((await t.start([use("double", { n: 21 })])).answer, "42");
   assert.equal((await listMcpServers(t.service))[0].protocol, "2026-07-28");
-  await assert.rejects(mcpServerTools(t.service, "bare"), /HTTP status 401. Give it a token/);
+  await assert.rejects(mcpServerTools(t.service, "bare"), /needs a login. Run `agentcore mcp login bare`/);
   await assert.rejects(mcpServerTools(t.service, "down"), /Cannot reach the MCP server down: .*refused/i);
 });

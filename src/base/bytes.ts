@@ -1,0 +1,7 @@
+const UNITS = ["KB", "MB", "GB", "TB"];
+
+/** Such as "4.2 MB". */
+export function formatBytes(bytes: number): string {
+  const power = Math.min(Math.floor(Math.log10(bytes) / 3), UNITS.length);
+  return power < 1 ? `${bytes} bytes` : `${(bytes / 1000 ** power).toFixed(1)} ${UNITS[power - 1]}`;
+}

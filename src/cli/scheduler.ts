@@ -1,0 +1,18 @@
+import { runningDaemon } from "../daemon/instance.ts";
+import { tickedRecently } from "../service/jobs.ts";
+import type { Service } from "../service/service.ts";
+import { toned } from "./output.ts";
+import type { Terminal } from "./terminal.ts";
+
+/** Whether something starts the jobs that are due: a daemon, or cron with `schedule tick`. */
+export function hasScheduler(service: Service): boolean {
+  return runningDaemon(service.settings.home) !== undefined || tickedRecently(service);
+}
+
+export function warnIfNoScheduler({ err }: Terminal, service: Service): void {
+  if (hasScheduler(service)) return;
+  err.lines([
+    toned("warning", "Nothing is there to run jobs: no daemon is running, and there has been no tick for an hour."),
+    "Start one with `agentcore daemon install`, or have cron run `agentcore schedule tick` every minute.",
+  ]);
+}
