@@ -31,3 +31,11 @@ export async function previews(run: Run): Promise<string[]> {
   for (const path of attached) shown.push(`The user attached ${path}:\n${markUntrusted(await peek(path) ?? "")}`);
   return shown;
 }
+
+/** For a message that shows these files in another way. */
+export async function withoutPreviews(run: Run, message: string, paths: string[]): Promise<string> {
+  const replaced = (await previews(run)).filter((it) =>
+    paths.some((path) => path && it.split("\n")[0]?.endsWith(`${path}:`))
+  );
+  return replaced.reduce((rest, preview) => rest.replace(`\n\n${preview}`, ""), message);
+}

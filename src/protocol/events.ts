@@ -198,6 +198,12 @@ export const RunEvent = z.discriminatedUnion("type", [
   }),
   event("prompt.filled", { node: node.optional(), text: z.string(), reading: AuditReading.optional() }),
   /** What a small model is told of the folder before it writes a program. */
+  /** How a small model is to answer a question. `text` is its first message, with the files whole. */
+  event("files.read", {
+    node,
+    how: z.enum(["answer", "readOnlyTools", "tools", "program"]),
+    text: z.string().optional(),
+  }),
   event("folder.inspected", { node, inspection: Inspection }),
   event("model.sized", { node, ...ModelSize.shape }),
   /** The summary takes the place of all but the last `keptTurns` turns of the model. */
@@ -211,6 +217,10 @@ export const RunEvent = z.discriminatedUnion("type", [
     output: z.string(),
     error: z.string().optional(),
     files: z.array(FileChange),
+    /** Those of `files` that it wrote again as they were. */
+    rewritten: z.array(z.string()).optional(),
+    /** Those that it left with nothing in them. */
+    empty: z.array(z.string()).optional(),
     /** Equal for programs that left the same files behind. */
     digest: z.string(),
     /** What it spoiled in a file that it edited. */

@@ -26,10 +26,8 @@ export function knowledgeOf(run: Run, call: Call, path: string): FileKnowledge {
     // The model wrote this call before it was shown what the other calls of its turn read.
     return other.turn >= firstKept && (other.turn < own.turn || !saw.lines);
   });
-  const opening = run.steps.entries.flatMap((entry) => {
-    if (!("node" in entry) || entry.node !== call.node) return [];
-    return entry.type === "prompt.filled" ? entry.text : entry.type === "folder.inspected" ? entry.inspection.text : [];
-  }).map((text) => `\n${text}\n\n`).join("");
+  const opening = run.steps.entries
+    .map((entry) => entry.type === "prompt.filled" && entry.node === call.node ? `\n${entry.text}\n\n` : "").join("");
   return { encoding, opening, sights: sights.map(({ saw }) => saw) };
 }
 

@@ -1,7 +1,7 @@
 /** One turn of a conversation, asked as often as the aids say: tool voting for a call, self-consistency for an answer. */
 import { canonical, finalNumber } from "../base/text.ts";
 import type { Aids } from "../protocol/aids.ts";
-import type { Message, Reply } from "../protocol/conversation.ts";
+import type { Reply } from "../protocol/conversation.ts";
 import type { ModelResult } from "../protocol/events.ts";
 import { keys, type ModelKey } from "../protocol/keys.ts";
 import { askModel, type Question } from "../run/ask_model.ts";
@@ -33,12 +33,15 @@ export async function askAndVote(
 }
 
 /** Asks the question again and again, each time as a step of its own, within the node's time. */
-export function sampler(run: Run, question: Question): (turn: number, added?: Message[]) => Promise<ModelResult> {
+export function sampler(
+  run: Run,
+  question: Question,
+): (turn: number, changed?: Partial<Question>) => Promise<ModelResult> {
   let { spentMs = 0 } = question;
-  return async (turn, added = []) => {
+  return async (turn, changed) => {
     const again = turn > 1 &&
       { key: keys.sample(question.key, turn), sample: parseInt(run.fingerprint([question.key, turn]), 36) >>> 1 };
-    const result = await askModel(run, { ...question, messages: [...question.messages, ...added], spentMs, ...again });
+    const result = await askModel(run, { ...question, ...changed, spentMs, ...again });
     spentMs += result.ms;
     return result;
   };

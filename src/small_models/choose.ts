@@ -65,7 +65,7 @@ async function methodOfTiny(run: Run, assignment: Assignment, strictJson: boolea
 export async function mayFallBack(run: Run, assignment: Assignment, failure: AttemptResult): Promise<boolean> {
   const { steps, view: { limits } } = run;
   const { node, attempt, role } = assignment;
-  if (steps.peek(keys.inspection(node.id, attempt))) return true;
+  if (steps.peek(keys.taskKind(node.id, attempt))) return true;
   if (steps.replaying || !failure.failedAt || steps.resumedAfter(failure.failedAt, "failed")) return false;
   // Another method gets round neither the user's limits and refusals, nor a server's failure.
   const isLimited = (limits.steps ?? limits.modelCalls ?? limits.toolCalls) !== undefined;

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { decode } from "../base/decode.ts";
 import { parseJson } from "../base/json.ts";
 import type { FileChange } from "../protocol/events.ts";
+import { hasMask } from "../secrets/redact.ts";
 import { inspect } from "../workspace/paths.ts";
 
 const MAX_BYTES = 2 ** 20;
@@ -23,6 +24,7 @@ export function damageIn(
 
 function damageOf(path: string, old: string, now: string, task: string): string | undefined {
   if (path.endsWith(".json") && parseJson(old) !== undefined && parseJson(now) === undefined) return "broke the JSON";
+  if (hasMask(now) && !hasMask(old)) return "put a placeholder where a secret was";
   const [oldLines, newLines] = [linesOf(old), linesOf(now)];
   if (SOURCE_FILE.test(path)) {
     const asserts = (lines: string[]): number =>

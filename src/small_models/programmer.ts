@@ -1,5 +1,6 @@
 /**
- * A small model cannot drive a loop of tools, but it can write a few lines of Python. So it writes them several times.
+ * A small model cannot drive a loop of tools, but it can write a query, a few lines of Python or a short file anew.
+ * So it does that several times.
  * Each version is tried on a copy of the workspace, and one that fails goes back with its error. Only the version that
  * makes a failing command work, or else wins the vote, touches the real files.
  */
@@ -17,27 +18,24 @@ import { runCode } from "../tools/code/run_code.ts";
 import { recordVote, sampler } from "./ask_and_vote.ts";
 import { foundNothing, judgeTrial } from "./ballots.ts";
 import { refusalForColumns } from "./columns.ts";
-import { programOf, type Solution, solutionIn } from "./programs.ts";
-import PROMPT from "./prompts/program.txt" with { type: "text" };
-import EXAMPLES from "./prompts/program_examples.txt" with { type: "text" };
+import { type Form, formsFor, type Solution } from "./forms.ts";
+import { programOf } from "./programs.ts";
+import type { TaskKind } from "./task_kind.ts";
 import { type Trial, tryProgram } from "./trial.ts";
 import { type Ballot, type Tally, vote, type VoteRule } from "./vote.ts";
 
 /** A fault that comes this often lies in the task, such as a file that is not there. */
 const SAME_FAULT = 4;
-/** After this many corrections in a row, a model does better to start afresh. */
+/** After this many corrections in a row, or one that mended nothing, a model does better to start afresh. */
 const CORRECTIONS = 2;
-/** A longer reply from such a model is a loop of words, unless it rewrites a source file. */
-const PROGRAM_TOKENS = 400;
-const SOURCE_TOKENS = 1500;
+/** After this many faults with no working solution, the next form is tried. */
+const FAULTS_IN_FORM = 3;
+/** Shown a program that is built on a library, a model writes it again with that library. */
+const NO_MODULE = /^ModuleNotFoundError/;
 const REFUSAL = /^Cannot: (.*)/;
-
-/** The error of an attempt whose model says that the task needs no program. */
-export const NEEDS_WORDS = "The task needs no program.";
 
 type Candidate =
   | { kind: "solution"; solution: Solution; trial: Trial; proven?: boolean }
-  | { kind: "words" }
   | { kind: "refusal"; reason: string }
   | { kind: "fault"; fault: string; failed?: ModelResult };
 
@@ -45,24 +43,24 @@ export class Programmer implements Attempt {
   untrusted = false;
   acted = false;
   readonly #steering: Steering;
-  readonly #messages: Message[];
+  readonly #added: Message[] = [];
   #turn = 0;
 
   constructor(
     private readonly run: Run,
     private readonly assignment: Assignment,
+    private readonly kind: TaskKind,
     private readonly inspection: Inspection,
     private readonly rule: VoteRule = { lead: 1, maxSamples: 1, maxCalls: 1 },
   ) {
     this.#steering = new Steering(run.steps, assignment.node.id);
-    this.#messages = [userMessage(run, inspection.text)];
   }
 
   async work(): Promise<AttemptResult> {
     const { run, assignment, inspection } = this;
     const key = keys.turn(assignment.node.id, assignment.attempt, ++this.#turn);
     const added = await this.#steering.before(key);
-    if (added) this.#messages.push(userMessage(run, added));
+    if (added) this.#added.push(userMessage(run, added));
 
     const counted = await this.#vote(key);
     await recordVote(run, key, assignment.node.id, counted);
@@ -73,36 +71,37 @@ export class Programmer implements Attempt {
     const { leader, votes, lead, candidates } = counted;
     const needed = leader?.kind === "solution" && foundNothing(leader.trial) ? votes : 1;
     const winner = votes >= Math.min(this.rule.lead, 2) && lead >= needed ? leader : undefined;
-    if (winner?.kind === "words") return failure(NEEDS_WORDS);
     if (winner?.kind === "refusal") return failure(`Nothing was changed. ${winner.reason}`);
     if (winner?.kind !== "solution") return { failedAt: key, output: "", ...whyNot(counted) };
 
-    const { solution } = winner;
-    const program = { key, code: solution.code, faults: faultsOf(candidates) };
-    const refusal = !solution.rewrites && await refusalForColumns(run, assignment, inspection, program);
+    const { solution, trial } = winner;
+    const program = { key, solution, trial, faults: faultsOf(candidates) };
+    const refusal = solution.form !== "rewrite" && await refusalForColumns(run, assignment, inspection, program);
     return refusal ? failure(`Nothing was changed. ${refusal}`) : await this.#use(keys.call(key, 1), solution);
   }
 
   #vote(key: StepKey<"model.finished">): Promise<Tally<Candidate>> {
     const { run, rule, inspection, assignment: { node: { id: node, profile }, role } } = this;
-    const ask = sampler(run, {
-      ...{ key, role, profile, node, stage: "execute" },
-      // These two never change, so a server reads them once for all tasks.
-      system: PROMPT,
-      examples: asTurns(EXAMPLES),
-      messages: this.#messages,
-      maxTokens: Object.keys(inspection.sources).length > 0 ? SOURCE_TOKENS : PROGRAM_TOKENS,
-    });
+    const ask = sampler(run, { key, role, profile, node, stage: "execute", system: "", messages: [] });
+    const forms = formsFor(inspection);
     const cast: Candidate[] = [];
     let corrections: Message[] = [];
     return vote(
       { ...rule, maxCalls: Math.min(rule.maxCalls, run.view.limits.modelCalls ?? Infinity) },
       async (turn) => {
-        const result = await ask(turn, corrections);
-        const ballot = await this.#ballot(keys.trial(key, turn), result);
+        if (forms[1] && cast.length === FAULTS_IN_FORM && cast.every(({ kind }) => kind === "fault")) {
+          forms.shift();
+          corrections = [];
+        }
+        const form = forms[0] as Form;
+        const messages = [userMessage(run, form.opening), ...this.#added, ...corrections];
+        const result = await ask(turn, { ...form.prompt, messages, maxTokens: form.maxTokens });
+        const ballot = await this.#ballot(keys.trial(key, turn), form, result);
         const { candidate } = ballot;
+        const isWorthCorrecting = candidate.kind === "fault" && corrections.length < 2 * CORRECTIONS &&
+          !faultsOf(cast.slice(-1)).includes(candidate.fault) && !NO_MODULE.test(candidate.fault);
         cast.push(candidate);
-        corrections = candidate.kind === "fault" && corrections.length < 2 * CORRECTIONS
+        corrections = isWorthCorrecting
           ? [
             ...corrections,
             { role: "assistant", text: result.reply?.text || "(nothing)", calls: [] },
@@ -115,22 +114,16 @@ export class Programmer implements Attempt {
     );
   }
 
-  async #ballot(key: StepKey<"trial.finished">, result: ModelResult): Promise<Ballot<Candidate>> {
+  async #ballot(key: StepKey<"trial.finished">, form: Form, result: ModelResult): Promise<Ballot<Candidate>> {
     const { run, inspection, assignment: { node } } = this;
     const { reply } = result;
     if (!reply) return { candidate: { kind: "fault", fault: result.error ?? "", failed: result }, last: true };
-    const solution = solutionIn(reply.text, inspection);
-    if (!solution) {
-      // Prose about a table is a sum done in the head, and prose about a failing command fixes nothing.
-      const mayTalk = inspection.columns.length + inspection.failing.length === 0 && !reply.text.includes("```");
-      return mayTalk || /^\W*WORDS\W*$/.test(reply.text)
-        ? { candidate: { kind: "words" }, choice: "\0words" }
-        : { candidate: { kind: "fault", fault: "It wrote no whole program in a ```python block." } };
-    }
+    const solution = form.read(reply.text);
+    if (typeof solution === "string") return { candidate: { kind: "fault", fault: solution } };
     const trial = await tryProgram(run, key, node.id, solution.program, inspection.failing.map(programOf));
     const reason = REFUSAL.exec(trial.error ?? "")?.[1];
     if (reason !== undefined) return { candidate: { kind: "refusal", reason }, choice: "\0refusal" };
-    const judged = judgeTrial(node, inspection, solution, trial);
+    const judged = judgeTrial(node, this.kind, inspection, solution, trial);
     if ("fault" in judged) return { candidate: { kind: "fault", ...judged } };
     const { choice, proven } = judged;
     return { candidate: { kind: "solution", solution, trial, proven }, choice, last: proven };
@@ -154,13 +147,6 @@ export class Programmer implements Attempt {
     if (result.outcome !== "done") return { failedAt: key, output: printed, error: describeError(run, result) };
     return { output: printed.trim() ? printed : "Done." };
   }
-}
-
-/** Such a model follows earlier turns far better than a description. */
-function asTurns(examples: string): Message[] {
-  return examples.trim().split("\n---\n").map((text, index) =>
-    index % 2 === 0 ? { role: "user", text } : { role: "assistant", text, calls: [] }
-  );
 }
 
 function faultsOf(candidates: Candidate[]): string[] {

@@ -12,6 +12,10 @@ const LEFT_OUT = new Set([".git", "__pycache__"]);
 
 export interface Changes {
   files: FileChange[];
+  /** Those of `files` that were written again as they were. */
+  rewritten: string[];
+  /** Those that it left with nothing in them. */
+  empty: string[];
   /** Equal where the same files were left with the same content. */
   digest: string;
 }
@@ -48,7 +52,15 @@ export function copyWorkspace(root: string, home: string, copy: string): () => C
         path,
         change: !before.has(path) ? "added" : after.has(path) ? "modified" : "deleted",
       }));
-    return { files, digest: hash(JSON.stringify(files.map(({ path }) => [path, after.get(path)?.loose]))) };
+    const paths = files.map(({ path }) => path);
+    const rewritten = paths.filter((path) => before.get(path)?.content === after.get(path)?.content);
+    const empty = paths.filter((path) => after.get(path)?.isEmpty);
+    return {
+      files,
+      rewritten,
+      empty,
+      digest: hash(JSON.stringify(files.map(({ path }) => [path, after.get(path)?.loose]))),
+    };
   };
 }
 
@@ -75,15 +87,21 @@ function list(root: string, home?: string): Map<string, Deno.FileInfo> {
 }
 
 /** `exact` also differs for a file that was written again as it was. A folder's path ends in a slash. */
-function contentsOf(root: string): Map<string, { exact: string; loose: string }> {
+function contentsOf(root: string): Map<string, { exact: string; content: string; loose: string; isEmpty?: boolean }> {
   return new Map([...list(root)].map(([path, { isDirectory, isFile, isSymlink, mode, mtime }]) => {
-    if (isDirectory) return [`${path}/`, { exact: "folder", loose: "folder" }];
+    if (isDirectory) return [`${path}/`, { exact: "folder", content: "folder", loose: "folder" }];
     const full = join(root, path);
     // Latin-1 keeps every byte apart, whatever the file is.
     const text = explaining(() =>
       isFile ? new TextDecoder("latin1").decode(Deno.readFileSync(full)) : isSymlink ? Deno.readLinkSync(full) : ""
     );
-    return [path, { exact: hash(`${mode} ${mtime?.getTime()} ${text}`), loose: hash(`${mode} ${canonical(text)}`) }];
+    const content = hash(`${mode} ${text}`);
+    return [path, {
+      exact: `${mtime?.getTime()} ${content}`,
+      content,
+      loose: hash(`${mode} ${canonical(text)}`),
+      isEmpty: !text.trim(),
+    }];
   }));
 }
 

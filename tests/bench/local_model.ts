@@ -1,10 +1,13 @@
 /**
- * Runs eval files through the built agentcore and through pi with one Ollama model, and prints the table of docs/evals.md.
+ * Runs eval files through the built agentcore and through pi with one local model, and prints the table of docs/evals.md.
  * Both are judged by the same code. pi has no sandbox, so use a machine that you can spare.
  *
- *   deno run -A tests/bench/local_model.ts MODEL FILE...
+ *   deno run -A tests/bench/local_model.ts [--only agentcore|pi] URL MODEL FILE...
+ *
+ * URL is that of an OpenAI-compatible server, such as http://127.0.0.1:11434/v1.
  */
 import { dirname, join, parse, resolve } from "node:path";
+import { parseArgs } from "node:util";
 import { copyFolder, folderOf, strayChange } from "../../src/evals/folder.ts";
 import { judge } from "../../src/evals/judge.ts";
 import { parseTasks } from "../../src/evals/tasks.ts";
@@ -13,17 +16,20 @@ import { inProcess } from "../support/service.ts";
 import { tempFolder } from "../support/temp.ts";
 import { installPeers, NODE_FOLDER, PEERS_FOLDER } from "./speed/peers.ts";
 
-const TASK_MS = 30 * 60_000;
+const TASK_MS = 5 * 60_000;
+/** A longer reply from a small model is a loop of words. agentcore sets limits of its own. */
+const PI_REPLY_TOKENS = 500;
 
-const [model, ...files] = Deno.args;
-if (files.length === 0) throw new Error("Name an Ollama model, and then the eval files");
-const host = Deno.env.get("OLLAMA_HOST") ?? "127.0.0.1:11434";
-const url = host.includes("://") ? host : `http://${host}`;
+const { values: { only }, positionals: [url, model, ...files] } = parseArgs({
+  options: { only: { type: "string" } },
+  allowPositionals: true,
+});
+if (files.length === 0) throw new Error("Name the server's URL, a model, and then the eval files");
 await installPeers();
-using site = await inProcess({ env: { OLLAMA_HOST: url, AGENTCORE_NODE_TIMEOUT: String(TASK_MS / 1000) } });
+using site = await inProcess({ env: { OPENAI_BASE_URL: url, AGENTCORE_NODE_TIMEOUT: String(TASK_MS / 1000) } });
 
 async function agentcore(file) {
-  const { code, err, results } = await site.json("eval", file, "--model", `ollama/${model}`);
+  const { code, err, results } = await site.json("eval", file, "--model", `openai/${model}`);
   if (code !== 0) throw new Error(err);
   return results;
 }
@@ -35,7 +41,8 @@ async function pi(file) {
 }
 
 async function askPi(file, task) {
-  const provider = { baseUrl: `${url}/v1`, api: "openai-completions", apiKey: "none", models: [{ id: model }] };
+  const models = [{ id: model, maxTokens: PI_REPLY_TOKENS }];
+  const provider = { baseUrl: url, api: "openai-completions", apiKey: "none", models };
   using home = tempFolder({ ".pi/agent/models.json": JSON.stringify({ providers: { local: provider } }) });
   using folder = tempFolder();
   const [start, workspace] = [folder.join("start"), folder.join("work")];
@@ -61,15 +68,16 @@ async function askPi(file, task) {
   const status = success ? "done" : "failed";
   const run = { status, stop: success ? { answer } : { error }, files: changes().files, workspace, request: {} };
   const reason = await judge(site.service, task, run, AbortSignal.timeout(TASK_MS)) ?? strayChange(task, given, run);
-  return { passed: reason === undefined, status, seconds };
+  return { id: task.id, passed: reason === undefined, reason, status, answer, seconds };
 }
 
 const tasksOf = (file) => parseTasks(Deno.readTextFileSync(file), file);
 
 console.log("| Tasks | Agent | Right | Wrong among those delivered | Minutes |\n| --- | --- | --- | --- | --- |");
 for (const file of files.map((file) => resolve(file))) {
-  for (const agent of [agentcore, pi]) {
+  for (const agent of [agentcore, pi].filter(({ name }) => name === (only ?? name))) {
     const results = await agent(file);
+    for (const { id, status, reason, answer } of results) console.error(JSON.stringify({ id, status, reason, answer }));
     const delivered = results.filter(({ status }) => status === "done");
     const cells = [
       parse(file).name,

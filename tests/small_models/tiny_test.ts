@@ -171,9 +171,9 @@ slow(testWithShell)(
 );
 
 testWithShell(
-  "a tiny model gets no tools for a question, a vote for a number, and a schema for other work",
+  "a tiny model gets no tools for a question, a vote for a number, and the text for a summary",
   async () => {
-    await using ollama = tiny(["So 5.", "So 4.", "So 4.", "Paris", "WORDS", "WORDS", '{"answer": "A list."}']);
+    await using ollama = tiny(Object.assign(["So 5.", "So 4.", "So 4.", "Paris", "A list."], { kind: "talk" }));
     using site = await inProcess({ servers: [ollama] });
     const sum = await site.start("I had 6 pears, then I gave 2 away online. How many are left?");
     assert.deepEqual([sum.answer, sum.audit.verdict, ollama.requests[0].schema], ["So 4.", "skipped", undefined]);

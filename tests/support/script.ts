@@ -18,6 +18,8 @@
 
 /** A task is classified whenever there are two models. A script is asked, and sees the request, only if it has `classifies`. */
 const ROUTINE = { text: '{"mode": "direct", "hard": false}', usage: { input: 0, output: 0 } };
+/** So is a small model's, by its kind. The answer is the script's `kind`, or else the kind that gets any program. */
+const kindOf = ({ kind = "files" }) => ({ text: JSON.stringify({ kind }), usage: ROUTINE.usage });
 
 /** Thrown by a fake to answer with an error in its service's format. */
 export class Rejection extends Error {
@@ -66,6 +68,7 @@ export function serveScript(script, { handle, errorBody }) {
 
   async function nextTurn(request) {
     if (!script.classifies && request.system?.startsWith("Classify")) return ROUTINE;
+    if (request.system?.startsWith("Say what the user's task")) return kindOf(script);
     const position = requests.push(request) - 1;
     try {
       const turn = Array.isArray(script) ? script[position] : await Promise.race([script(request), closed]);

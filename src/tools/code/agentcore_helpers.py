@@ -4,17 +4,19 @@ import codecs
 import csv
 import hashlib
 import io
+import json
 import os
 import re
 import shutil
 import sys
 from typing import Any, Iterable, NoReturn
 
-from agentcore_tables import Number, Row, Table, column_sum, parse_table
+from agentcore_query import Column, as_saved, columns_of, select, sql_name
+from agentcore_tables import Number, Row, Rows, Table, column_sum, number_in, parse_table
 
 __all__ = [
-    "cannot", "list_files", "move", "read_csv", "read_lines", "read_text", "replace_in", "use_documents", "write_csv",
-    "write_lines", "write_text",
+    "cannot", "list_files", "move", "number_in", "read_csv", "read_json", "read_lines", "read_text", "replace_in", "run_query",
+    "use_documents", "write_csv", "write_json", "write_lines", "write_text",
 ]  # fmt: skip
 
 NOT_WRITABLE = re.compile(r"\.(xlsx?|ods|docx?|pdf)$", re.IGNORECASE)
@@ -70,13 +72,21 @@ def write_lines(path: str, lines: Iterable[object]) -> None:
     write_text(path, "".join(_as_text(line).rstrip("\n") + "\n" for line in items))
 
 
+def read_json(path: str) -> Any:
+    return json.loads(read_text(path))
+
+
+def write_json(path: str, value: object) -> None:
+    write_text(path, json.dumps(value, ensure_ascii=False, indent=2) + "\n")
+
+
 def read_csv(path: str, header: object = None, sheet: str | None = None) -> list[Row]:
     """Reads a workbook too. `header` is there because models pass it. A table always has one."""
     sheets = sheets_of(path)
     if sheet is not None and sheet not in sheets:
         raise LookupError(f"{path} has no sheet {sheet!r}, only {', '.join(sheets)}")
     table = parse_table(sheets[sheet] if sheet is not None else next(iter(sheets.values())), path)
-    return [Row(zip(table.header, row)) for row in table.rows]
+    return Rows(Row(zip(table.header, row)) for row in table.rows)
 
 
 def sheets_of(path: str) -> dict[str, str]:
@@ -110,6 +120,36 @@ def write_csv(path: str, rows: Iterable[Any], header: object = None) -> None:
     text = io.StringIO()
     csv.writer(text, delimiter=old.delimiter, lineterminator="\n").writerows([*old.above, names, *written, *old.below])
     write_text(path, text.getvalue())
+
+
+def run_query(sql: str, paths: list[str], save_as: str | None = None) -> None:
+    """Prints what a SELECT finds in the files' tables, or saves it as CSV."""
+    tables = {name: columns for name, _, columns in tables_in(paths)}
+    header, rows = select(sql, tables)
+    if all(value is None for row in rows for value in row):
+        cannot(f"No row fits {sql}")
+    if save_as:
+        known = [column for columns in tables.values() for column in columns]
+        write_csv(save_as, zip(*(as_saved(name, list(values), known) for name, values in zip(header, zip(*rows)))), header)
+    elif len(rows) == len(header) == 1:
+        print(_as_text(rows[0][0]))
+    else:
+        csv.writer(sys.stdout, lineterminator="\n").writerows([header, *([_as_text(it) for it in row] for row in rows)])
+
+
+def tables_in(paths: list[str]) -> list[tuple[str, str, list[Column]]]:
+    """The name in SQL, the path and the columns of each sheet that has rows."""
+    tables: list[tuple[str, str, list[Column]]] = []
+    for path in paths:
+        sheets = sheets_of(path)
+        for sheet in sheets:
+            stem = os.path.splitext(os.path.basename(path))[0]
+            name = sql_name(sheet if len(sheets) > 1 else stem)
+            if any(name.lower() == other.lower() for other, _, _ in tables):
+                name = f"{name}_{len(tables) + 1}"
+            if columns := columns_of(read_csv(path, sheet=sheet)):
+                tables.append((name, path, columns))
+    return tables
 
 
 def list_files(folder: str = ".", subfolders: bool = False) -> list[str]:

@@ -81,6 +81,12 @@ class Row(dict[str, Any]):
         return self[name]
 
 
+class Rows(list[Row]):
+    def __getitem__(self, at: Any) -> Any:
+        """Models ask for a column as pandas would give it."""
+        return [row[at] for row in self] if isinstance(at, str) else super().__getitem__(at)
+
+
 @dataclass
 class Table:
     delimiter: str = ","
@@ -203,6 +209,17 @@ def _typed(name: str, cells: list[str], mark: str | None) -> list[Any]:
 def _readings(cell: str, mark: str | None) -> set[float]:
     value = _value(cell, mark) if mark else None
     return {value} if value is not None else {it for either in ".," if (it := _value(cell, either)) is not None}
+
+
+def number_in(text: object) -> float:
+    """The one number in a text, such as "took=120ms" or "4,50 €"."""
+    if isinstance(text, (int, float)):
+        return float(text)
+    found = re.findall(r"(?:(?<!\w)-)?\d+(?:[.,]\d+)*", str(text))
+    values = _readings(found[0], ".") if len(found) == 1 else set()
+    if len(values) != 1:
+        raise ValueError(f"{text!r} does not hold exactly one number")
+    return values.pop()
 
 
 def column_sum(rows: list[list[Any]], column: int) -> float:

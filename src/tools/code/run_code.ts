@@ -1,5 +1,6 @@
 import { ToolError } from "../../base/errors.ts";
 import HELPERS from "./agentcore_helpers.py" with { type: "text" };
+import QUERY from "./agentcore_query.py" with { type: "text" };
 import TABLES from "./agentcore_tables.py" with { type: "text" };
 import { runProgram, timeoutSeconds } from "../command.ts";
 import { lintCode, LintedProgram } from "./lint.ts";
@@ -19,7 +20,12 @@ export const runCode = defineTool({
   async run({ timeout, ...program }, context): Promise<void> {
     // Among the arguments, the helpers would bury the program on its card.
     if (program.language === "python" && program.code.includes("agentcore_helpers")) {
-      program.files = { "agentcore_helpers.py": HELPERS, "agentcore_tables.py": TABLES, ...program.files };
+      program.files = {
+        "agentcore_helpers.py": HELPERS,
+        "agentcore_query.py": QUERY,
+        "agentcore_tables.py": TABLES,
+        ...program.files,
+      };
     }
     await runProgram(program, timeout, context);
   },
