@@ -4,14 +4,16 @@ const SCANNED_CHARS = 20_000;
 const EXTENSIONS =
   "csv|tsv|txt|md|json|jsonl|ya?ml|toml|xml|html?|css|[jt]sx?|py|sh|sql|log|ini|cfg|conf|pdf|png|jpe?g|" +
   "svg|gif|xlsx?|docx?|pptx|zip|gz|tar|eml|ics|go|rs|java|c|h|cpp|rb|db|out|dat|bin";
-const NAME = String.raw`(?<![\w./@:~-])(/?[\w.-][\w./-]{0,200}\.(?:${EXTENSIONS}))(?![\w/-]|\.\w)`;
+/** Not the scripts that are written without spaces, in which nothing shows where a name begins. */
+const LETTER = String.raw`\w\p{sc=Latin}\p{sc=Cyrillic}\p{sc=Greek}\p{M}`;
+const NAME = String.raw`(?<![${LETTER}./@:~-])(/?[${LETTER}.-][${LETTER}./-]{0,200}\.(?:${EXTENSIONS}))(?![\w/-]|\.\w)`;
 const FILE = `[\`'"*]{0,3}${NAME}[\`'"*]{0,3}`;
 const A_FILE = String.raw`(?:(?:a|an|the|new|file|called|named|output|csv|text)\s+){0,5}`;
 /** A few words, none of which is a file or begins another clause. */
 const SOMETHING = String.raw`(?:(?!(?:and|but|from|of|for|that|which|about|using|based)\b)[\w'-]+\s+){0,5}?`;
 
 function writing(verbs: string, prepositions: string): RegExp {
-  return new RegExp(String.raw`\b(?:${verbs})\s+(?:${SOMETHING}(?:${prepositions})\s+)?${A_FILE}${FILE}`, "gi");
+  return new RegExp(String.raw`\b(?:${verbs})\s+(?:${SOMETHING}(?:${prepositions})\s+)?${A_FILE}${FILE}`, "giu");
 }
 
 const ASKED = writing("write|save|create|generate|produce|export", "to|into|as");
@@ -31,7 +33,7 @@ function plainSentences(text: string): string[] {
 }
 
 export function fileNamesIn(text: string): string[] {
-  return namesIn([text.slice(0, SCANNED_CHARS)], [new RegExp(NAME, "gi")]);
+  return namesIn([text.slice(0, SCANNED_CHARS)], [new RegExp(NAME, "giu")]);
 }
 
 /** "Total the sales and write totals.csv" asks for totals.csv. */

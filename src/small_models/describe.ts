@@ -40,7 +40,7 @@ export async function describe(
   return output.split("\n").flatMap((line) => Description.safeParse(parseJson(line)).data ?? []);
 }
 
-/** SQL can answer a question about tables, or make one new CSV file from tables that the task names. */
+/** SQL can answer a question about tables, or make one new table or list from tables that the task names. */
 export async function queryFor(
   run: Run,
   assignment: Assignment,
@@ -53,7 +53,7 @@ export async function queryFor(
   const tables = likely.filter((path) => TABLE.test(path) && path !== saveAs).slice(0, DESCRIBED_FILES);
   const fits = saveAs === undefined
     ? asksForAnswer(kind)
-    : !another && /\.[ct]sv$/i.test(saveAs) && named.length > 0 && (kind === "write" || wanted.length > 0);
+    : !another && /\.(csv|tsv|txt)$/i.test(saveAs) && named.length > 0 && (kind === "write" || wanted.length > 0);
   // A query over some of the tables that are meant would look as sure as any.
   const hasAll = tables.length > 0 && likeliest.length <= DESCRIBED_FILES;
   if (!fits || !hasAll || !likeliest.every((path) => TABLE.test(path))) return undefined;

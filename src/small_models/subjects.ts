@@ -42,7 +42,12 @@ export async function subjectsOf(run: Run, task: string): Promise<Subjects> {
     [...new Set(wordsIn(path))].filter((word) => word.length > 2 && asked.has(word)).length;
   const likely = named.length > 0 ? named : all.toSorted((a, b) => shared(b) - shared(a));
   const likeliest = likely.filter((path) => named.length > 0 || shared(path) === shared(likely[0] ?? ""));
-  const absent = mentioned.filter((name) => !named.some((path) => path === name || path.endsWith(`/${name}`)));
+  // Of a name with spaces, only the last word is found in the task.
+  const isFound = (name: string): boolean =>
+    named.some((path) =>
+      path === name || path.endsWith(`/${name}`) || path.endsWith(name) && task.includes(basename(path))
+    );
+  const absent = mentioned.filter((name) => !isFound(name));
   return { all, attached, named, likely, likeliest, absent };
 }
 

@@ -6,6 +6,7 @@
  *
  * URL is that of an OpenAI-compatible server, such as http://127.0.0.1:11434/v1.
  */
+import { rmSync } from "node:fs";
 import { dirname, join, parse, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { copyFolder, folderOf, strayChange } from "../../src/evals/folder.ts";
@@ -44,8 +45,9 @@ async function askPi(file, task) {
   const models = [{ id: model, maxTokens: PI_REPLY_TOKENS }];
   const provider = { baseUrl: url, api: "openai-completions", apiKey: "none", models };
   using home = tempFolder({ ".pi/agent/models.json": JSON.stringify({ providers: { local: provider } }) });
-  using folder = tempFolder();
-  const [start, workspace] = [folder.join("start"), folder.join("work")];
+  // pi's prompt names the folder. With the same one each time, the server need not read that prompt again.
+  const [start, workspace] = [site.user.join("start"), site.user.join("work")];
+  for (const folder of [start, workspace]) rmSync(folder, { recursive: true, force: true });
   Deno.mkdirSync(start);
   const given = task.folder ? copyFolder(folderOf(file, task.folder), start) : [];
   for (const [name, text] of Object.entries(task.files)) {

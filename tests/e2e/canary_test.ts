@@ -43,7 +43,7 @@ slow(testWithShell)(
   async () => {
     const work = [...WORK];
     const plan = JSON.stringify({ nodes: [{ id: "a", prompt: "Look" }] });
-    const classify = '{"mode": "direct", "hard": false}';
+    const classify = '{"kind": "chore"}';
     await using claude = fakeAnthropic(byPurpose({ work, plan, classify, audit: PASS }));
     await using telegram = fakeTelegram();
     const config = 'users: [{ id: me, role: owner, platforms: { telegram: "11" } }]\nmax_tool_calls: 200';

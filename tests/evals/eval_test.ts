@@ -96,7 +96,7 @@ Deno.test("the interval is Wilson's, and the comparison is McNemar's exact test"
 
 slow(testWithShell)("each chore is failed by a false claim, and passed by its solution", async () => {
   const sets = ["chores", "chores-everyday", "chores-held-out"].map((name) => parseTasks(read(`${name}.jsonl`), name));
-  assert.deepEqual(sets.map(({ length }) => length), [40, 10, 10]);
+  assert.deepEqual(sets.map(({ length }) => length), [50, 10, 10]);
   const chores = sets.flat();
   const solutions = JSON.parse(read("solutions.json"));
   using site = await inProcess();

@@ -43,7 +43,7 @@ slow()("without --install-links, an install from a git URL stops and says so", a
 async function assertDoesMainJob(prefix) {
   const code = /code: \|\n([^]*?)\n {4}checks/.exec(read("docs/examples/totals.yaml"))[1];
   await using ollama = fakeOllama(byPurpose({
-    classify: '{"mode": "direct", "difficulty": "easy"}',
+    classify: '{"kind": "chore"}',
     work: [
       call("run_code", { language: "typescript", code }),
       call("shell", {

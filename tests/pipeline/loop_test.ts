@@ -147,7 +147,7 @@ Deno.test("a failed local attempt moves up, visibly, unless the run is local-onl
 Deno.test("--local-only binds every stage, whatever the settings name", async () => {
   const plan = JSON.stringify({ nodes: [{ id: "a", prompt: "Say hello", tools: [] }] });
   await using ollama = fakeOllama(
-    byPurpose({ classify: '{"mode": "deep", "hard": true}', plan, work: "hello", audit: PASS }),
+    byPurpose({ classify: '{"kind": "project"}', plan, work: "hello", audit: PASS }),
   );
   await using claude = fakeAnthropic([]);
   const config = "models: { worker: anthropic/claude-sonnet-5-6, auditor: anthropic/claude-opus-5-6 }";

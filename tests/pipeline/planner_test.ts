@@ -24,7 +24,7 @@ Deno.test("an invalid plan goes back to the planner with the reason", async () =
 
 Deno.test("a planner that never gets it right fails a deep run, and is done without in auto mode", async () => {
   await using ollama = fakeOllama(
-    byPurpose({ classify: '{"mode":"deep","hard":false}', plan: CYCLE, work: "did it", audit: PASS }),
+    byPurpose({ classify: '{"kind": "internet"}', plan: CYCLE, work: "did it", audit: PASS }),
   );
   using site = await inProcess({ servers: [ollama] });
   assert.match((await site.start("do it", { mode: "deep" })).error, /No valid plan came back in 3 tries/);

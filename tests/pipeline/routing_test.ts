@@ -4,7 +4,7 @@ import { fail, PASS } from "../support/agentcore.ts";
 import { fakeAnthropic } from "../support/fake_models.ts";
 import { byPurpose, inProcess, purposeOf, requestsFor } from "../support/service.ts";
 
-const judged = (hard) => JSON.stringify({ mode: "direct", hard });
+const judged = (hard) => JSON.stringify({ kind: hard ? "software" : "talk" });
 const roleOf = ({ model }) => Object.keys(CLAUDE).find((role) => CLAUDE[role].endsWith(model));
 
 Deno.test("the cheap model decides who works, whatever words the task has", async () => {

@@ -98,7 +98,7 @@ Deno.test('"friday at 5pm" is once, but stays weekly in a job that was stored wi
 
 Deno.test("a change waits for approval, keeps the history, and pays for planning only with a new task", async () => {
   const plan = ["a.txt", "b.txt"].map((path) => JSON.stringify({ goal: "Read", nodes: [read("news", path)] }));
-  await using claude = fakeAnthropic(byPurpose({ plan, classify: '{"mode": "deep", "hard": false}' }));
+  await using claude = fakeAnthropic(byPurpose({ plan, classify: '{"kind": "internet"}' }));
   using site = await withJobs({ servers: [claude], files: { "a.txt": "a", "b.txt": "b" } });
   await site.add("read a");
   await site.fire();

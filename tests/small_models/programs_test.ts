@@ -276,6 +276,13 @@ slow(testWithShell)(
   },
 );
 
+slow(testWithShell)("names may have spaces and accents, and tables with the same columns are also one", async () => {
+  const files = { "Mai 2026.csv": "Ware;Menge\na;1\nb;n/a\n", "Juni 2026.csv": "menge,ware\n2,c\n" };
+  const script = as("write", twice(sql("SELECT Ware FROM all_together WHERE Menge > 0")));
+  const { after } = await attempt("Ware mit Menge aus Mai 2026.csv und Juni 2026.csv nach übrige.txt", files, script);
+  assert.deepEqual(after["übrige.txt"].split("\n").sort(), ["", "a", "c"]);
+});
+
 Deno.test("while a local model reads its prompt, the user is told so", () => {
   mock.timers.enable({ apis: ["setTimeout"] });
   try {

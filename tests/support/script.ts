@@ -17,7 +17,7 @@
  */
 
 /** A task is classified whenever there are two models. A script is asked, and sees the request, only if it has `classifies`. */
-const ROUTINE = { text: '{"mode": "direct", "hard": false}', usage: { input: 0, output: 0 } };
+const ROUTINE = { text: '{"kind": "chore"}', usage: { input: 0, output: 0 } };
 /** So is a small model's, by its kind. The answer is the script's `kind`, or else the kind that gets any program. */
 const kindOf = ({ kind = "files" }) => ({ text: JSON.stringify({ kind }), usage: ROUTINE.usage });
 

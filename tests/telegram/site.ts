@@ -13,7 +13,7 @@ export const USERS = `users:
 
 export function botSite({ work, plan, telegram: options, home, env, files } = {}) {
   const telegram = fakeTelegram(options);
-  const model = fakeOllama(byPurpose({ work, plan, audit: PASS, classify: '{"mode": "direct", "hard": false}' }));
+  const model = fakeOllama(byPurpose({ work, plan, audit: PASS, classify: '{"kind": "chore"}' }));
   const site = installation({ home: { "config.yaml": USERS, ...home }, servers: [telegram, model], env, files });
   return {
     ...site,

@@ -18,6 +18,16 @@ type Classification = Pick<Classified, "mode" | "hard" | "by" | "call">;
 
 const TASK_CHARS = 4000;
 const URL_IN_TEXT = /https?:\/\//;
+/** A small model names a kind of task far better than it judges how hard one is. */
+const ROUTES = {
+  talk: { mode: "direct", hard: false },
+  chore: { mode: "direct", hard: false },
+  software: { mode: "direct", hard: true },
+  thinking: { mode: "direct", hard: true },
+  internet: { mode: "deep", hard: false },
+  project: { mode: "deep", hard: true },
+} as const;
+const Kind = z.enum(Object.keys(ROUTES) as (keyof typeof ROUTES)[]);
 
 export async function classify(run: Run): Promise<Classified> {
   const match = await run.steps.step(keys.project, () => matchProject(run));
@@ -63,10 +73,10 @@ export async function askClassifier(run: Run, task: string): Promise<Classificat
     stage: "classify",
     system: PROMPT,
     messages: [userMessage(run, excerpt(run.service.redactor.text(task), TASK_CHARS))],
-    schema: exactObject({ mode: { type: "string", enum: ["direct", "deep"] }, hard: { type: "boolean" } }),
+    schema: exactObject({ kind: { type: "string", enum: Kind.options } }),
   });
-  const answer = readJson(result, z.object({ mode: z.enum(["direct", "deep"]), hard: z.boolean() }));
-  return answer && { ...answer, by: result.model };
+  const answer = readJson(result, z.object({ kind: Kind }));
+  return answer && { ...ROUTES[answer.kind], by: result.model };
 }
 
 /** The folder that was named, else that of the settings, else the current one. */

@@ -11,7 +11,7 @@ import shutil
 import sys
 from typing import Any, Iterable, NoReturn
 
-from agentcore_query import Column, as_saved, columns_of, select, sql_name
+from agentcore_query import Column, as_saved, columns_of, select, sql_name, stacked
 from agentcore_tables import Number, Row, Rows, Table, column_sum, number_in, parse_table
 
 __all__ = [
@@ -123,12 +123,14 @@ def write_csv(path: str, rows: Iterable[Any], header: object = None) -> None:
 
 
 def run_query(sql: str, paths: list[str], save_as: str | None = None) -> None:
-    """Prints what a SELECT finds in the files' tables, or saves it as CSV."""
+    """Prints what a SELECT finds in the files' tables, or saves it."""
     tables = {name: columns for name, _, columns in tables_in(paths)}
     header, rows = select(sql, tables)
     if all(value is None for row in rows for value in row):
         cannot(f"No row fits {sql}")
-    if save_as:
+    if save_as and save_as.endswith(".txt"):
+        write_lines(save_as, ("\t".join(map(_as_text, row)) for row in rows if row != (None,)))
+    elif save_as:
         known = [column for columns in tables.values() for column in columns]
         write_csv(save_as, zip(*(as_saved(name, list(values), known) for name, values in zip(header, zip(*rows)))), header)
     elif len(rows) == len(header) == 1:
@@ -149,7 +151,8 @@ def tables_in(paths: list[str]) -> list[tuple[str, str, list[Column]]]:
                 name = f"{name}_{len(tables) + 1}"
             if columns := columns_of(read_csv(path, sheet=sheet)):
                 tables.append((name, path, columns))
-    return tables
+    whole = stacked({name: columns for name, _, columns in tables})
+    return [*tables, ("all_together", "the rows of all the tables above", whole)] if whole else tables
 
 
 def list_files(folder: str = ".", subfolders: bool = False) -> list[str]:

@@ -56,6 +56,23 @@ def _iso_dates(texts: list[str]) -> list[str]:
         return texts
 
 
+def stacked(tables: dict[str, list[Column]]) -> list[Column]:
+    """One table for several with the same columns, such as one for each month. A small model is poor at unions."""
+    parts = [{column.name.casefold(): column for column in columns} for columns in tables.values()]
+    kinds = [{name: column.is_numeric for name, column in part.items()} for part in parts]
+    if len(parts) < 2 or any(kind != kinds[0] for kind in kinds):
+        return []
+    return [
+        Column(
+            column.name,
+            column.is_numeric,
+            [cell for part in parts for cell in part[name].cells],
+            [value for part in parts for value in part[name].values],
+        )
+        for name, column in parts[0].items()
+    ]
+
+
 def select(sql: str, tables: dict[str, list[Column]]) -> tuple[list[str], list[tuple[Any, ...]]]:
     """The header and the rows."""
     database = _database()
