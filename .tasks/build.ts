@@ -1,7 +1,7 @@
 /** `deno task build [FOLDER]`: bundles the product into dist/, beside a launcher that works from any folder. */
 import { join } from "node:path";
 import { loadAssets } from "../src/web/assets.ts";
-import { REACT_PACKAGES, regroup } from "./regroup.ts";
+import { OWN_BUILDS, regroup } from "./regroup.ts";
 
 const out = Deno.args[0] ?? "dist";
 const earlier = await Array.fromAsync(Deno.readDir(out), ({ name }) => name).catch((): string[] => []);
@@ -16,7 +16,7 @@ const bundled = await Deno.realPath(await Deno.makeTempDir());
 
 // The bundle is split, so that a command loads only its own code. `--minify` is left out because it inlines a `using`
 // variable that is read only once, and so never disposes of it. `regroup` shortens names and removes spaces instead.
-const externals = REACT_PACKAGES.flatMap((name) => [`--external=${name}`, `--external=${name}/*`]);
+const externals = Object.keys(OWN_BUILDS).flatMap((name) => [`--external=${name}`, `--external=${name}/*`]);
 const args = ["bundle", "--quiet", "--code-splitting", ...externals, "--outdir", bundled, "main.ts"];
 const { code } = await new Deno.Command(Deno.execPath(), { args, stdout: "inherit", stderr: "inherit" }).output();
 if (code === 0) await regroup(bundled, out);

@@ -6,7 +6,7 @@ const copy = Deno.build.standalone ? undefined : Deno.openSync(beside("chunks.js
 let restored;
 
 globalThis[Symbol.for("agentcore.chunk")] = (name) => {
-  if (copy && !restored && !isInstalled()) restored = restore();
+  if (copy && !restored && !requested.has(name) && !isInstalled()) restored = restore();
   requested.add(name);
   return (restored?.get(name) ?? beside(name)).href;
 };

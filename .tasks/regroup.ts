@@ -18,8 +18,11 @@ const SLOW_BUILT_INS = [
   "node:url",
 ];
 
-/** Without `--minify`, `deno bundle` would take their slow development builds. So they are bundled here. */
-export const REACT_PACKAGES = ["react", "react-reconciler", "scheduler"];
+/**
+ * These are bundled here, each from the given place in its package. Without `--minify`, `deno bundle` would take React's
+ * slow development builds. Of yaml it would take the build for Node, which loads node:process.
+ */
+export const OWN_BUILDS = { "react": "", "react-reconciler": "", "scheduler": "", "yaml": "browser/index.js" };
 
 const DEFERRED = "\0deferred:";
 
@@ -36,7 +39,7 @@ export async function regroup(from: string, to: string): Promise<void> {
     input: { start: entry },
     platform: "neutral",
     external: (id) => id.startsWith("node:") && !SLOW_BUILT_INS.includes(id),
-    resolve: { alias: await packageFolders(REACT_PACKAGES), mainFields: ["main"] },
+    resolve: { alias: await locate(OWN_BUILDS), mainFields: ["main"] },
     transform: { define: { "process.env.NODE_ENV": '"production"' } },
     plugins: [deferBuiltIns(ofEveryCommand.union(ofARun))],
     preserveEntrySignatures: false,
@@ -69,13 +72,15 @@ export async function regroup(from: string, to: string): Promise<void> {
   await Deno.writeTextFile(join(to, "binary.js"), `import "./${pipeline}";\nimport "./main.js";\n`);
 }
 
-/** Where Deno's cache holds each of these npm packages. */
-async function packageFolders(names: string[]): Promise<Record<string, string>> {
+/** Where Deno's cache holds that place of each npm package. */
+async function locate(places: Record<string, string>): Promise<Record<string, string>> {
   const args = ["info", "--json", "main.ts"];
   const { stdout } = await new Deno.Command(Deno.execPath(), { args, stderr: "inherit" }).output();
   const { npmPackages } = JSON.parse(new TextDecoder().decode(stdout));
   const packages = Object.values<{ name: string; localPath: string }>(npmPackages);
-  return Object.fromEntries(packages.filter(({ name }) => names.includes(name)).map((it) => [it.name, it.localPath]));
+  return Object.fromEntries(
+    packages.filter(({ name }) => name in places).map(({ name, localPath }) => [name, join(localPath, places[name]!)]),
+  );
 }
 
 /** The chunk of a lazily imported module bears the name of its file. */

@@ -42,11 +42,12 @@ export function expandHome(path: string, { HOME = "/nonexistent" }: GitVariables
  */
 export function pathsNamedIn(configFiles: string[], top: string, hostEnv: GitVariables): string[] {
   const files = new Set(configFiles);
-  const read = new Set<string | undefined>();
+  const read = new Set<string>();
   const named: string[] = [];
   for (const file of files) {
-    if (read.has(realPath(file))) continue;
-    read.add(realPath(file));
+    const real = realPath(file);
+    if (real === undefined || read.has(real)) continue;
+    read.add(real);
     for (const { name, value } of settingsIn(file).filter(({ value }) => value)) {
       if (INCLUDE.test(name)) files.add(resolve(dirname(file), expandHome(value, hostEnv)));
       else if (FOLDER_OF_HOOKS.test(name)) named.push(resolve(top, expandHome(value, hostEnv)));

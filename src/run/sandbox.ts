@@ -59,9 +59,10 @@ export function acceptFile(run: Run, path: string): void {
 
 /** For the first result after a resume, if background commands were started before it. */
 export function lostCommandsNote({ steps: { entries } }: Run): string[] {
-  const told = entries.findLastIndex((entry) => entry.type === "tool.finished" && entry.notes?.includes(LOST_COMMANDS));
   const resumed = entries.findLastIndex((entry) => entry.type === "run.resumed");
-  const wereStarted = entries.slice(told + 1, Math.max(resumed, 0))
+  if (resumed < 0) return [];
+  const told = entries.findLastIndex((entry) => entry.type === "tool.finished" && entry.notes?.includes(LOST_COMMANDS));
+  const wereStarted = entries.slice(told + 1, resumed)
     .some((entry) => entry.type === "tool.started" && entry.tool === shell.name && entry.args.background === true);
   return wereStarted ? [LOST_COMMANDS] : [];
 }
@@ -78,6 +79,7 @@ export function warmUpSandbox(run: Run): AsyncDisposable {
     const { backend } = await chooseBackend(sandboxSettingsOf(run), run.service.settings.env);
     // Docker may have to build an image first, which a run that needs no command must not wait for.
     if (backend !== "docker" && !calledOff.signal.aborted) (await sandboxOf(run)).warmUp();
+    if (run.planned.grant.write && !calledOff.signal.aborted) run.spans.warmUp();
   }
   // A failure is reported by the first command.
   const starting = start().catch(() => {});

@@ -44,6 +44,10 @@ interface EventRow {
 
 const READ = `SELECT seq, at, key, fingerprint, event, sealed, ${textsOf("events")} AS texts
   FROM events WHERE run_id = ? AND seq > ? ORDER BY seq`;
+const NEXT = `SELECT (SELECT coalesce(max(seq), 0) + 1 FROM events WHERE run_id = ?1) AS seq,
+  EXISTS (SELECT 1 FROM events WHERE run_id = ?1 AND key = ?2) AS isTaken`;
+const INSERT =
+  "INSERT INTO events (run_id, seq, at, key, fingerprint, event, sealed, texts) VALUES (?, ?, ?, ?, ?, ?, ?, ?)";
 
 export class SqliteJournal implements Journal {
   readonly secrets: RunSecrets;
@@ -71,13 +75,9 @@ export class SqliteJournal implements Journal {
   ): Entry | undefined {
     const { database } = this;
     return database.transaction(() => {
-      if (key !== undefined && database.get("SELECT 1 FROM events WHERE run_id = ? AND key = ?", run, key)) return;
-      const { seq } = database.get<{ seq: number }>(
-        `INSERT INTO events (run_id, seq, at, key, fingerprint, event, sealed, texts)
-         VALUES (?1, (SELECT coalesce(max(seq), 0) + 1 FROM events WHERE run_id = ?1), ?2, ?3, ?4, ?5, ?6, ?7)
-         RETURNING seq`,
-        ...[run, at, key ?? null, fingerprint ?? null, ...this.#columns(run, prepared)],
-      )!;
+      const { seq, isTaken } = database.get<{ seq: number; isTaken: number }>(NEXT, run, key ?? null)!;
+      if (isTaken) return;
+      database.run(INSERT, run, seq, at, key ?? null, fingerprint ?? null, ...this.#columns(run, prepared));
       return { run, seq, at, key, fingerprint, ...prepared.event };
     });
   }
