@@ -23,7 +23,7 @@ const ROUTES = {
   talk: { mode: "direct", hard: false },
   chore: { mode: "direct", hard: false },
   software: { mode: "direct", hard: true },
-  thinking: { mode: "direct", hard: true },
+  expert: { mode: "direct", hard: true },
   internet: { mode: "deep", hard: false },
   project: { mode: "deep", hard: true },
 } as const;
