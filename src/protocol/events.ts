@@ -203,6 +203,8 @@ export const RunEvent = z.discriminatedUnion("type", [
     node,
     how: z.enum(["answer", "readOnlyTools", "tools", "program"]),
     text: z.string().optional(),
+    /** The task asks about those files, so the answer is work for the audit. */
+    isWork: z.boolean().optional(),
   }),
   event("folder.inspected", { node, inspection: Inspection }),
   event("model.sized", { node, ...ModelSize.shape }),

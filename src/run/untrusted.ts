@@ -30,6 +30,8 @@ export function hasRead(entries: Entry[], tools: Tools): boolean {
     entries.some((entry) =>
       entry.type === "workspace.surveyed"
         ? entry.hasRead
+        : entry.type === "files.read"
+        ? entry.text !== undefined
         : entry.type === "tool.finished" && !tools.get(entry.tool)?.instructs
     );
 }

@@ -22,7 +22,7 @@ export function readingFor(run: Run, assignment: Assignment, kind: TaskKind): Pr
   });
 }
 
-async function readFor(run: Run, assignment: Assignment, kind: TaskKind): Promise<Pick<Reading, "how" | "text">> {
+async function readFor(run: Run, assignment: Assignment, kind: TaskKind): Promise<Omit<Reading, "type" | "node">> {
   const { likely, likeliest, named, absent } = await subjectsOf(run, assignment.node.prompt);
   const isData = (path: string): boolean => TABLE.test(path) || RECORDS.test(path);
   // A figure in a letter or a report is looked up. One in a plain text is as likely to be counted.
@@ -34,7 +34,8 @@ async function readFor(run: Run, assignment: Assignment, kind: TaskKind): Promis
   if (absent.length > 0) return { how: "tools" };
 
   const files = await readWhole(run, assignment, likely) ?? await readWhole(run, assignment, likeliest);
-  if (files) return { how: "answer", text: await withFiles(run, assignment, files) };
+  const isWork = kind !== "talk" || named.length > 0;
+  if (files) return { how: "answer", text: await withFiles(run, assignment, files), isWork };
   if (kind === "talk" && named.length === 0 && likeliest.length === likely.length) return { how: "answer" };
   return { how: kind !== "talk" && likeliest.some(isData) ? "program" : "readOnlyTools" };
 }

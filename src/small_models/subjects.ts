@@ -4,6 +4,7 @@ import { paragraphs } from "../base/text.ts";
 import { attachmentPaths } from "../context/attachments.ts";
 import { fileNamesIn } from "../context/file_names.ts";
 import { withoutPreviews } from "../context/previews.ts";
+import { learnSecretsOnce } from "../run/credentials.ts";
 import type { Assignment } from "../run/method.ts";
 import type { Run } from "../run/run.ts";
 import { markUntrusted } from "../run/untrusted.ts";
@@ -29,6 +30,8 @@ export interface Subjects {
 }
 
 export async function subjectsOf(run: Run, task: string): Promise<Subjects> {
+  // Any of them may be shown to the model, with no tool call before it.
+  await learnSecretsOnce(run);
   const all = filesUnder(run.view.workspace);
   const attached = await attachmentPaths(run);
   const mentioned = fileNamesIn(task).map((name) => join(name));

@@ -183,6 +183,24 @@ testWithShell(
   },
 );
 
+slow(testWithShell)(
+  "an answer that was read from files is audited with them in view, and shows no secret",
+  async () => {
+    await using ollama = tiny(Object.assign(["It opens at 9."], { kind: "find" }));
+    await using claude = fakeAnthropic(byPurpose({ audit: PASS }));
+    const deep = `${"a/".repeat(40)}shop`;
+    const files = { [`${deep}/hours.txt`]: "Open from 9.", [`${deep}/secrets.yaml`]: "door: correct-horse-battery" };
+    using site = await inProcess({ servers: [ollama, claude], files });
+    assert.equal((await site.start("When does it open?")).audit.verdict, "pass");
+    for (const { requests } of [ollama, claude]) {
+      assert.match(
+        lastText(requests[0]),
+        /Open from 9\.[^]*door: \[redacted:/,
+      );
+    }
+  },
+);
+
 Deno.test("a copy leaves out agentcore's own data, keeps links as links, and refuses a large folder", () => {
   using folder = tempFolder({ "work/a.txt": "a", "work/home/.env": "KEY", "work/.git/config": "" });
   Deno.symlinkSync("home/.env", folder.join("work/link"));

@@ -19,7 +19,7 @@ const AMPLE_CHARS = 60_000;
 export function needsAudit({ policy, steps, planned }: Run): boolean {
   if (policy.audit === "none") return false;
   return policy.auditsTalk || planned.plan.nodes.some(({ checks }) => checks.length > 0) ||
-    steps.entries.some(({ type }) => type === "tool.finished");
+    steps.entries.some((entry) => entry.type === "tool.finished" || entry.type === "files.read" && entry.isWork);
 }
 
 export async function audit(run: Run, round: number, executed: Executed): Promise<Audit> {

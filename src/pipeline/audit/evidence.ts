@@ -26,7 +26,7 @@ export async function gatherEvidence(
   const aside = (text: string): string => excerpt(redactor.text(text), Math.floor(maxChars * 0.05));
   const whole = (name: string, text: string): EvidencePart => ({ name, text: redactor.text(text), required: true });
   const { list, diffs, opaque } = await changesOf(run);
-  const calls = callsIn(steps.entries);
+  const calls = [...filesShownIn(steps.entries), ...callsIn(steps.entries)];
   const [needed, optional] = [diffs.filter((diff) => diff.required), diffs.filter((diff) => !diff.required)];
 
   const pager = new EvidencePager();
@@ -82,4 +82,13 @@ function callsIn(entries: Entry[]): EvidencePart[] {
     const args = JSON.stringify(argsByCall.get(key ?? "") ?? {});
     return { name: `call ${index + 1}`, text: `${index + 1}. ${tool} ${args}\n${outcome}: ${said}`, required: false };
   });
+}
+
+/** A small model is shown files in place of reading them with a tool. */
+function filesShownIn(entries: Entry[]): EvidencePart[] {
+  return entries.flatMap((entry) =>
+    entry.type === "files.read" && entry.text
+      ? { name: "the files that were read", text: `The agent was shown:\n${entry.text}`, required: false }
+      : []
+  );
 }
