@@ -69,8 +69,8 @@ def note_on(values: list[Any], task: str, missing: str) -> str:
     """How a column spells its values, and which of the task's words stand in it."""
     filled = [value for value in values if value is not None]
     examples = few_words(values) or in_task(values, task) or filled[:1]
-    examples += [it for it in filled[1:] if isinstance(it, float) and it < 0][:1]
-    listed = f"{'one of' if few_words(values) else 'such as'} {', '.join(quoted(shown(it)) for it in examples)}"
+    negative = [it for it in filled[1:] if isinstance(it, float) and it < 0][:1]
+    listed = f"{'one of' if few_words(values) else 'such as'} {', '.join(quoted(shown(it)) for it in [*examples, *negative])}"
     return missing if not filled else listed + (f", or {missing}" if len(filled) < len(values) else "")
 
 
