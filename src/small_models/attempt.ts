@@ -16,7 +16,7 @@ import { readingFor } from "./reading.ts";
 import { Succession } from "./succession.ts";
 import { asksForAnswer, kindOfTask } from "./task_kind.ts";
 
-type Loop = (assignment: Assignment, aids?: Aids) => Attempt;
+type LoopStarter = (assignment: Assignment, aids?: Aids) => Attempt;
 
 /** The cheap model's and the worker's. */
 const ATTEMPTS = 2;
@@ -27,7 +27,7 @@ export async function beginAttempt(
   startLoop: (run: Run, assignment: Assignment, method: Method) => Attempt,
 ): Promise<Attempt> {
   const aids = await chooseAids(run, assignment);
-  const loop: Loop = (given, how = aids) => startLoop(run, given, methodOf(run, given, how));
+  const loop: LoopStarter = (given, how = aids) => startLoop(run, given, methodOf(run, given, how));
   if (aids.way === "program") return await attemptByKind(run, assignment, aids, loop);
   if (!aids.fallback) return loop(assignment);
   // The second method's steps need keys of their own.
@@ -40,7 +40,7 @@ export async function beginAttempt(
 }
 
 /** Programs change files and compute. What a text says is read from it, and talk needs neither. */
-async function attemptByKind(run: Run, assignment: Assignment, aids: Aids, loop: Loop): Promise<Attempt> {
+async function attemptByKind(run: Run, assignment: Assignment, aids: Aids, loop: LoopStarter): Promise<Attempt> {
   // The vote was chosen for programs, and is not one on each call.
   const asking = (way: Aids["way"]): Aids => ({ ...aids, way, vote: undefined });
   const kind = await kindOfTask(run, assignment);

@@ -3,7 +3,7 @@ import { basename } from "node:path";
 import type { Inspection } from "../protocol/aids.ts";
 import { type CodeBlock, codeBlocksIn } from "./code_blocks.ts";
 import { definitionsIn, preludeOf } from "./programs.ts";
-import { type Prompt, promptFor } from "./prompts.ts";
+import { promptFor, type PromptStart } from "./prompts.ts";
 import REWRITER from "./rewriter.py" with { type: "text" };
 import type { TrialProgram } from "./trial.ts";
 
@@ -14,8 +14,8 @@ export interface Solution {
   program: TrialProgram;
 }
 
-export interface Form {
-  prompt: Prompt;
+export interface SolutionForm {
+  prompt: PromptStart;
   opening: string;
   /** A longer reply from such a model is a loop of words. */
   maxTokens: number;
@@ -24,14 +24,14 @@ export interface Form {
 }
 
 /** The best form for the task comes first, and the general one last. */
-export function formsFor(inspection: Inspection): Form[] {
+export function formsFor(inspection: Inspection): SolutionForm[] {
   const { query, rewrite } = inspection;
   const special = query ? [queryForm(inspection, query)] : rewrite ? [rewriteForm(inspection, rewrite)] : [];
   // No program would mend source code better.
   return rewrite && inspection.failing.length > 0 ? special : [...special, programForm(inspection)];
 }
 
-function programForm({ text, documents }: Inspection): Form {
+function programForm({ text, documents }: Inspection): SolutionForm {
   return {
     prompt: promptFor("program"),
     opening: text,
@@ -45,7 +45,7 @@ function programForm({ text, documents }: Inspection): Form {
 }
 
 /** For tables. Such a model writes SQL far better than Python, in which it keeps reaching for pandas. */
-function queryForm(inspection: Inspection, { text, tables, saveAs }: NonNullable<Inspection["query"]>): Form {
+function queryForm(inspection: Inspection, { text, tables, saveAs }: NonNullable<Inspection["query"]>): SolutionForm {
   const calling = (helper: string, code: string, ...more: unknown[]): Solution => {
     const given = [code, ...more].filter((it) => it !== undefined).map((it) => JSON.stringify(it));
     return {
@@ -71,7 +71,7 @@ function queryForm(inspection: Inspection, { text, tables, saveAs }: NonNullable
 }
 
 /** For short files. Such a model copies a text with one change well, and a program for that change badly. */
-function rewriteForm({ sources, failing }: Inspection, text: string): Form {
+function rewriteForm({ sources, failing }: Inspection, text: string): SolutionForm {
   return {
     prompt: promptFor(failing.length > 0 ? "fix" : "edit"),
     opening: text,

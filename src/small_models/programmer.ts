@@ -18,7 +18,7 @@ import { runCode } from "../tools/code/run_code.ts";
 import { recordVote, sampler } from "./ask_and_vote.ts";
 import { foundNothing, judgeTrial } from "./ballots.ts";
 import { refusalForColumns } from "./columns.ts";
-import { type Form, formsFor, type Solution } from "./forms.ts";
+import { formsFor, type Solution, type SolutionForm } from "./forms.ts";
 import { programOf } from "./programs.ts";
 import type { TaskKind } from "./task_kind.ts";
 import { type Trial, tryProgram } from "./trial.ts";
@@ -93,7 +93,7 @@ export class Programmer implements Attempt {
           forms.shift();
           corrections = [];
         }
-        const form = forms[0] as Form;
+        const form = forms[0] as SolutionForm;
         const messages = [userMessage(run, form.opening), ...this.#added, ...corrections];
         const result = await ask(turn, { ...form.prompt, messages, maxTokens: form.maxTokens });
         const ballot = await this.#ballot(keys.trial(key, turn), form, result);
@@ -114,7 +114,7 @@ export class Programmer implements Attempt {
     );
   }
 
-  async #ballot(key: StepKey<"trial.finished">, form: Form, result: ModelResult): Promise<Ballot<Candidate>> {
+  async #ballot(key: StepKey<"trial.finished">, form: SolutionForm, result: ModelResult): Promise<Ballot<Candidate>> {
     const { run, inspection, assignment: { node } } = this;
     const { reply } = result;
     if (!reply) return { candidate: { kind: "fault", fault: result.error ?? "", failed: result }, last: true };

@@ -10,11 +10,11 @@ import kind from "./prompts/kind.txt" with { type: "text" };
 import program from "./prompts/program.txt" with { type: "text" };
 import query from "./prompts/query.txt" with { type: "text" };
 
-export type Prompt = Pick<Question, "system" | "examples">;
+export type PromptStart = Pick<Question, "system" | "examples">;
 
 const PROMPTS = { column, edit, fix, kind, program, query };
 
-export function promptFor(purpose: keyof typeof PROMPTS): Prompt {
+export function promptFor(purpose: keyof typeof PROMPTS): PromptStart {
   const [system = "", ...turns] = PROMPTS[purpose].trim().split("\n---\n");
   return {
     system,
