@@ -16,6 +16,7 @@ const SLOW_BUILT_INS = [
   "node:os",
   "node:process",
   "node:url",
+  "node:util",
 ];
 
 /**

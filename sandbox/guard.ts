@@ -4,7 +4,7 @@
  * afterwards instead.
  */
 import { basename, dirname, join, relative } from "node:path";
-import { controlsOf, repositoryAt } from "./git/repository.ts";
+import { controlsOf } from "./git/repository.ts";
 import { searcher } from "./guard_search.ts";
 import { entriesOf, entryAt, isWithin, linksAndTarget, realPath, smallText } from "./paths.ts";
 import type { Rule } from "./rules.ts";
@@ -53,15 +53,18 @@ export function guardFolder(policy: SandboxPolicy, workspace: string, gitFolders
 
   function scan(): typeof before {
     const atMs = Date.now();
-    const { tops, runByGit, autoRun } = search();
+    const { repositories, runByGit, autoRun } = search();
     const guarded = new Map<string, Guarded>();
     const add = (paths: string[], reason: string): void => {
-      for (const path of paths) if (entryAt(path)) guarded.set(path, { reason, identity: identify(path) });
+      for (const path of paths) {
+        const identity = guarded.get(path)?.identity ?? identify(path);
+        if (identity) guarded.set(path, { reason, identity });
+      }
     };
     const inside = (path: string): boolean =>
       path !== workspace && isWithin(path, workspace) && !isWithin(path, policy.home);
-    const folders = tops.map(repositoryAt).flatMap((it) => [it.gitFolder, it.commonFolder]).filter(inside);
-    const dotGits = tops.map((top) => join(top, ".git"));
+    const folders = repositories.flatMap((it) => [it.gitFolder, it.commonFolder]).filter(inside);
+    const dotGits = repositories.map(({ top }) => join(top, ".git"));
     const controls = [...new Set([...folders, ...gitFolders])].flatMap(controlsOf);
     add(autoRun, GUARD_REASONS.autoRun);
     add(runByGit, GUARD_REASONS.runByGit);
@@ -131,9 +134,9 @@ export function guardFolder(policy: SandboxPolicy, workspace: string, gitFolders
 }
 
 /** A link cannot be made read-only, and its successor may get the same inode. */
-function identify(path: string): string {
+function identify(path: string): string | undefined {
   const entry = entryAt(path);
-  return entry?.isSymlink ? `link ${Deno.readLinkSync(path)}` : entry?.isDirectory ? "folder" : "file";
+  return entry && (entry.isSymlink ? `link ${Deno.readLinkSync(path)}` : entry.isDirectory ? "folder" : "file");
 }
 
 function isHarmless(path: string, reason: string): boolean {

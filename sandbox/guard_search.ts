@@ -1,14 +1,15 @@
 /** Finds what in a workspace could be run later, outside the sandbox. */
 import { join } from "node:path";
+import { lazy } from "../src/base/lazy.ts";
 import { foldName } from "../src/workspace/paths.ts";
 import { AUTO_RUN, AUTO_RUN_SUFFIX } from "./auto_run.ts";
-import { repositoryAt, runByGit, topsAbove } from "./git/repository.ts";
+import { type Repository, repositoryAt, runByGit, topsAbove } from "./git/repository.ts";
 import { entriesOf, entryAt, isWithin, linksAndTarget, realPath } from "./paths.ts";
 
 const SKIPPED = new Set([".git", "node_modules", "site-packages", "__pycache__"]);
 /** File systems keep coarse times: a folder that changed this recently could change again unnoticed. */
 const SETTLED_MS = 2000;
-const BY_FIRST_NAME = Map.groupBy(AUTO_RUN, (name) => foldName(name.split("/")[0]!));
+const byFirstName = lazy(() => Map.groupBy(AUTO_RUN, (name) => foldName(name.split("/")[0]!)));
 
 interface GuardedPlace {
   workspace: string;
@@ -17,8 +18,8 @@ interface GuardedPlace {
 }
 
 export interface SearchResult {
-  /** The folders in the workspace that have a `.git`. */
-  tops: string[];
+  /** Those whose top is in the workspace. */
+  repositories: Repository[];
   /** What git is set to run or include, whether or not it exists. */
   runByGit: string[];
   /** What other programs run by themselves, whether or not it exists. */
@@ -43,7 +44,7 @@ export function searcher({ workspace, home, hostEnv }: GuardedPlace): () => Sear
     const entries = entriesOf(folder);
     for (const { name } of entries) {
       const folded = foldName(name);
-      const names = folded.endsWith(AUTO_RUN_SUFFIX) ? [name] : BY_FIRST_NAME.get(folded);
+      const names = folded.endsWith(AUTO_RUN_SUFFIX) ? [name] : byFirstName().get(folded);
       for (const name of names ?? []) autoRun.add(join(folder, name));
     }
     const folders = entries.filter((child) => child.isDirectory && !SKIPPED.has(child.name))
@@ -62,10 +63,10 @@ export function searcher({ workspace, home, hostEnv }: GuardedPlace): () => Sear
     for (const folder of queue) for (const inner of subfolders(folder)) queue.push(inner);
     const present = [...tops].filter((top) => entryAt(join(top, ".git")) && realPath(top) === top);
     // The workspace counts even if it is no repository, since the user's own settings may name a file in it.
-    const all = new Set([workspace, ...present, ...topsAbove(workspace)]);
+    const all = [...new Set([workspace, ...present, ...topsAbove(workspace)])].map(repositoryAt);
     return {
-      tops: present,
-      runByGit: inside([...all].flatMap((top) => runByGit(repositoryAt(top), hostEnv))),
+      repositories: all.filter(({ top }) => present.includes(top)),
+      runByGit: inside(all.flatMap((repository) => runByGit(repository, hostEnv))),
       autoRun: inside(autoRun),
     };
   };

@@ -65,7 +65,7 @@ function filesInCommand(command: string, top: string, hostEnv: GitVariables): st
   const plain = command.replace(/\$\([^)]*--show-(toplevel|cdup)\)"?\/?|\$\{?(PWD|GIT_WORK_TREE)\}?"?\//g, "./");
   const quoted = [...plain.matchAll(/"([^"]+)"|'([^']+)'|((?:\S+\\ )+\S+)/g)].map(([, a, b, c]) => a ?? b ?? c!);
   const words = [plain, ...quoted, ...plain.split(/[\s"'`;&|<>()=]+/)].map((word) => word.replaceAll("\\ ", " "));
-  return words.flatMap((word) => {
+  return [...new Set(words)].flatMap((word) => {
     const path = resolve(top, expandHome(word, hostEnv));
     const entry = targetAt(path);
     return (entry ? entry.isFile : /^[^\s%*]*(\/[\w.-]+|\w\.[a-z]+)$/.test(word)) ? [path] : [];

@@ -12,18 +12,18 @@ const A_FILE = String.raw`(?:(?:a|an|the|new|file|called|named|output|csv|text)\
 /** A few words, none of which is a file or begins another clause. */
 const SOMETHING = String.raw`(?:(?!(?:and|but|from|of|for|that|which|about|using|based)\b)[\w'-]+\s+){0,5}?`;
 
-function writing(verbs: string, prepositions: string): RegExp {
-  return new RegExp(String.raw`\b(?:${verbs})\s+(?:${SOMETHING}(?:${prepositions})\s+)?${A_FILE}${FILE}`, "giu");
-}
-
-const ASKED = writing("write|save|create|generate|produce|export", "to|into|as");
+const VERB = "(?:write|save|create|generate|produce|export)";
+const ASKED = String.raw`\b${VERB}\s+(?:${SOMETHING}(?:to|into|as)\s+)?${A_FILE}${FILE}`;
+const HAS_EXTENSION = new RegExp(`\\.(?:${EXTENSIONS})`, "i");
 const HEDGED =
   /\b(not|never|no|cannot|unable|without|if|unless|would|could|should|will|can|may|how|when|already|earlier|previously|by)\b|n't\b/i;
 const ABOUT_CODE = /\b(script|program|function|command|code)\b/i;
 const PRODUCT = /^(node|next|vue|react|express|three|d3|chart)\.js$/i;
 
-function namesIn(sentences: string[], patterns: RegExp[]): string[] {
-  const matches = sentences.flatMap((sentence) => patterns.flatMap((pattern) => [...sentence.matchAll(pattern)]));
+/** A pattern with whole scripts in it takes milliseconds to compile, so it is used only where it could match. */
+function namesIn(sentences: string[], pattern: string): string[] {
+  const matches = sentences.filter((sentence) => HAS_EXTENSION.test(sentence))
+    .flatMap((sentence) => [...sentence.matchAll(new RegExp(pattern, "giu"))]);
   return [...new Set(matches.map((match) => match[1] as string))].filter((name) => !PRODUCT.test(name));
 }
 
@@ -33,7 +33,7 @@ function plainSentences(text: string): string[] {
 }
 
 export function fileNamesIn(text: string): string[] {
-  return namesIn([text.slice(0, SCANNED_CHARS)], [new RegExp(NAME, "giu")]);
+  return namesIn([text.slice(0, SCANNED_CHARS)], NAME);
 }
 
 /** "Total the sales and write totals.csv" asks for totals.csv. */
@@ -42,5 +42,5 @@ export function filesAskedFor(task: string): string[] {
   const sentences = plainSentences(task).filter((sentence) =>
     !ABOUT_CODE.test(sentence) && !/\bempty\b/i.test(sentence)
   );
-  return namesIn(sentences, [ASKED]);
+  return namesIn(sentences, ASKED);
 }

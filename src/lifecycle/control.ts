@@ -1,6 +1,7 @@
 /** Commands on a run that exists. Any process may give them. */
 import { InputError } from "../base/errors.ts";
-import { type Answer, type Approval, editArgs } from "../protocol/approval.ts";
+import type { Answer, Approval } from "../protocol/approval.ts";
+import { editArgs } from "../protocol/conversation.ts";
 import { keys } from "../protocol/keys.ts";
 import { ResumeOptions } from "../protocol/request.ts";
 import { openApprovals, type RunView } from "../protocol/run_view.ts";

@@ -2,8 +2,7 @@
 import { InputError } from "../base/errors.ts";
 import { didYouMean } from "../base/suggest.ts";
 import { filesAskedFor } from "../context/file_names.ts";
-import { editArgs } from "../protocol/approval.ts";
-import type { Args } from "../protocol/conversation.ts";
+import { type Args, editArgs } from "../protocol/conversation.ts";
 import type { Planned } from "../protocol/events.ts";
 import { referencesIn } from "../protocol/graph.ts";
 import { isToolNode, type Plan, type PlanNode, REFERENCE } from "../protocol/plan.ts";

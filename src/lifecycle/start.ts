@@ -3,7 +3,7 @@ import { InputError } from "../base/errors.ts";
 import { didYouMean } from "../base/suggest.ts";
 import { findProject } from "../config/find_project.ts";
 import { findProfile } from "../config/profiles.ts";
-import { REVISION } from "../protocol/events.ts";
+import { REVISION } from "../protocol/revision.ts";
 import type { Plan } from "../protocol/plan.ts";
 import type { Allowed, RunRequest } from "../protocol/request.ts";
 import type { RunView } from "../protocol/run_view.ts";

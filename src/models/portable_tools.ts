@@ -12,8 +12,15 @@ const BY_PLACE = /.*(?:\btools|function_declarations)[.[](\d+)/;
 /** The tools that were left out, for each model that a run has opened. So the user is told once. */
 const leftOut = new WeakMap<ModelInfo, Set<string>>();
 
-/** A conversation sends the same schemas with every turn. */
-const adapted = new WeakMap<ToolSpec["parameters"], PortableSchema>();
+interface PortableTools {
+  specs: ToolSpec[];
+  schemas: Map<string, PortableSchema>;
+  /** Why each of the other tools cannot be sent. */
+  faults: Map<string, string>;
+}
+
+/** A conversation sends the same tools with every turn. */
+const adapted = new WeakMap<ToolSpec[], PortableTools>();
 
 export function withPortableTools(model: Model): Model {
   const { info } = model;
@@ -26,18 +33,9 @@ export function withPortableTools(model: Model): Model {
       request.onProgress?.({ type: "notice", message: `The tool ${name} is left out. ${reason}` });
     }
 
-    const schemas = new Map<string, PortableSchema>();
-    const tools = request.tools.filter(({ name }) => !omitted.has(name)).flatMap((tool): ToolSpec[] => {
-      try {
-        if (!TOOL_NAME.test(tool.name)) throw new Error("Its name must be 1 to 64 letters, digits, _ or -.");
-        const portable = adapted.getOrInsertComputed(tool.parameters, portableSchema);
-        schemas.set(tool.name, portable);
-        return [{ ...tool, description: tool.description.toWellFormed(), parameters: portable.schema }];
-      } catch (error) {
-        leaveOut(tool.name, messageOf(error));
-        return [];
-      }
-    });
+    const { specs, schemas, faults } = adapted.getOrInsertComputed(request.tools, adapt);
+    for (const [name, reason] of faults) if (!omitted.has(name)) leaveOut(name, reason);
+    const tools = omitted.size === 0 ? specs : specs.filter(({ name }) => !omitted.has(name));
 
     try {
       const { reply, usage } = await model.complete({ ...request, tools });
@@ -55,6 +53,21 @@ export function withPortableTools(model: Model): Model {
   }
 
   return { info, complete };
+}
+
+function adapt(tools: ToolSpec[]): PortableTools {
+  const result: PortableTools = { specs: [], schemas: new Map(), faults: new Map() };
+  for (const tool of tools) {
+    try {
+      if (!TOOL_NAME.test(tool.name)) throw new Error("Its name must be 1 to 64 letters, digits, _ or -.");
+      const portable = portableSchema(tool.parameters);
+      result.schemas.set(tool.name, portable);
+      result.specs.push({ ...tool, description: tool.description.toWellFormed(), parameters: portable.schema });
+    } catch (error) {
+      result.faults.set(tool.name, messageOf(error));
+    }
+  }
+  return result;
 }
 
 function refusedTool(error: unknown, tools: ToolSpec[]): ToolSpec | undefined {

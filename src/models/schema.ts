@@ -27,8 +27,15 @@ export function inlineRefs(root: JsonObject): JsonObject {
   return inline(root, ["#"]);
 }
 
+/** A conversation sends the same parameters with every turn. */
+const objectSchemas = new WeakMap<JsonObject, JsonObject>();
+
 /** A tool's parameters as one object schema, since providers reject a union at the top. */
 export function objectSchema(parameters: JsonObject): JsonObject {
+  return objectSchemas.getOrInsertComputed(parameters, mergeUnions);
+}
+
+function mergeUnions(parameters: JsonObject): JsonObject {
   const schema = inlineRefs(parameters);
   const parts = [schema, ...UNIONS.flatMap((key) => schemasIn(schema[key]))];
   const names = new Set(parts.flatMap((part) => Object.keys(propertiesOf(part))));

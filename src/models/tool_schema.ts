@@ -61,7 +61,7 @@ function rewrite(schema: unknown, plainNames: Map<string, string>, note?: string
   return withoutAbsent({
     type: types.length > 1 ? types : types[0],
     description: sentences.join(" ").toWellFormed() || undefined,
-    ...Keywords.parse(schema),
+    ...Keywords.parse(schema, { jitless: true }),
     ...Object.fromEntries(unions),
     items: types.includes("array") ? child(itemsOf(schema)) : undefined,
     properties: isObject(schema.properties)

@@ -66,7 +66,3 @@ export interface Approval {
   node?: string;
   card: Card;
 }
-
-export function editArgs(args: Args, changes: Args = {}): Args {
-  return Object.fromEntries(Object.entries({ ...args, ...changes }).filter(([name]) => changes[name] !== null));
-}

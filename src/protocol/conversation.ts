@@ -3,6 +3,11 @@ import * as z from "zod";
 export const Args = z.record(z.string(), z.unknown());
 export type Args = z.infer<typeof Args>;
 
+/** The arguments with a person's changes. Null removes one. */
+export function editArgs(args: Args, changes: Args = {}): Args {
+  return Object.fromEntries(Object.entries({ ...args, ...changes }).filter(([name]) => changes[name] !== null));
+}
+
 export const ToolCall = z.object({
   id: z.string(),
   name: z.string(),

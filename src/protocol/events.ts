@@ -1,3 +1,4 @@
+/** The events of a run. Building these schemas takes time, so what a run loads imports only their types. */
 import * as z from "zod";
 import { Aids, Inspection } from "./aids.ts";
 import { Answer, Card, Omission } from "./approval.ts";
@@ -7,12 +8,6 @@ import { FileSight } from "./file_sight.ts";
 import { Grant } from "./grant.ts";
 import { Check, Origin, Plan, PromptNode } from "./plan.ts";
 import { Limits, ResumeOptions, RunRequest } from "./request.ts";
-
-/**
- * Raised in each release that rewords a prompt or a tool's report. A replay of an earlier revision's recording follows its
- * steps, but cannot compare what they were given.
- */
-export const REVISION = 2;
 
 export const STAGES = ["classify", "plan", "execute", "audit", "deliver"] as const;
 const Stage = z.enum(STAGES);

@@ -58,12 +58,12 @@ export function acceptFile(run: Run, path: string): void {
 }
 
 /** For the first result after a resume, if background commands were started before it. */
-export function lostCommandsNote({ steps: { entries } }: Run): string[] {
-  const resumed = entries.findLastIndex((entry) => entry.type === "run.resumed");
-  if (resumed < 0) return [];
-  const told = entries.findLastIndex((entry) => entry.type === "tool.finished" && entry.notes?.includes(LOST_COMMANDS));
-  const wereStarted = entries.slice(told + 1, resumed)
-    .some((entry) => entry.type === "tool.started" && entry.tool === shell.name && entry.args.background === true);
+export function lostCommandsNote({ steps }: Run): string[] {
+  const resumed = steps.ofType("run.resumed").at(-1)?.seq;
+  if (!resumed) return [];
+  const told = steps.ofType("tool.finished").findLast(({ notes }) => notes?.includes(LOST_COMMANDS))?.seq ?? 0;
+  const wereStarted = steps.ofType("tool.started")
+    .some(({ seq, tool, args }) => seq > told && seq < resumed && tool === shell.name && args.background === true);
   return wereStarted ? [LOST_COMMANDS] : [];
 }
 

@@ -1,4 +1,5 @@
-import { type Entry, type EventOf, REVISION, type RunEvent, type RunStatus } from "../protocol/events.ts";
+import type { Entry, EventOf, RunEvent, RunStatus } from "../protocol/events.ts";
+import { REVISION } from "../protocol/revision.ts";
 import type { StepKey } from "../protocol/keys.ts";
 import { applyEntry, foldRun, type RunView } from "../protocol/run_view.ts";
 import type { Journal, Recorded, Stamp } from "../store/journal.ts";
@@ -21,7 +22,7 @@ export class Steps {
   /** Redacted, in order. */
   readonly entries: Entry[] = [];
   readonly #byKey = new Map<string, Recorded>();
-  readonly #resumes: (Entry & EventOf<"run.resumed">)[] = [];
+  readonly #byType = new Map<RunEvent["type"], Entry[]>();
   readonly #listeners = new Set<(entry: Entry) => void>();
   /** The run's first event, with nothing redacted. */
   readonly started: EventOf<"run.started">;
@@ -35,6 +36,11 @@ export class Steps {
 
   get replaying(): boolean {
     return this.recording !== undefined;
+  }
+
+  /** Those of `entries` that have this type. */
+  ofType<Type extends RunEvent["type"]>(type: Type): readonly (Entry & EventOf<Type>)[] {
+    return (this.#byType.get(type) ?? []) as (Entry & EventOf<Type>)[];
   }
 
   /** `work` makes the event unless the run has it already. `fingerprint` digests what the work depends on. */
@@ -82,14 +88,14 @@ export class Steps {
   resumedAfter(key: StepKey, status: RunStatus): boolean {
     const source = this.recording ?? this;
     const seq = source.#byKey.get(key)?.entry.seq ?? Infinity;
-    return source.#resumes.some((resume) => resume.from === status && resume.seq > seq);
+    return source.ofType("run.resumed").some((resume) => resume.from === status && resume.seq > seq);
   }
 
   /** The resumes that came before this step. All of them, if it is yet to be taken. */
   resumesBefore(key: StepKey | undefined): EventOf<"run.resumed">[] {
     const source = this.recording ?? this;
     const seq = key && source.#byKey.get(key)?.entry.seq || Infinity;
-    return source.#resumes.filter((resume) => resume.seq < seq);
+    return source.ofType("run.resumed").filter((resume) => resume.seq < seq);
   }
 
   /** Records a step whose event needs no work. A replay works it out again. Does nothing if the key is taken. */
@@ -127,6 +133,6 @@ export class Steps {
     const { entry } = recorded;
     this.entries.push(entry);
     if (entry.key !== undefined) this.#byKey.set(entry.key, recorded);
-    if (entry.type === "run.resumed") this.#resumes.push(entry);
+    this.#byType.getOrInsert(entry.type, []).push(entry);
   }
 }

@@ -1,5 +1,5 @@
 /** Builds the heals and the repair of a job run into its plan, so that the next job run does not need them. */
-import { editArgs } from "../protocol/approval.ts";
+import { editArgs } from "../protocol/conversation.ts";
 import type { Entry } from "../protocol/events.ts";
 import { type Check, isToolNode, type Plan, type PlanNode, type PromptNode } from "../protocol/plan.ts";
 import { foldRun, type RunView, titleOf } from "../protocol/run_view.ts";

@@ -13,7 +13,7 @@ const r = String.raw;
 const DATA = r`(ya?ml|json[c5]?|toml|ini|cfg|cnf|conf|config|properties|xml|plist)`;
 const SECRET = r`(secrets?|credentials?|creds|passwords?|passwd|tokens?|api[-_]?keys?)`;
 
-/** Each pattern must match the end of the path, from the start of a name. The first kind that matches counts. */
+/** Each must match the end of the path in lower case, from the start of a name. The first kind that matches counts. */
 const NAMES: [CredentialFileKind, string[]][] = [
   ["settings", [r`[^/]*(env|secrets?|credentials)[^/]*[._-](example|sample|template|dist)(\.\w+)?`]],
   ["keys", [
@@ -30,7 +30,7 @@ const NAMES: [CredentialFileKind, string[]][] = [
   ["variables", [
     r`\.env([._-][^/]*)?|[^/]+\.env|env\.txt|env\.(local|dev\w*|prod\w*|staging|list)|\.envrc|\.flaskenv|\.dev\.vars[^/]*`,
     r`[._]netrc|\.authinfo|\.?pgpass(\.conf)?|\.?htpasswd|\.git-credentials|\.(npm|yarn|pypi|terraform|gem)rc(\.yml)?`,
-    r`\.?my\.cnf|\.pg_service\.conf|\.s3cfg|\.boto|\.databrickscfg|\.sentryclirc|\.Renviron|rclone\.conf|pip\.(conf|ini)`,
+    r`\.?my\.cnf|\.pg_service\.conf|\.s3cfg|\.boto|\.databrickscfg|\.sentryclirc|\.renviron|rclone\.conf|pip\.(conf|ini)`,
     r`\.dockercfg|\.dockerconfigjson|\.docker/config\.json|\.kube/config|[^/]*kubeconfig[^/]*|\.aws/config|gh/hosts\.yml`,
     r`[^/]*\.(tfvars(\.json)?|ovpn)|wg\d+\.conf|auth\.(json|toml)|token\.json|\.bundle/config`,
     r`[^/]*(service[-_]?account|adminsdk|[-_]key)[^/]*\.json|key(file)?\.json|${SECRET}\.(py|php|sh|rb)`,
@@ -43,11 +43,11 @@ const NAMES: [CredentialFileKind, string[]][] = [
 ];
 
 const BACKUP = r`(\.(bak|backup|old|orig|save)|~)?`;
-const PATTERNS = NAMES.map(([kind, names]) => [kind, new RegExp(`/(${names.join("|")})${BACKUP}$`, "i")] as const);
+const PATTERNS = NAMES.map(([kind, names]) => [kind, new RegExp(`/(${names.join("|")})${BACKUP}$`)] as const);
 
 /** The path may be absolute or relative. Only the file's name and that of its folder count. */
 export function credentialKind(path: string): CredentialFileKind | undefined {
-  const end = `/${path.split("/").slice(-2).join("/")}`;
+  const end = `/${path.split("/").slice(-2).join("/")}`.toLowerCase();
   // Browsers and chat programs drop the dot at the start of a name.
   const dotted = end.replace(/\/(env|npmrc|pypirc|netrc|git-credentials|vault-token)$/, "/.$1");
   return PATTERNS.find(([, pattern]) => pattern.test(dotted))?.[0];

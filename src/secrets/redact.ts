@@ -70,11 +70,20 @@ export function findSecrets(text: string): { index: number; kind: string }[] {
 export function mapStrings(value: unknown, change: (text: string) => string): unknown {
   if (typeof value === "string") return change(value);
   if (typeof value !== "object" || value === null || ArrayBuffer.isView(value)) return value;
-  if (Array.isArray(value)) {
-    const items = value.map((item) => mapStrings(item, change));
-    return items.every((item, index) => Object.is(item, value[index])) ? value : items;
+  if (Array.isArray(value)) return mapItems(value, change);
+  const [keys, values] = [Object.keys(value), Object.values(value)];
+  const [newKeys, newValues] = [mapItems(keys, change), mapItems(values, change)];
+  if (newKeys === keys && newValues === values) return value;
+  return Object.fromEntries(newKeys.map((key, index) => [key, newValues[index]]));
+}
+
+function mapItems(items: unknown[], change: (text: string) => string): unknown[] {
+  let changed = items;
+  for (let index = 0; index < items.length; index++) {
+    const item = mapStrings(items[index], change);
+    if (Object.is(item, items[index])) continue;
+    if (changed === items) changed = [...items];
+    changed[index] = item;
   }
-  const entries = Object.entries(value);
-  const changed = mapStrings(entries, change) as typeof entries;
-  return changed === entries ? value : Object.fromEntries(changed);
+  return changed;
 }

@@ -58,7 +58,7 @@ export class SecretScanner {
   }
 
   mask(text: string): string {
-    return applyMasks(text, 0, this.#scan(text, 0, true));
+    return text.search(this.#openers) < 0 ? text : applyMasks(text, 0, this.#scan(text, 0, true));
   }
 
   stream(): TextStream {

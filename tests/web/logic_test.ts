@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { editArgs } from "../../src/protocol/approval.ts";
+import { editArgs } from "../../src/protocol/conversation.ts";
 import { changedArgs, fieldsOf, withTyped } from "../../src/web/page/arg_fields.ts";
 import { RunFeed } from "../../src/web/page/feed.ts";
 import { grantFacts } from "../../src/web/page/grant_facts.ts";

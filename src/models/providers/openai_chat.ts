@@ -73,8 +73,9 @@ function send({ endpoint, info }: OpenAiTarget, params: OpenAiParams, request: M
 async function* eventsOf({ body }: Response): AsyncGenerator<string> {
   const events: string[] = [];
   const parser = createParser({ onEvent: ({ data }) => events.push(data) });
-  for await (const text of body?.pipeThrough(new TextDecoderStream()) ?? []) {
-    parser.feed(text);
+  const decoder = new TextDecoder();
+  for await (const bytes of body ?? []) {
+    parser.feed(decoder.decode(bytes, { stream: true }));
     yield* events.splice(0);
   }
   // Some servers leave out the empty line after the last event.

@@ -1,7 +1,8 @@
 /** The fourth stage: checks first, since they are free, then a model that reads the evidence. */
 import type { ModelInfo } from "../../models/model.ts";
 import { worstCostUsd } from "../../models/prices.ts";
-import { type Audit, type EventOf, REVISION } from "../../protocol/events.ts";
+import type { Audit, EventOf } from "../../protocol/events.ts";
+import { REVISION } from "../../protocol/revision.ts";
 import { keys } from "../../protocol/keys.ts";
 import { budgetOf } from "../../run/budget.ts";
 import { wantsAuditor } from "../../run/policy.ts";

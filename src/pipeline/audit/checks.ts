@@ -42,7 +42,7 @@ export async function runChecks(
     checked.push(await run.steps.step(key, async () => ({ type: "check.finished", ...what, findings: await find() })));
   }
 
-  const calls = run.steps.entries.filter((entry) => entry.type === "tool.finished");
+  const calls = run.steps.ofType("tool.finished");
   const overruled = run.policy.checksAreInferred && calls.some((call) => call.edits);
   // What a tool was to print cannot be made good by a repair's saying it.
   const printed = calls.filter((call) => repair && call.node === repair.node && call.outcome === "done");

@@ -1,6 +1,7 @@
 /** The third stage: runs each node once those that it needs are done, several at a time. */
 import { withoutLastNewline } from "../../base/text.ts";
-import { type NodeResult, REVISION } from "../../protocol/events.ts";
+import type { NodeResult } from "../../protocol/events.ts";
+import { REVISION } from "../../protocol/revision.ts";
 import { keys } from "../../protocol/keys.ts";
 import { isToolNode, type PlanNode } from "../../protocol/plan.ts";
 import { type Failure, retryOnResume } from "../../run/retries.ts";

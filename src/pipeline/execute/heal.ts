@@ -2,8 +2,7 @@
 import * as z from "zod";
 import { oneLine, paragraphs } from "../../base/text.ts";
 import { type FailedCall, type Fix, recallFixes, rememberFix } from "../../memory/fixes.ts";
-import { editArgs } from "../../protocol/approval.ts";
-import { Args } from "../../protocol/conversation.ts";
+import { Args, editArgs } from "../../protocol/conversation.ts";
 import type { ToolResult } from "../../protocol/events.ts";
 import { referencesIn } from "../../protocol/graph.ts";
 import { type CallKey, keys } from "../../protocol/keys.ts";

@@ -1,5 +1,5 @@
 /** A tool node is one call, which is healed if it fails. */
-import { editArgs } from "../../protocol/approval.ts";
+import { editArgs } from "../../protocol/conversation.ts";
 import type { ToolResult } from "../../protocol/events.ts";
 import { type CallKey, keys } from "../../protocol/keys.ts";
 import type { ToolNode } from "../../protocol/plan.ts";

@@ -1,7 +1,7 @@
 /** The cards that may stand between a call and its running. */
 import { DeniedError } from "../../base/errors.ts";
-import { type Card, editArgs, type Omission } from "../../protocol/approval.ts";
-import type { Args } from "../../protocol/conversation.ts";
+import type { Card, Omission } from "../../protocol/approval.ts";
+import { type Args, editArgs } from "../../protocol/conversation.ts";
 import { keys, type StepKey } from "../../protocol/keys.ts";
 import { type Call, mayWrite, type Tool } from "../../tools/tool.ts";
 import { type Answered, ask } from "../approvals.ts";

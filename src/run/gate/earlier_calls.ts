@@ -19,25 +19,22 @@ export function shortened(args: Args): Args {
 
 /** Whether the last call with these arguments was cut short, so that it may have done its work already. */
 export function repeatsCutShortCall({ steps }: Run, call: Call, tool: Tool, args: Args): boolean {
-  const { entries } = steps;
-  if (!entries.some((entry) => entry.type === "tool.finished" && entry.cutShort)) return false;
+  if (!steps.ofType("tool.finished").some(({ cutShort }) => cutShort)) return false;
   const work = ({ timeout: _, ...rest }: Args): string => JSON.stringify(Object.entries(rest).sort());
   const wanted = work(shortened(args));
-  const last = entries.findLast(({ type, key = "" }) => {
-    const began = type === "tool.started" && steps.taken(key as StepKey<"tool.started">);
+  const last = steps.ofType("tool.started").findLast(({ key = "" }) => {
+    const began = steps.taken(key as StepKey<"tool.started">);
     return began && began.tool === call.tool && callOfIntent(key) !== call.key && work(began.args) === wanted;
   });
   if (!last?.key || !steps.taken(callOfIntent(last.key) as CallKey)?.cutShort) return false;
   // A model that has just seen its command time out can look at what it did. After a resume it starts afresh.
   const isInformed = tool.effect === "execute" && call.generated && !call.planned;
-  return !isInformed ||
-    entries.slice(last.seq).some((entry) => entry.type === "run.resumed" && entry.from !== "waiting");
+  return !isInformed || steps.ofType("run.resumed").some(({ seq, from }) => seq > last.seq && from !== "waiting");
 }
 
 /** Whether a command could do what the user has refused. One that they wrote themselves is no way round. */
 export function mayDefyRefusal(run: Run, call: Call, tool: Tool): boolean {
   if (tool.effect !== "execute" || !call.generated) return false;
-  return topRun(run).steps.entries.some((entry) =>
-    entry.type === "approval.answered" && entry.decision === "skip" && CALL_CARDS.includes(entry.kind)
-  );
+  return topRun(run).steps.ofType("approval.answered")
+    .some(({ decision, kind }) => decision === "skip" && CALL_CARDS.includes(kind));
 }

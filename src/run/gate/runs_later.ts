@@ -1,7 +1,7 @@
 /** The file tools' side of sandbox/guard.ts: files that git, an editor or a shell would run outside the sandbox. */
 import { relative, resolve } from "node:path";
 import { isAutoRun } from "../../../sandbox/auto_run.ts";
-import { controlsOf, repositoryAt } from "../../../sandbox/git/repository.ts";
+import { controlsOf } from "../../../sandbox/git/repository.ts";
 import { GUARD_REASONS } from "../../../sandbox/guard.ts";
 import { searcher, type SearchResult } from "../../../sandbox/guard_search.ts";
 import { linksAndTarget, realPath } from "../../../sandbox/paths.ts";
@@ -46,11 +46,14 @@ export function guardLaterRuns(run: Run, call: Call, workspace: Workspace): Work
 function whoRuns(run: Run, path: string): "git" | "another program" | undefined {
   const workspace = realPath(run.view.workspace) ?? run.view.workspace;
   const { home, env: hostEnv } = run.service.settings;
-  const { tops, runByGit, autoRun } = searches.getOrInsertComputed(run, () => searcher({ workspace, home, hostEnv }))();
+  const { repositories, runByGit, autoRun } = searches.getOrInsertComputed(
+    run,
+    () => searcher({ workspace, home, hostEnv }),
+  )();
   const given = resolve(workspace, path);
   const ways = [given, linksAndTarget(given).at(-1)!].filter((way) => isWithin(way, workspace));
   const isAmong = (guarded: string[]): boolean =>
     guarded.some((folder) => ways.some((way) => isWithin(foldName(way), foldName(folder))));
-  if (isAmong([...runByGit, ...tops.flatMap((top) => controlsOf(repositoryAt(top).commonFolder))])) return "git";
+  if (isAmong([...runByGit, ...repositories.flatMap(({ commonFolder }) => controlsOf(commonFolder))])) return "git";
   if (isAmong(autoRun) || ways.some((way) => isAutoRun(relative(workspace, way)))) return "another program";
 }

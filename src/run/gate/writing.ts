@@ -27,9 +27,8 @@ export async function lockedPaths(run: Run): Promise<Unprotected[]> {
   const { spans, steps } = topRun(run);
   const unprotected = await spans.unprotected();
   if (unprotected.length === 0) return [];
-  const allowed = steps.entries.flatMap((entry) => {
-    const card = entry.type === "approval.answered" && entry.decision === "approve" &&
-      steps.taken(entry.id as ApprovalKey)?.card;
+  const allowed = steps.ofType("approval.answered").flatMap(({ id, decision }) => {
+    const card = decision === "approve" && steps.taken(id as ApprovalKey)?.card;
     return card && card.kind === "no-copy" ? card.omitted : [];
   });
   return unprotected.filter(({ path }) => !allowed.some((one) => isUnder(path, one.path)));

@@ -1,4 +1,4 @@
-import { type Context, createContext, Script } from "node:vm";
+import type { Context, Script } from "node:vm";
 import { ToolError } from "../../base/errors.ts";
 
 /** The time between the last moment at which work may end by itself and the moment when the watchdog stops it. */
@@ -11,7 +11,9 @@ let runner: { script: Script; context: Context } | undefined;
  * watchdog, which interrupts even a backtracking regular expression; terminating a Worker does not.
  */
 export function withTimeLimit<T>(limitMs: number, failure: string, work: () => T): T {
-  runner ??= { script: new Script("work()"), context: createContext() };
+  // It is slow to load, and everyday arithmetic does not come here.
+  const vm = process.getBuiltinModule("node:vm");
+  runner ??= { script: new vm.Script("work()"), context: vm.createContext() };
   const deadline = performance.now() + limitMs;
   runner.context.work = (): T => {
     try {

@@ -1,6 +1,5 @@
 /** What the page knows of a run: a fold over the messages of its WebSocket. */
-import { editArgs } from "../../protocol/approval.ts";
-import type { Args } from "../../protocol/conversation.ts";
+import { type Args, editArgs } from "../../protocol/conversation.ts";
 import { describeEntry, type Line } from "../../protocol/describe_entry.ts";
 import type { Entry, EventOf, LiveOutput } from "../../protocol/events.ts";
 import { isToolNode } from "../../protocol/plan.ts";

@@ -1,7 +1,6 @@
 import type { LoadedSkills } from "../../../instructions/loaded_skills.ts";
 import { pictureOf } from "../../../media/read_picture.ts";
-import { editArgs } from "../../../protocol/approval.ts";
-import type { ToolCall } from "../../../protocol/conversation.ts";
+import { editArgs, type ToolCall } from "../../../protocol/conversation.ts";
 import type { ToolResult } from "../../../protocol/events.ts";
 import type { CallKey } from "../../../protocol/keys.ts";
 import type { KeptMessage } from "../../../run/fit_messages.ts";
