@@ -15,6 +15,7 @@ export const NO_MODEL = `This task needs a model, and none was found. Either:
   - install Ollama (https://ollama.com), start it, and run: ollama pull ${RECOMMENDED_MODEL}
   - set ANTHROPIC_API_KEY, or
   - set OPENAI_API_KEY, or OPENAI_BASE_URL and OPENAI_MODEL for a compatible server.
+Set variables in your shell, or in the .env file that \`agentcore init\` writes.
 To try the interface without a model, add --mock.`;
 
 export const CLAUDE: Record<Role, string> = {

@@ -7,12 +7,13 @@ import { describeUsage } from "../backup/usage.ts";
 import { messageOf } from "../base/errors.ts";
 import { count, formatUsd } from "../base/text.ts";
 import { dayOf } from "../base/time.ts";
-import type { Backend } from "../config/settings.ts";
+import type { Backend, Role } from "../config/settings.ts";
 import { MEDIA_ROLES } from "../media/tools.ts";
 import { describeEmbedder } from "../models/embed.ts";
 import { findMediaModel } from "../models/media_roles.ts";
-import type { ModelInfo } from "../models/model.ts";
+import { ModelError, type ModelInfo } from "../models/model.ts";
 import { probeOllama, RECOMMENDED_MODEL } from "../models/ollama_host.ts";
+import { isOnCompatibleServer, modelsBeside } from "../models/openai_server.ts";
 import { createRouter } from "../models/router.ts";
 import type { Tone } from "../protocol/describe_entry.ts";
 import { folderOf } from "../schedule/folder.ts";
@@ -20,6 +21,9 @@ import { Jobs } from "../schedule/store.ts";
 import { checkOwnerToken } from "../users/api_token.ts";
 import { inspect } from "../workspace/paths.ts";
 import type { Service } from "./service.ts";
+
+const ROLES: Role[] = ["cheap", "worker", "auditor"];
+const SHOWN_MODELS = 5;
 
 export interface Finding {
   name: string;
@@ -99,25 +103,59 @@ function checkToken({ settings }: Service): Finding[] {
   }
 }
 
-async function checkModels({ settings, clock }: Service): Promise<Finding[]> {
-  const roles = (["cheap", "worker", "auditor"] as const).map(async (role): Promise<Finding> => {
-    const name = `${role} model`;
-    try {
-      const model = await createRouter({ settings, clock, localOnly: false, mock: false }).model(role);
-      if (!model) {
-        return finding(name, "warning", `none; \`ollama pull ${RECOMMENDED_MODEL}\`, or set ANTHROPIC_API_KEY`);
-      }
-      return finding(name, "ok", describeModel(model.info, model.info.tiny ? "; tiny, so only for simple tasks" : ""));
-    } catch (error) {
-      return finding(name, "problem", messageOf(error));
+async function checkModels(service: Service): Promise<Finding[]> {
+  const [ollama, ...roles] = await Promise.all([
+    checkOllama(service),
+    ...ROLES.map((role) => checkRole(service, role)),
+  ]);
+  const models = roles.flatMap(({ info }) => info ?? []);
+  const served = new Map(models.filter(isOnCompatibleServer).map((info) => [`${info.provider} ${info.spec}`, info]));
+  const needsNoOllama = ollama.status === "warning" && models.length === ROLES.length &&
+    !models.some(({ spec }) => spec.startsWith("ollama/"));
+  return [
+    needsNoOllama ? { ...ollama, status: "note" } : ollama,
+    ...await Promise.all([...served.values()].map((info) => checkServer(service, info))),
+    ...roles.map((role) => role.finding),
+  ];
+}
+
+async function checkRole({ settings, clock }: Service, role: Role): Promise<{ finding: Finding; info?: ModelInfo }> {
+  const name = `${role} model`;
+  try {
+    const info = (await createRouter({ settings, clock, localOnly: false, mock: false }).model(role))?.info;
+    if (!info) {
+      const remedy =
+        `\`ollama pull ${RECOMMENDED_MODEL}\`, or put ANTHROPIC_API_KEY, OPENAI_API_KEY or OPENAI_BASE_URL`;
+      return { finding: finding(name, "warning", `none; ${remedy} in ${join(settings.home, ".env")}`) };
     }
-  });
-  const ollama = probeOllama(settings, clock).then(({ host, reachable, models }): Finding => {
+    const remark = info.tiny ? "; tiny, so only for simple tasks" : "";
+    return { finding: finding(name, "ok", describeModel(info, remark)), info };
+  } catch (error) {
+    return { finding: finding(name, "problem", messageOf(error)) };
+  }
+}
+
+function checkOllama({ settings, clock }: Service): Promise<Finding> {
+  return probeOllama(settings, clock).then(({ host, reachable, models }): Finding => {
     if (!reachable) return finding("ollama", "warning", `not running at ${host}; start it with \`ollama serve\``);
     const usable = models.filter((model) => model.tools).length;
     return finding("ollama", usable > 0 ? "ok" : "warning", `${host}, ${count(usable, "model")} that can call tools`);
   }, (error) => finding("ollama", "problem", messageOf(error)));
-  return await Promise.all([ollama, ...roles]);
+}
+
+/** A server may work although it has no list, or answer to names that it does not list. So those are only warnings. */
+async function checkServer({ settings, clock }: Service, info: ModelInfo): Promise<Finding> {
+  const name = "model server";
+  try {
+    const listed = await modelsBeside(info, settings, clock);
+    if (listed.includes(info.spec)) return finding(name, "ok", `${info.provider} has ${info.spec}`);
+    const more = listed.length > SHOWN_MODELS ? ` and ${listed.length - SHOWN_MODELS} more` : "";
+    const others = listed.length > 0 ? `. It has ${listed.slice(0, SHOWN_MODELS).join(", ")}${more}` : "";
+    return finding(name, "warning", `${info.provider} does not list ${info.spec}${others}`);
+  } catch (error) {
+    const isDown = error instanceof ModelError && error.failure === "unreachable";
+    return finding(name, isDown ? "problem" : "warning", messageOf(error));
+  }
 }
 
 function checkMedia({ settings, clock }: Service): Promise<Finding[]> {
