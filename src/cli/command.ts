@@ -1,8 +1,9 @@
-import { Command, Option, type ParseOptionsResult } from "commander";
+import { Command, type ErrorOptions, Option, type ParseOptionsResult } from "commander";
 import { didYouMean, findMisspelt } from "../base/suggest.ts";
 import type { Line } from "../protocol/describe_entry.ts";
 import type { RunView } from "../protocol/run_view.ts";
 import type { Service } from "../service/service.ts";
+import { hintForUnknown } from "./other_commands.ts";
 import type { Terminal } from "./terminal.ts";
 
 /** What a command is given. */
@@ -88,6 +89,23 @@ export class CliCommand extends Command {
     if (takesWord && (!meant || next.startsWith("-"))) return super.parseOptions(args);
     const hint = didYouMean(meant ?? word, names) || ` It has ${names.join(", ")}.`;
     return this.error(`error: ${this.name()} has no command "${word}".${hint}`);
+  }
+
+  /** commander says what is wrong. This adds what to do. */
+  override error(message: string, options?: ErrorOptions): never {
+    const [example] = this.#examples;
+    if (options?.code === "commander.missingArgument" && example) {
+      return super.error(`${message}\nExample: agentcore ${example}`, options);
+    }
+    if (this.parent) return super.error(message, options);
+    const hint = options?.code === "commander.unknownCommand" &&
+      hintForUnknown(this.args, this.commands.map((command) => command.name()));
+    // A hint replaces commander's guess, which goes by spelling alone.
+    if (hint) return super.error(`error: unknown command '${this.args[0]}'\n${hint}`, options);
+    return super.error(
+      `${message}\nStart a task with \`agentcore run "task"\`. \`agentcore --help\` lists the commands.`,
+      options,
+    );
   }
 
   /** `example` is what follows the subcommand's name. A default subcommand runs when none is named. */

@@ -13,3 +13,16 @@ Deno.test("a mistyped subcommand of any group gets a suggestion", () => {
   assert.throws(() => parse("agentcore users xyzzy"), /It has list, add/);
   assert.equal(parse("agentcore eval runs --limit 1").reached, "agentcore eval run");
 });
+
+Deno.test("a task with no command, or a command of another program, is told what to use", () => {
+  assert.throws(() => parse('agentcore "fix the failing test"'), /agentcore run 'fix the failing test'/);
+  assert.throws(() => parse("agentcore fix the failing test"), /Start a task with `agentcore run/);
+  assert.throws(() => parse("agentcore --continue"), /`agentcore --help` lists the commands/);
+  assert.throws(() => parse("agentcore help undo"), /Use `agentcore undo --help`/);
+  assert.throws(() => parse("agentcore models"), /'models'\n`agentcore doctor` shows the models/);
+  assert.throws(() => parse("agentcore docter"), /Did you mean doctor/);
+});
+
+Deno.test("a missing argument is followed by an example", () => {
+  assert.throws(() => parse("agentcore undo"), /argument 'run'\nExample: agentcore undo last/);
+});

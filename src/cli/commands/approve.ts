@@ -60,7 +60,7 @@ function answerOf({ skip, always, done, args, project, answer }: ApproveFlags): 
 function chooseApproval(view: RunView, node: string | undefined): Approval {
   const open = openApprovals(view);
   if (open.length === 0) {
-    throw new InputError(`Run ${view.id} is ${view.status} and waits for nothing. ${nextStep(view) ?? ""}`);
+    throw new InputError(`Run ${view.id} is ${view.status} and waits for nothing. ${nextStep(view) ?? ""}`.trim());
   }
   const chosen = node === undefined ? open.length === 1 && open[0] : open.find((approval) => approval.node === node);
   if (chosen) return chosen;
