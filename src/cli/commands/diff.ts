@@ -1,9 +1,9 @@
 import { toneOfPatchLine } from "../../protocol/describe_entry.ts";
-import { resolveRun, viewRun } from "../../service/history.ts";
+import { viewRun } from "../../service/history.ts";
 import { diffRun } from "../../service/undo.ts";
 import type { CliCommand, CliInvocation } from "../command.ts";
 import { toned } from "../output.ts";
-import { pathsAsMeant } from "../run_paths.ts";
+import { pathsAsMeant, resolveRunBeforePaths } from "../run_paths.ts";
 
 export default function define(command: CliCommand): void {
   command.examples("diff last", "diff last src").handle(diff).runArgument()
@@ -13,7 +13,7 @@ export default function define(command: CliCommand): void {
 export async function diff(invocation: CliInvocation): Promise<void> {
   const { terminal: { out, err }, args: [reference = "", ...given], flags } = invocation;
   const service = await invocation.service();
-  const id = resolveRun(service, reference);
+  const id = resolveRunBeforePaths(service, reference, "diff");
   const { files, patch } = await diffRun(service, id, { paths: pathsAsMeant(given, viewRun(service, id)) });
   if (flags.json) return out.json({ id, files, patch });
   if (!patch) return err.line(`Run ${id} changed no files${given.length > 0 ? " there" : ""}.`);

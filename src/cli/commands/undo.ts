@@ -1,12 +1,13 @@
 import { Option } from "commander";
-import { count, shellWord } from "../../base/text.ts";
+import { isWithin } from "../../base/paths.ts";
+import { count } from "../../base/text.ts";
 import { describeChanges } from "../../protocol/describe_entry.ts";
-import { resolveRun, viewRun } from "../../service/history.ts";
+import { viewRun } from "../../service/history.ts";
 import { undoRun } from "../../service/undo.ts";
 import { type CliCommand, type CliInvocation, EXIT } from "../command.ts";
 import { toned } from "../output.ts";
 import { SHOWN_FILES } from "../report.ts";
-import { pathsAsMeant } from "../run_paths.ts";
+import { pathsAsMeant, quotedPath, resolveRunBeforePaths } from "../run_paths.ts";
 
 export default function define(command: CliCommand): void {
   command.examples("undo last", "undo last notes.txt src").handle(undo).runArgument()
@@ -18,12 +19,17 @@ export default function define(command: CliCommand): void {
 export async function undo(invocation: CliInvocation<{ json?: boolean; force?: boolean }>): Promise<number> {
   const { terminal: { out, err }, args: [reference = "", ...given], flags } = invocation;
   const service = await invocation.service();
-  const id = resolveRun(service, reference);
-  const result = await undoRun(service, id, { force: flags.force, paths: pathsAsMeant(given, viewRun(service, id)) });
+  const id = resolveRunBeforePaths(service, reference, "undo");
+  const view = viewRun(service, id);
+  const result = await undoRun(service, id, { force: flags.force, paths: pathsAsMeant(given, view) });
   const { undone, files, unrestorable, unsure } = result;
+  // `last` is the newest run in any folder, which may not be the one that was meant.
+  if (reference === "last" && !isWithin(invocation.terminal.cwd, view.workspace)) {
+    err.line(toned("warning", `The last run worked in another folder: ${view.workspace}`));
+  }
 
   const but = unrestorable.length > 0 ? `, but for ${count(unrestorable.length, "path")}` : "";
-  const again = ["agentcore undo", id, ...given.map(quoted)].join(" ");
+  const again = ["agentcore undo", id, ...given.map(quotedPath)].join(" ");
   const summary = undone
     ? `Undone${but}. To bring it back: ${again}`
     : `The changes of run ${id}${given.length > 0 ? " to these paths" : ""} are back${but}.`;
@@ -34,8 +40,4 @@ export async function undo(invocation: CliInvocation<{ json?: boolean; force?: b
   if (unsure.length > SHOWN_FILES) err.line(`… and ${unsure.length - SHOWN_FILES} more, which --json lists.`);
   err.lines(unrestorable.map(({ path, reason }) => toned("warning", `Not restored: ${path} (${reason})`)));
   return unrestorable.length > 0 ? EXIT.failed : EXIT.done;
-}
-
-function quoted(path: string): string {
-  return /^[\w./-]+$/.test(path) ? path : shellWord(path);
 }
