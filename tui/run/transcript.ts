@@ -105,7 +105,8 @@ function resultRows({ outcome, output, stderr, error }: ToolResult): TextRow[] {
   const quiet = (line: string): TextRow => [span(clip(line, SHOWN.lineChars), "quiet")];
   if (outcome === "done") return firstOf(linesOf(output || stderr || "").map(quiet), SHOWN.outputLines);
   const reason = span(oneLine(error ?? outcome, SHOWN.lineChars), outcome === "failed" ? "bad" : "warning");
-  return [[reason], ...linesOf(stderr || output).slice(-SHOWN.outputLines).map(quiet)];
+  // A test runner reports on standard output, and a single warning on the other stream must not hide that.
+  return [[reason], ...linesOf(`${output}\n${stderr ?? ""}`).slice(-SHOWN.outputLines).map(quiet)];
 }
 
 function firstOf(rows: TextRow[], most: number): TextRow[] {
