@@ -107,3 +107,8 @@ slow(testInTerminal)("a chat completes paths and commands, and keeps its calls, 
   await terminal.sees("Undone.");
   assert.doesNotMatch(it.workspace.read("shop/cart.js"), /quantity/);
 });
+
+Deno.test("another agent's name for a command gets ours", async () => {
+  using it = installation();
+  assert.match((await chat(it, ["/clear", "/quit"])).err, /Did you mean "\/new"[^]*Did you mean "\/exit"/);
+});

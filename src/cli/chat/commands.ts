@@ -51,10 +51,13 @@ export const COMMANDS: ChatCommand[] = [
   { name: "exit", about: "Leave", run: (chat) => void (chat.ended = true) },
 ];
 
+/** What other agents call our commands. */
+const OTHER_NAMES = new Map([["clear", "new"], ["reset", "new"], ["quit", "exit"], ["q", "exit"]]);
+
 export async function runCommand(chat: OpenChat, name: string, args: string[]): Promise<number | void> {
   const command = COMMANDS.find((command) => command.name === (name || "help"));
   if (!command) {
-    const guess = didYouMean(`/${name}`, COMMANDS.map(({ name }) => `/${name}`));
+    const guess = didYouMean(`/${OTHER_NAMES.get(name) ?? name}`, COMMANDS.map(({ name }) => `/${name}`));
     throw new InputError(`There is no command /${name}, and nothing was started.${guess} /help lists them.`);
   }
   if (!command.takes && args.length > 0) throw new InputError(`/${name} takes nothing after it.`);
