@@ -103,6 +103,9 @@ function explainUnknownKey(key: string, path: Path, shape: z.core.$ZodShape): st
   const known = Object.keys(shape);
   const problem = `Unknown key ${quote(key)}${path.length > 0 ? ` in ${formatPath(path)}` : ""}.`;
   if (key.includes(":")) return `${problem} Put a space after the colon.`;
+  const [section = "", inner] = key.split(".");
+  // The manual writes a nested key with a dot.
+  if (inner && known.includes(section)) return `${problem} Write "${section}:", and indent "${inner}:" below it.`;
   if (/api.?key/i.test(key) && !known.includes("api_key")) return `${problem} API keys belong in the .env file.`;
   return problem + (didYouMean(key, known) || ` The keys there are: ${known.join(", ") || "none"}.`);
 }
@@ -112,6 +115,10 @@ function explain(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.input === undefined) return "is missing";
   switch (issue.code) {
     case "invalid_type": {
+      const def = (issue.inst as z.core.$ZodTypes | undefined)?._zod.def;
+      if (def?.type === "object") {
+        return `must be ${TYPE_NAMES.object}. Its keys are: ${Object.keys(def.shape).join(", ")}`;
+      }
       const hint = issue.expected === "string" && issue.input !== null
         ? '. Quote text that holds ": " or starts with { or ['
         : "";

@@ -60,7 +60,8 @@ function refuseMisspelt(variables: Map<string, Variable>, names: string[]): void
   for (const [name, { where }] of variables) {
     const rest = name.slice(PREFIX.length);
     if (!name.startsWith(PREFIX) || names.includes(rest)) continue;
-    const meant = findMisspelt(rest, names);
+    // By spelling, MODEL is nearest to MODE.
+    const meant = rest === "MODEL" ? "MODELS_WORKER" : findMisspelt(rest, names);
     if (meant) throw new InputError(`${where}: Unknown setting ${name}. Did you mean "${PREFIX}${meant}"?`);
   }
 }
