@@ -4,6 +4,7 @@ import { describeCard } from "../protocol/describe_card.ts";
 import { describeChanges, describeEnding, type Line, nextStep, otherFindings } from "../protocol/describe_entry.ts";
 import type { RunView } from "../protocol/run_view.ts";
 import { toned } from "./output.ts";
+import { withCachesFolded } from "./tool_caches.ts";
 
 export const SHOWN_FILES = 30;
 
@@ -24,7 +25,7 @@ export function outcomeLines(view: RunView): (Line | string)[] {
   const { status, stop } = view;
   const next = nextStep(view);
   return [
-    ...describeChanges(view.files, SHOWN_FILES),
+    ...describeChanges(withCachesFolded(view.files), SHOWN_FILES),
     ...status === "waiting" ? [...view.approvals.values()].flatMap((approval) => parkedLines(approval, view)) : [],
     ...stop?.error ? [toned(status === "failed" ? "bad" : "warning", stop.error)] : [],
     ...otherFindings(view).map((finding) => `- ${finding}`),

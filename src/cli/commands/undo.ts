@@ -8,6 +8,7 @@ import { type CliCommand, type CliInvocation, EXIT } from "../command.ts";
 import { toned } from "../output.ts";
 import { SHOWN_FILES } from "../report.ts";
 import { pathsAsMeant, quotedPath, resolveRunBeforePaths } from "../run_paths.ts";
+import { withCachesFolded } from "../tool_caches.ts";
 
 export default function define(command: CliCommand): void {
   command.examples("undo last", "undo last notes.txt src").handle(undo).runArgument()
@@ -35,7 +36,7 @@ export async function undo(invocation: CliInvocation<{ json?: boolean; force?: b
     : `The changes of run ${id}${given.length > 0 ? " to these paths" : ""} are back${but}.`;
   if (flags.json) out.json({ id, ...result });
   else if (files.length === 0) out.line(but ? "Nothing was restored." : `Run ${id} left nothing to restore.`);
-  else out.lines([...describeChanges(files, SHOWN_FILES), summary]);
+  else out.lines([...describeChanges(withCachesFolded(files), SHOWN_FILES), summary]);
   err.lines(unsure.slice(0, SHOWN_FILES).map(({ path, reason }) => toned("warning", `Unsure: ${path} (${reason})`)));
   if (unsure.length > SHOWN_FILES) err.line(`… and ${unsure.length - SHOWN_FILES} more, which --json lists.`);
   err.lines(unrestorable.map(({ path, reason }) => toned("warning", `Not restored: ${path} (${reason})`)));

@@ -1,6 +1,7 @@
 /** A run's changes as the auditor reads them: a line for each file, and the diffs. Deletions come first, ignored files last. */
 import { parseJson } from "../../base/json.ts";
 import { count } from "../../base/text.ts";
+import { toolCacheOf } from "../../base/tool_caches.ts";
 import { peekFile } from "../../context/peek.ts";
 import { withoutMovedAway } from "../../protocol/describe_entry.ts";
 import type { FileChange } from "../../protocol/events.ts";
@@ -10,8 +11,6 @@ import type { EvidencePart } from "./pages.ts";
 
 /** What tools leave behind, also in a folder that has no .gitignore. */
 const CACHES = ["__pycache__/", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/", "node_modules/", ".venv/", ".git/"];
-/** These hold no code and no result, and the list of a project's tests alone can be most of what an audit costs. */
-const BOOKKEEPING = /(^|\/)\.(pytest|mypy|ruff)_cache\//;
 const GITIGNORE_CHARS = 100_000;
 /** More ignored files than this in one folder are counted instead of listed. */
 const LISTED_IGNORED = 10;
@@ -43,7 +42,7 @@ export async function changesOf(run: Run): Promise<ChangeEvidence> {
   const matters = ({ ignored, change }: ChangedFile): boolean => !ignored && change !== "deleted";
   return {
     list: listOf(files),
-    diffs: files.filter(({ path, diff }) => diff && !BOOKKEEPING.test(path)).map((file) => ({
+    diffs: files.filter(({ path, diff }) => diff && !toolCacheOf(path)).map((file) => ({
       name: `the diff of ${file.path}`,
       text: file.diff,
       required: matters(file),
