@@ -37,7 +37,8 @@ type ReservedFor = Payer & { model: string };
 /** One budget that a call must fit in, and how much of it is used. */
 interface BudgetBalance {
   name: string;
-  remedy: string;
+  /** It is given a cap that would let the work go on. */
+  remedy(enoughUsd: number): string;
   run?: string;
   capUsd: number;
   spentUsd: number;
@@ -119,7 +120,7 @@ export class Ledger {
         { name: "This month's budget", setting: "per_month", since: today.slice(0, 7), capUsd: monthUsd },
       ].map(({ name, setting, since, capUsd }) => ({
         name: of ? `${name} for ${of}` : name,
-        remedy: `Raise ${of ? "that user's " : ""}budget.${setting} or wait${thenResume}.`,
+        remedy: () => `Raise ${of ? "that user's " : ""}budget.${setting} or wait${thenResume}.`,
         capUsd,
         heldUsd: caps.holdBackUsd,
         spentUsd: sum("daily_charges WHERE day >= ? AND user_id = coalesce(?, user_id)", since, of),
@@ -129,7 +130,8 @@ export class Ledger {
       ...caps.runs.map(({ run, usd }, index) => ({
         name: "The run's budget",
         run,
-        remedy: caps.final ? "Raise it with --budget USD." : `Go on with \`agentcore resume ${run} --budget USD\`.`,
+        remedy: (total: number) =>
+          caps.final ? `Raise it with --budget ${total}.` : `Go on with \`agentcore resume ${run} --budget ${total}\`.`,
         capUsd: usd,
         // Only the top run is audited, so nothing is held back from a child's budget.
         heldUsd: index === caps.runs.length - 1 ? caps.holdBackUsd : 0,
@@ -165,9 +167,12 @@ export class Ledger {
 
 function budgetError({ name, remedy, run, capUsd, spentUsd, heldUsd }: BudgetBalance, minUsd: number): BudgetError {
   const held = heldUsd > 0 ? `, ${formatUsd(heldUsd)} is held back for the audit` : "";
+  const enoughUsd = Math.ceil(2 * (spentUsd + heldUsd + minUsd) * 100) / 100;
   return new BudgetError(
-    `${name} of ${formatUsd(capUsd)} is reached: ${formatUsd(spentUsd)} is spent${held}, ` +
-      `and the next call could cost ${formatUsd(minUsd)}. ${remedy}`,
+    `${name} of ${formatUsd(capUsd)} is ${spentUsd > 0 ? "reached" : "too small"}: ${
+      formatUsd(spentUsd)
+    } is spent${held}, ` +
+      `and the next call could cost ${formatUsd(minUsd)}. ${remedy(enoughUsd)}`,
     run,
   );
 }

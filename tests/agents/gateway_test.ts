@@ -82,7 +82,7 @@ test("the budget lowers the output limit, then stops the conversation", async ()
   assert.deepEqual([run.status, claude.requests.length, run.answers.length], ["budget", 1, 2]);
   assert.ok(run.cost_usd > 0.08 && run.cost_usd <= 0.1, String(run.cost_usd));
   assert.match(run.answers[1], /^402 .*billing_error/);
-  assert.match(run.error, /budget of \$0.10 is reached.* Raise it with --budget USD.$/);
+  assert.match(run.error, /budget of \$0.10 is reached.* Raise it with --budget [\d.]+\.$/);
   assert.ok(site.home.has("agents/helper/state/torn%20down.json"));
 });
 

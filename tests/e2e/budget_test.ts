@@ -15,6 +15,15 @@ function spendthrift() {
   };
 }
 
+slow()("a budget that is too small for one call says so, and suggests a total that is enough", async () => {
+  await using claude = spendthrift();
+  using site = installation({ servers: [claude] });
+  const plan = site.plan([{ id: "say", prompt: "Say it", tools: [] }]);
+  const { error } = await site.json("run", "--plan", plan, ...SONNET, "--budget", "0.001");
+  const [, total] = /is too small: .* --budget ([\d.]+)`/.exec(error);
+  assert.equal((await site.json("resume", "last", "--budget", total)).status, "done");
+});
+
 slow()("eight parallel nodes cannot pass the run's cap, and a resume pays only for the rest", async () => {
   await using claude = spendthrift();
   using site = installation({ servers: [claude] });

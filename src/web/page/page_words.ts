@@ -4,8 +4,8 @@
  */
 const REWORDINGS: [RegExp, string][] = [
   [/ --force overrides this\./g, ""],
-  [/Go on with `agentcore resume \w+ --budget USD`/g, "Enter a new budget and press Resume"],
-  [/Raise it with --budget USD/g, "Start it again with a higher budget"],
+  [/Go on with `agentcore resume \w+ --budget [\w.]+`/g, "Enter a new budget and press Resume"],
+  [/Raise it with --budget \w+(\.\d+)?/g, "Start it again with a higher budget"],
   [/waits for `agentcore resume \w+`/g, "waits for you to press Resume"],
   [/`agentcore resume \w+`/g, "press Resume"],
   [/`agentcore undo \w+` brings it back/g, "“Undo the undo” brings it back"],
