@@ -29,6 +29,15 @@ Deno.test("the user's later edits are named and nothing changes, unless forced",
   assert.deepEqual(picture(bench.root.path), edited);
 });
 
+Deno.test("running the tests again, which rewrites their cache, does not stand in the way of undo", async () => {
+  using bench = workbench({ "app.py": "bug" });
+  const span = await run(bench, "printf fix > app.py; mkdir -p .pytest_cache/v; printf 1 > .pytest_cache/v/nodeids");
+  shell(bench.root.path, "printf 2 > .pytest_cache/v/nodeids; printf 2 > .pytest_cache/v/lastfailed");
+  await bench.snapshots.revert([span]);
+  assert.equal(bench.root.read("app.py"), "bug");
+  assert.equal(bench.root.read(".pytest_cache/v/lastfailed"), "2");
+});
+
 Deno.test("what changes between spans is the user's", async () => {
   using bench = workbench({ both: "0", later: "0", own: "0" });
   const first = await run(bench, "printf 1 > both");

@@ -1,4 +1,5 @@
 import { InputError } from "../../base/errors.ts";
+import { toolCacheOf } from "../../base/tool_caches.ts";
 import { pacer } from "../../base/wait.ts";
 import type { Omission } from "../../protocol/approval.ts";
 import type { Edit, NetEdit } from "./compare.ts";
@@ -93,10 +94,7 @@ export async function revert(
   const { history, withheld } = await restorable(store, { all, wanted }, current, force);
   const earlier = starts[0] && new Tree(store, starts[0].root);
   const { steps, unrestorable, ...plan } = planRestore(history, current, earlier);
-  // Git rewrites its index even for `git status`, so a change there is no sign of the user's work.
-  const conflicts = plan.conflicts.filter((path) =>
-    !(isUnder(path, git) && /(^|\/)index$/.test(path) && !/\brefs\//.test(path))
-  );
+  const conflicts = plan.conflicts.filter((path) => !isRewrittenByTools(path, git));
   if (conflicts.length > 0 && !force) {
     throw new ConflictError(conflicts, conflicts.some((path) => interleaved.has(path)));
   }
@@ -124,6 +122,12 @@ export async function revert(
       ...named([...interleaved.values()].filter(({ path }) => force && restored.has(path)), INTERLEAVED),
     ].sort(byPath),
   };
+}
+
+/** Git rewrites its index even for `git status`, and pytest its cache, so a change there is no sign of the user's work. */
+function isRewrittenByTools(path: string, git: string): boolean {
+  const isIndex = isUnder(path, git) && /(^|\/)index$/.test(path) && !/\brefs\//.test(path);
+  return isIndex || toolCacheOf(path) !== undefined;
 }
 
 /** The objects that a run added to a repository do no harm, and the user's later commits may need them. */
