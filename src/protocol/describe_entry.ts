@@ -121,7 +121,7 @@ function wordsFor(entry: Entry, view: RunView): [Tone, string] | undefined {
     case "tool.started":
       return ["plain", `  ${inNode}${entry.tool} ${briefArgs(entry.args)}`];
     case "tool.finished": {
-      const said = entry.error ? `${entry.error} ${lastLine(entry.stderr || entry.output)}` : entry.output;
+      const said = entry.error ? [entry.error, ...[entry.output, entry.stderr].map(lastLine)].join(" ") : entry.output;
       const text = entry.outcome === "done" ? said : `${entry.tool} ${entry.outcome}${said && ": "}${said}`;
       return text.trim()
         ? [entry.outcome === "done" ? "quiet" : "warning", `  ${inNode}→ ${oneLine(text, WIDTH)}`]
@@ -132,7 +132,7 @@ function wordsFor(entry: Entry, view: RunView): [Tone, string] | undefined {
       return [tone, `  ${inNode}${mark} ${oneLine(entry.text, WIDTH)}`];
     }
     case "retry.decided": {
-      const what = { "move-up": "moving up to the worker model", heal: "healing", repair: "repairing" }[entry.kind];
+      const what = { "move-up": "escalating to the worker model", heal: "healing", repair: "repairing" }[entry.kind];
       return entry.granted ? ["warning", `${inNode}${what}: ${oneLine(entry.reason, WIDTH)}`] : undefined;
     }
     case "change.judged":
@@ -147,7 +147,7 @@ function wordsFor(entry: Entry, view: RunView): [Tone, string] | undefined {
   }
 }
 
-function lastLine(text: string): string {
+function lastLine(text = ""): string {
   return text.trimEnd().slice(text.trimEnd().lastIndexOf("\n") + 1);
 }
 

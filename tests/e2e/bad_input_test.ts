@@ -44,7 +44,7 @@ Deno.test("a wrong key is named, never shown and not retried, and the run goes o
   const { code, err } = await site.start(["run", "hi", "--no-audit"], { env: { ANTHROPIC_API_KEY: key } }).finished;
   assert.equal(code, 2);
   assert.match(err, /ANTHROPIC_API_KEY/);
-  assert.ok(!err.includes(key) && !/Trying again|moving up/.test(err), err);
+  assert.ok(!err.includes(key) && !/Trying again|escalating/.test(err), err);
   assert.equal((await site.run("resume", "last")).out, "Hello\n");
 });
 
