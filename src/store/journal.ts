@@ -25,7 +25,7 @@ export interface Journal {
   readOriginals(run: string, afterSeq?: number): Promise<Recorded[]>;
 }
 
-/** An event that is already redacted, so that the transaction that stores it is short. */
+/** An event that is already redacted. */
 export interface PreparedEvent extends Stamp {
   event: RunEvent;
   /** Set if redaction changed it. */
@@ -60,8 +60,11 @@ export class SqliteJournal implements Journal {
   }
 
   append(run: string, event: RunEvent, stamp?: Stamp): Promise<Entry | undefined> {
-    const insert = (): Entry | undefined => this.insert(run, this.prepare(event, stamp, this.secrets.redactorOf(run)));
-    return Promise.try(() => precedesSideEffect(event) ? this.database.durably(insert) : insert());
+    const { database, secrets } = this;
+    // One transaction, so that no other process finds a secret between the redaction and the insertion.
+    const insert = (): Entry | undefined =>
+      database.transaction(() => this.insert(run, this.prepare(event, stamp, secrets.redactorOf(run))));
+    return Promise.try(() => precedesSideEffect(event) ? database.durably(insert) : insert());
   }
 
   prepare(original: RunEvent, stamp?: Stamp, redactor = this.options.redactor): PreparedEvent {
