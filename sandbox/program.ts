@@ -51,6 +51,8 @@ export function environment(
   return {
     ...plainEnvironment(opened),
     HOME: folders.home,
+    // Without it, bash starts by looking the user up.
+    SHELL: opened.shell,
     PATH: list(
       venv && join(venv, "bin"),
       opened.env.PATH,
