@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { InputError } from "../../src/base/errors.ts";
 import { nextSlots } from "../../src/schedule/when/slots.ts";
-import { readWhen, readZone } from "../../src/schedule/when/when.ts";
+import { readStoredWhen, readWhen, readZone } from "../../src/schedule/when/when.ts";
 import { describeWhen } from "../../src/schedule/when/describe_when.ts";
 
 /** A Friday, at 13:00 in Berlin. */
@@ -39,6 +39,28 @@ Deno.test("each way to say when gives its words and its first slot", () => {
     ["fridays at 5 p.m.", "At 17:00, only on Friday", "2027-01-01T16:00"],
     ["on the 15th of every month at 9", "At 09:00, on day 15 of the month", "2027-01-15T08:00"],
     ["every month on the 1st", "At 09:00, on day 1 of the month", "2027-02-01T08:00"],
+    ["last day of the month", "At 09:00, on the last day of the month", "2027-01-31T08:00"],
+    ["the last day of month at 6pm", "At 18:00, on the last day of the month", "2027-01-31T17:00"],
+    ["at the end of every month", "At 09:00, on the last day of the month", "2027-01-31T08:00"],
+    ["last day of this month", "Once, on Sun 2027-01-31 09:00", "2027-01-31T08:00"],
+    ["end of this month", "Once, on Sun 2027-01-31 09:00", "2027-01-31T08:00"],
+    ["1st and 15th of the month", "At 09:00, on day 1 and 15 of the month", "2027-01-15T08:00"],
+    ["first monday of the month", "At 09:00, on the first Monday of the month", "2027-01-04T08:00"],
+    ["last friday of every month at 5pm", "At 17:00, on the last Friday of the month", "2027-01-29T16:00"],
+    ["every month", "At 09:00, on day 1 of the month", "2027-02-01T08:00"],
+    ["at 8 monthly", "At 08:00, on day 1 of the month", "2027-02-01T07:00"],
+    ["every 2 months", "At 09:00, on day 1 of the month, every 2 months", "2027-03-01T08:00"],
+    ["quarterly on the 15th", "At 09:00, on day 15 of the month, every 3 months", "2027-01-15T08:00"],
+    ["every year on March 2", "At 09:00, on day 2 of the month, only in March", "2027-03-02T08:00"],
+    ["every 25 March at 8", "At 08:00, on day 25 of the month, only in March", "2027-03-25T07:00"],
+    ["once a week on monday", "At 09:00, only on Monday", "2027-01-04T08:00"],
+    ["twice a day", "At 09:00 and 21:00, every day", "2027-01-01T20:00"],
+    ["twice a day at 8am and 6pm", "At 08:00 and 18:00, every day", "2027-01-01T17:00"],
+    ["every other monday", "At 09:00, only on Monday, every 2 weeks", "2027-01-04T08:00"],
+    ["every 3 days at 8", "At 08:00, every 3 days", "2027-01-02T07:00"],
+    ["evenings", "At 19:00, every day", "2027-01-01T18:00"],
+    ["on the hour", "Every hour", "2027-01-01T13:00"],
+    ["2 days", "Once, on Sun 2027-01-03 13:00", "2027-01-03T12:00"],
     ["every half hour", "Every 30 minutes", "2027-01-01T12:30"],
     ["friday at 5pm", "Once, on Fri 2027-01-01 17:00", "2027-01-01T16:00"],
     ["on friday at 9", "Once, on Fri 2027-01-08 09:00", "2027-01-08T08:00"],
@@ -71,17 +93,33 @@ Deno.test("each way to say when gives its words and its first slot", () => {
   }
 });
 
+Deno.test("every other week keeps its weeks and its time of day, however late its words are read again", () => {
+  const when = readStoredWhen("every other monday at 8", "Europe/Berlin", NOW);
+  const aroundTheChangeOfClocks = nextSlots(when, Date.parse("2027-03-02T00:00Z"), 3);
+  assert.deepEqual(
+    aroundTheChangeOfClocks,
+    ["2027-03-15T07:00Z", "2027-03-29T06:00Z", "2027-04-12T06:00Z"].map(Date.parse),
+  );
+});
+
 Deno.test("what cannot be read is refused with the reason, and never guessed at", () => {
   const cases = [
     ["", /Say it like/],
     ["daily at 25", /Say it like/],
     ["daily at 13pm", /Say it like/],
     ["fridays or so at 9", /Say it like/],
-    ["every 2 months", /Say it like/],
+    ["every 5 months", /Name the months in cron/],
+    ["every month at 25", /Say it like/],
+    ["last day of every quarter", /Say it like/],
+    ["at the end of the month", /"end of this month" or "end of every month"/],
+    ["last friday", /"last friday of the month"/],
+    ["twice a day at 8", /Name the times or days/],
+    ["the 15th", /Say which month/],
+    ["every 30 minutes on weekdays", /use cron/],
     ["every -5m", /Say it like/],
     ["every 99999999999d", /Say it like/],
     ["in an hour and a bit", /Say it like/],
-    ["every other friday at 9", /Say it like/],
+    ["every other weekday at 9", /Say it like/],
     ["5/1 at 9", /Write the month's name/],
     ["daily at 8 and 17:30", /a job for each/],
     ["every 0m", /a second or more/],
@@ -98,7 +136,9 @@ Deno.test("any text gives slots in order or an InputError", () => {
     ..."* * * * 0 1 2 7 31 60 */2 */0 1-5 5-1 1,15 L 5L 15W 1#2 ? mon feb - , +1".split(" "),
   );
   const word = fc.constantFrom(
-    ..."every in at on daily mon and 9 9:30 pm 15m 0 today 2027-03-01 constructor".split(" "),
+    ..."every in at on daily mon and 9 9:30 pm 15m 0 today 2027-03-01 constructor other days month last of the".split(
+      " ",
+    ),
   );
   const texts = [fc.array(field, { minLength: 5, maxLength: 5 }), fc.array(word, { maxLength: 4 })];
   fc.assert(

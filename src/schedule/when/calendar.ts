@@ -10,6 +10,8 @@ export interface Calendar {
   /** The times of day, counted from midnight and sorted. */
   timesMs: number[];
   everyHour: boolean;
+  /** If set, the days with slots are this far apart, and the pattern's other days are left out. */
+  everyDays?: number;
   /** The midnight of the first day after this one that has slots. */
   dayAfter(midnight: number): number | undefined;
 }
@@ -28,6 +30,17 @@ export function readCalendar(pattern: string): Calendar {
     everyHour: hour.every(Boolean),
     dayAfter: (midnight) => days.nextRun(new Date(midnight))?.getTime(),
   };
+}
+
+/** Keeps one day in `everyDays`, starting with the day of the first slot after `fromMs`. */
+export function spaceOut(calendar: Calendar, everyDays: number, zone: string, fromMs: number): Calendar {
+  const [[firstMs = fromMs] = []] = slotsByDay(calendar, zone, fromMs);
+  const firstDay = Temporal.Instant.fromEpochMilliseconds(firstMs).toZonedDateTimeISO(zone).toPlainDate()
+    .toZonedDateTime("UTC").epochMilliseconds;
+  const stepMs = everyDays * DAY_MS;
+  const dayAfter = (midnight: number): number =>
+    firstDay + Math.max(0, Math.floor((midnight - firstDay) / stepMs) + 1) * stepMs;
+  return { ...calendar, everyDays, dayAfter };
 }
 
 /** Yields the slots after `afterMs` in order, one day at a time. */

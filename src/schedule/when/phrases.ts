@@ -2,11 +2,14 @@
  * Reads schedules that repeat and are written in words, which chrono-node does not do. The text must be in lower case,
  * with single spaces. Each function returns undefined for a text of another form.
  */
+import { monthFieldsOf } from "./months.ts";
+import { DAY_NAMES, weekdayNumber } from "./names.ts";
 
-const DAY_NAMES = ["sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday"];
 const DAY_GROUPS = new Map([["daily", "*"], ["day", "*"], ["weekday", "1-5"], ["workday", "1-5"], ["weekend", "6,0"]]);
 const NICKNAMES = new Map([
   ["hourly", "0 * * * *"],
+  ["on the hour", "0 * * * *"],
+  ["every hour on the hour", "0 * * * *"],
   ["daily", "0 0 * * *"],
   ["midnight", "0 0 * * *"],
   ["weekly", "0 0 * * 0"],
@@ -21,10 +24,6 @@ const TIME = String.raw`\d{1,2}(?:[:.]\d\d)? ?(?:am|pm|o'clock)?|noon|midnight`;
 const DAYS_FIRST = new RegExp(`^(?<days>.+?),? (?:at )?(?<time>${TIME})$`);
 const TIME_FIRST = new RegExp(`^(?:at )?(?<time>${TIME}),? (?<days>.+)$`);
 const SEVERAL_TIMES = new RegExp(`^(.+) at ((?:${TIME})(?:(?:,? and (?:at )?|, )(?:${TIME}))+)$`);
-const DAY_OF_MONTH = String.raw`(?:the )?(\d{1,2}(?:st|nd|rd|th)|first|last)(?: day)?`;
-const MONTHLY = new RegExp(
-  `^(?:(?:(?:every|each) month|monthly) on ${DAY_OF_MONTH}|(?:on )?${DAY_OF_MONTH} of (?:every|each) month)$`,
-);
 
 export interface TimePhrase {
   days: string;
@@ -40,7 +39,8 @@ export function usualHour(text: string): number {
 export function readPhrase(text: string): TimePhrase | undefined {
   const [, part, plural] = DAY_PART.exec(text) ?? [];
   // "mornings at 7" repeats just as "every morning at 7" does.
-  const rest = text.replace(DAY_PART, "").replace(/ +/g, " ").trim().replace(/^(?=at |\d|$)/, plural ? "every " : "");
+  const rest = text.replace(DAY_PART, "").replace(/ +/g, " ").trim().replace(/^(?=at |\d|$)/, plural ? "every " : "")
+    .trim();
   const { days = rest, time = String(usualHour(text)) } = (DAYS_FIRST.exec(rest) ?? TIME_FIRST.exec(rest))?.groups ??
     {};
   const [, hours, minutes = "0", half] =
@@ -59,17 +59,31 @@ export function patternOf(text: string): string | undefined {
   if (times) return joinHours(times.split(/,? and (?:at )?|, /).map((time) => patternOf(`${before} at ${time}`)));
   const nicknamed = NICKNAMES.get(text.replace(/^@/, ""));
   const phrase = readPhrase(text);
-  if (nicknamed || !phrase || text === "every" || text === "each") return nicknamed;
-  const time = `${phrase.minute} ${phrase.hour}`;
-  const dayOfMonth = MONTHLY.exec(phrase.days)?.slice(1).find(Boolean);
-  if (dayOfMonth) {
-    return `${time} ${dayOfMonth === "last" ? "L" : dayOfMonth === "first" ? 1 : parseInt(dayOfMonth)} * *`;
-  }
+  if (nicknamed || text === "every" || text === "each") return nicknamed;
+  const fields = phrase && (monthFieldsOf(phrase.days) ?? weekFieldsOf(phrase.days));
+  if (fields) return `${phrase.minute} ${phrase.hour} ${fields}`;
+  // The number in "every year on march 1" is a day, though it looks like an hour.
+  const untimed = /\bat \d/.test(text) ? undefined : monthFieldsOf(text);
+  return untimed && `0 ${USUAL_HOURS.morning} ${untimed}`;
+}
 
-  const named = phrase.days.replace(/^(every|each)$/, "day").replace(/^((every week|weekly) on|every|each|on) /, "");
+/** The day, month and weekday fields of cron, for days such as "every monday and friday". */
+function weekFieldsOf(text: string): string | undefined {
+  const named = text.replace(/^(every|each)$/, "day").replace(/^((every week|weekly) on|every|each|on) /, "");
   const days = named.split(/,? and |, ?/).map(weekdaysOf);
   if (days.includes(undefined)) return undefined;
-  return `${time} * * ${days.includes("*") ? "*" : days.join(",")}`;
+  return `* * ${days.includes("*") ? "*" : days.join(",")}`;
+}
+
+/** "every other monday" or "every 3 days at 8", which cron cannot say. The pattern has the days that are left out too. */
+export function spacedPatternOf(text: string): { pattern: string; everyDays: number } | undefined {
+  const [, number, unit, rest] = /^every (other|\d{1,3}) (?:(day|week)s?\b,? ?)?(.*)$/.exec(text) ?? [];
+  const times = number === "other" ? 2 : Number(number);
+  if (!times || !unit && number !== "other") return undefined;
+  const pattern = patternOf(unit === "day" ? `daily ${rest}` : `every ${rest?.replace(/^on /, "")}`);
+  const [, weekday] = / \* \* ([\d*])$/.exec(pattern ?? "") ?? [];
+  if (!pattern || !weekday || (weekday === "*" ? unit === "week" : unit === "day")) return undefined;
+  return { pattern, everyDays: weekday === "*" ? times : times * 7 };
 }
 
 /** One pattern for several that differ in their hour. */
@@ -86,18 +100,13 @@ function joinHours(patterns: (string | undefined)[]): string | undefined {
 /** Spells out a text like "fri 5pm", which means once. "fridays" and "every friday" are of another form. */
 export function spellOneDay(text: string): string | undefined {
   const phrase = readPhrase(text);
-  const day = dayNumber(phrase?.days.replace(/^on /, "") ?? "");
+  const day = weekdayNumber(phrase?.days.replace(/^on /, "") ?? "");
   if (!phrase || day === undefined || DAY_PART.exec(text)?.[2]) return undefined;
   return `${DAY_NAMES[day]} at ${phrase.hour}:${String(phrase.minute).padStart(2, "0")}`;
 }
 
 function weekdaysOf(words: string): string | undefined {
-  const ends = words.split(/ to | through |-/).map((word) => dayNumber(word.replace(/s$/, "")));
+  const ends = words.split(/ to | through |-/).map((word) => weekdayNumber(word.replace(/s$/, "")));
   if (ends.length === 2 && !ends.includes(undefined)) return `${ends[0]}-${ends[1] || 7}`;
   return ends.length === 1 ? ends[0]?.toString() ?? DAY_GROUPS.get(words.replace(/s$/, "")) : undefined;
-}
-
-function dayNumber(word: string): number | undefined {
-  const day = DAY_NAMES.findIndex((name) => word.length >= 3 && name.startsWith(word));
-  return day < 0 ? undefined : day;
 }

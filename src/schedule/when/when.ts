@@ -2,10 +2,10 @@
 import { InputError, messageOf } from "../../base/errors.ts";
 import { didYouMean } from "../../base/suggest.ts";
 import { oneLine } from "../../base/text.ts";
-import { type Calendar, readCalendar } from "./calendar.ts";
+import { type Calendar, readCalendar, spaceOut } from "./calendar.ts";
 import { readDuration } from "./duration.ts";
 import { readMoment } from "./dates.ts";
-import { patternOf, readPhrase, spellOneDay } from "./phrases.ts";
+import { patternOf, readPhrase, spacedPatternOf, spellOneDay } from "./phrases.ts";
 import { usualSpelling, withSmallHours } from "./spelling.ts";
 
 type Timing =
@@ -19,10 +19,35 @@ export type When = Timing & { zone: string };
 const MAX_CHARS = 500;
 const EXAMPLES = '"weekdays at 07:30", "every 15m", "30 7 * * 1-5", "next monday at 9" or "in 2h"';
 
+/** Words that the readers would take in one sense, though people mean either. */
+const AMBIGUOUS: [RegExp, string][] = [
+  [/\bend of (the )?month\b/, 'It could mean once or every month. Say "end of this month" or "end of every month"'],
+  [
+    /^(on )?(the )?last (?!.*\b(of|in|month|monthly)\b)/,
+    'It could be in the past. For every month, say it like "last friday of the month"',
+  ],
+];
+
+/** What to say in place of some words that cannot be read. */
+const ADVICE: [RegExp, string][] = [
+  [
+    /^(twice|\d+ times|bi-?weekly)\b/,
+    'Name the times or days, like "daily at 8, 13 and 18" or "mondays and thursdays".',
+  ],
+  [
+    /^(hourly|every [\d ]*(m|mins?|minutes?|h|hours?)) (on|from|between|during) /,
+    'For a part of the day or week, use cron. "*/30 9-17 * * 1-5" is every 30 minutes from 9:00 to 17:30 on weekdays.',
+  ],
+  [/^(on |every )?(the )?\d\d?(st|nd|rd|th)\b/, 'Say which month, like "15 March" or "the 15th of every month".'],
+];
+
 /** Reads what a user has just written. "every 15m" and "tomorrow" count from `fromMs`. */
 export function readWhen(text: string, zone: string, fromMs: number): When {
   return readWith(text, zone, (spelt) => {
-    const tidy = withSmallHours(spelt);
+    const [, doubt] = AMBIGUOUS.find(([words]) => words.test(spelt)) ?? [];
+    if (doubt) throw new Error(doubt);
+    // Otherwise "2 days" would be every day at 2.
+    const tidy = /^\d+ days?$/.test(spelt) ? `in ${spelt}` : withSmallHours(spelt);
     const oneDay = spellOneDay(tidy);
     const timing = !oneDay && readTiming(tidy, zone, fromMs);
     if (timing) return timing;
@@ -41,7 +66,7 @@ export function readStoredWhen(text: string, zone: string, fromMs: number): When
 
 function readWith(text: string, zone: string, read: (tidy: string) => Timing | undefined): When {
   const tidy = usualSpelling(text);
-  let problem = `Say it like ${EXAMPLES}.`;
+  let problem = ADVICE.find(([words]) => words.test(tidy))?.[1] ?? `Say it like ${EXAMPLES}.`;
   try {
     const timing = tidy.length <= MAX_CHARS && read(tidy);
     if (timing) return { ...timing, zone };
@@ -94,7 +119,9 @@ function readTiming(text: string, zone: string, fromMs: number): Timing | undefi
   if (/^\d{4}-\d/.test(text)) throw new Error("There is no such date and time. Write it like 2027-03-01 09:00");
 
   const pattern = patternOf(text) ?? (/^[\d*]\S* [\d*]/.test(text) ? text : undefined);
-  return pattern === undefined ? undefined : { kind: "cron", calendar: readCalendar(pattern.toUpperCase()) };
+  if (pattern !== undefined) return { kind: "cron", calendar: readCalendar(pattern.toUpperCase()) };
+  const spaced = spacedPatternOf(text);
+  return spaced && { kind: "cron", calendar: spaceOut(readCalendar(spaced.pattern), spaced.everyDays, zone, fromMs) };
 }
 
 function readTodayOrTomorrow(text: string, zone: string, fromMs: number): number | undefined {
