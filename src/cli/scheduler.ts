@@ -12,7 +12,7 @@ export function hasScheduler(service: Service): boolean {
 export function warnIfNoScheduler({ err }: Terminal, service: Service): void {
   if (hasScheduler(service)) return;
   err.lines([
-    toned("warning", "Nothing is there to run jobs: no daemon is running, and there has been no tick for an hour."),
-    "Start one with `agentcore daemon install`, or have cron run `agentcore schedule tick` every minute.",
+    toned("warning", "Jobs will not run, because no daemon is running."),
+    "Start it with `agentcore daemon install`, or have cron run `agentcore schedule tick` every minute.",
   ]);
 }

@@ -1,12 +1,16 @@
 /** Jobs and their history in words, the same for every front end. */
 import { type Line, STATUS_LOOKS } from "../protocol/describe_entry.ts";
-import { count, oneLine } from "../base/text.ts";
+import { count, oneLine, shellWord } from "../base/text.ts";
 import { spellDuration } from "./when/duration.ts";
 import { describeSlot } from "./when/describe_when.ts";
 import type { NotifyRule, SentNotice } from "./store.ts";
 import type { HistoryRow, JobSummary } from "./summaries.ts";
 
 const REASON_CHARS = 100;
+/** Python names the error after its frames, which would fill the line. */
+const PYTHON_FRAMES = /^Traceback \(most recent call last\):\n(?: .*\n)+/gm;
+/** The sandbox's advice is for `agentcore run`. */
+const HOST_ADVICE = / To allow it, run with --allow-host ([\w.:[\]-]+)/g;
 
 const NOTIFY_WORDS: Record<NotifyRule, string> = {
   always: "after every job run",
@@ -47,7 +51,7 @@ export function describeSlots(row: Pick<HistoryRow, "first_slot" | "slot" | "tz"
 }
 
 export function describeOutcome({ outcome, status, slots, reason, changed }: HistoryRow): Line {
-  const why = reason ? `: ${oneLine(reason, REASON_CHARS)}` : "";
+  const why = reason ? `: ${oneLine(withoutHostAdvice(reason).replace(PYTHON_FRAMES, ""), REASON_CHARS)}` : "";
   if (outcome !== "run") {
     const text = `– ${outcome}${slots > 1 ? ` ${count(slots, "slot")}` : ""}${why}`;
     return { tone: outcome === "missed" ? "warning" : "quiet", text };
@@ -59,6 +63,23 @@ export function describeOutcome({ outcome, status, slots, reason, changed }: His
     slots === 0 && "by hand",
   ];
   return { tone, text: `${mark} ${notes.filter(Boolean).join(", ")}${why}` };
+}
+
+/**
+ * The command that lets a job reach the hosts that were refused in `error`. It repeats those that are `allowed`, because
+ * `schedule edit` replaces the list.
+ */
+export function commandToAllowHosts(job: { name: string }, error: string, allowed: string[] = []): string | undefined {
+  const refused = [...error.matchAll(HOST_ADVICE)].map(([, host = ""]) => host);
+  if (refused.length === 0) return undefined;
+  const flags = [...new Set([...allowed, ...refused])].map((host) =>
+    `--allow-host ${/^[\w.:-]+$/.test(host) ? host : shellWord(host)}`
+  );
+  return [commandFor("edit", job), ...flags].join(" ");
+}
+
+export function withoutHostAdvice(error: string): string {
+  return error.replace(HOST_ADVICE, "");
 }
 
 /** Whether a notice has been delivered. */

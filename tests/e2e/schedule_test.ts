@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { call, eventually, installation, PASS, shell, testWithShell, write } from "../support/agentcore.ts";
 import { fakeOllama } from "../support/fake_models.ts";
-import { SUM, withJobs } from "../support/jobs.ts";
+import { fakePage, SUM, withJobs } from "../support/jobs.ts";
 import { slow } from "../support/needs.ts";
 import { byPurpose } from "../support/service.ts";
 
@@ -36,7 +36,7 @@ slow()("with nobody to ask, add exits with 3 and says how to approve", async () 
 
   const job = await site.json("schedule", "accept", "note", "--yes");
   assert.deepEqual([job.code, job.status, job.slots[0], job.max_monthly_usd], [0, "active", job.next_at, 0]);
-  assert.match(job.err, /Set only in this shell.*OLLAMA_HOST[^]*Nothing is there to run jobs/);
+  assert.match(job.err, /Set only in this shell.*OLLAMA_HOST[^]*Jobs will not run/);
   assert.equal(site.workspace.has("note.txt"), false);
 
   assert.equal((await site.json("schedule", "pause", "note")).status, "paused");
@@ -53,7 +53,7 @@ slow()("add reads a plan from standard input, and a recent tick silences its war
   const { code, out, err } = await site.start(["schedule", "add", "in 1h", "--plan", "-", "--yes"], { stdin }).finished;
   assert.equal(code, 0);
   assert.match(out, /^Added do-the-sum\. Next: /);
-  assert.doesNotMatch(err, /Nothing is there/);
+  assert.doesNotMatch(err, /Jobs will not run/);
   assert.match((await site.run("schedule", "add", "in 1h")).err, /Say when and what: agentcore schedule add/);
 });
 
@@ -121,4 +121,40 @@ slow()("a reminder that is asked for in `chat` waits for its card, and a tick th
   await site.json("schedule", "edit", "tea", "--when", "in 1s", "--yes");
   await eventually(async () => (await site.run("schedule", "tick")).out.includes("Tea"));
   assert.equal((await site.json("schedule", "show", "tea")).status, "finished");
+});
+
+slow(testWithShell)("a refused connection names the edit that allows it, and keeps the job's other hosts", async () => {
+  await using page = fakePage("plums");
+  using site = installation();
+  const plan = site.plan([shell("get", `curl -fsS ${page.url}`)]);
+  await site.run("schedule", "add", "daily", "--plan", plan, "--name", "shop", "--allow-host", "127.0.0.1:1", "--yes");
+  const edit = `schedule edit shop --allow-host 127.0.0.1:1 --allow-host ${page.host}`;
+
+  assert.ok((await site.run("schedule", "run", "shop")).err.endsWith(`in every job run: agentcore ${edit}\n`));
+  const notice = (await site.run("schedule", "tick")).out;
+  assert.ok(notice.includes(`To allow the connection: \`agentcore ${edit}\``), notice);
+  assert.doesNotMatch(notice, /run with --allow-host/);
+
+  await site.run(...edit.split(" "), "--yes");
+  assert.equal((await site.run("schedule", "run", "shop")).out, "plums\n");
+});
+
+slow()("a schedule in the wrong place is not taken for the task", async () => {
+  using site = installation();
+  const refusalOf = async (...args) => {
+    const { code, err } = await site.run("schedule", ...args, "--yes");
+    assert.equal(code, 2);
+    return err;
+  };
+  const unquoted = (line) => refusalOf("add", ...line.split(" "));
+  assert.match(await unquoted("daily at 9 check the shop"), /in quotes: .* add 'daily at 9' 'check the shop'/);
+  assert.match(await unquoted("every day at 9 check"), /in quotes: .* add 'every day at 9' 'check'/);
+  assert.match(await refusalOf("add", "check", "daily at 9"), /comes first: .* add 'daily at 9' 'check'/);
+  assert.match(await refusalOf("edit", "shop", "daily at 8"), /schedule edit shop --when "daily at 8"/);
+});
+
+slow()("the list says how to see a job run that waits for approval", async () => {
+  using site = await withDueJob([write("note", "note.txt", "text", { risk: "high" })]);
+  const [{ run }] = await site.json("schedule", "tick");
+  assert.match((await site.run("schedule", "list")).err, new RegExp(`waits for approval.*agentcore show ${run}`));
 });

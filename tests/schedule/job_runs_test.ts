@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { answerApproval } from "../../src/lifecycle/control.ts";
 import { acceptJob, declineJob, proposalFor } from "../../src/schedule/add/approval.ts";
 import { removeJob, resumeJob, viewJob } from "../../src/schedule/commands.ts";
-import { describeNotice } from "../../src/schedule/describe_job.ts";
+import { describeNotice, describeOutcome } from "../../src/schedule/describe_job.ts";
 import { runJobHere } from "../../src/schedule/tick.ts";
 import { replayRun } from "../../src/service/replay.ts";
 import { call, PASS, shell, testWithShell, write } from "../support/agentcore.ts";
@@ -257,4 +257,13 @@ testWithShell("an unchanged job run still has its files checked, and keeps its w
   const same = site.history().at(-1);
   assert.deepEqual([same.changed, viewOf(site, same).audit.verdict], [false, "pass"]);
   assert.equal(site.workspace.read("seen.txt"), "x\n");
+});
+
+testWithShell("a program's error is quoted as it is, and the history names its cause", async () => {
+  const trace = 'Traceback (most recent call last):\n  File "shop/__init__.py", line 4\n    ```\nKeyError: price\n';
+  using site = await withJobs({ files: { trace } });
+  await site.add([shell("scrape", "cat trace >&2; exit 1")]);
+  const row = await site.fire();
+  assert.deepEqual(site.notices(), [`**job** failed.\n\n\`\`\`\`\nExit status 1\n${trace}\`\`\`\``]);
+  assert.equal(describeOutcome(row).text, "✗ failed: Exit status 1 KeyError: price");
 });

@@ -60,6 +60,9 @@ async function list({ terminal, flags, service }: CliInvocation): Promise<void> 
 function remarksOn(job: jobs.JobSummary): string[] {
   return [
     ...jobs.describeTroubles(job).map((trouble) => `${job.name}: ${trouble}`),
+    ...job.last_firing?.status === "waiting"
+      ? [`${job.name}: A job run waits for approval. See it with: agentcore show ${job.last_firing.run}`]
+      : [],
     ...job.repair_offered
       ? [`${job.name}: A repaired plan is on offer. See it with: ${jobs.commandFor("accept", job)}`]
       : [],
@@ -112,8 +115,12 @@ async function remove({ args: [name = ""], result, service }: CliInvocation): Pr
 
 async function run(invocation: CliInvocation<OutputFlags>): Promise<number> {
   const service = await invocation.service();
-  const view = await present(invocation, (watch) => jobs.runJobHere(service, invocation.args[0] ?? "", watch));
-  return printOutcome(invocation, view);
+  const job = jobs.viewJob(service, invocation.args[0] ?? "");
+  const view = await present(invocation, (watch) => jobs.runJobHere(service, job.id, watch));
+  const exitStatus = printOutcome(invocation, view);
+  const allow = jobs.commandToAllowHosts(job, view.stop?.error ?? "", view.request.allowHost);
+  if (allow) invocation.terminal.err.line(`To allow the connection in every job run: ${allow}`);
+  return exitStatus;
 }
 
 /** Only notices go to standard output, so that cron mails just those. A failed job run does not fail the tick. */

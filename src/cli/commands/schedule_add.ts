@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import type { Watch } from "../../service/runs.ts";
 import * as jobs from "../../service/jobs.ts";
 import { InputError } from "../../base/errors.ts";
+import { shellWord } from "../../base/text.ts";
 import { describeEntry } from "../../protocol/describe_entry.ts";
 import { resultOf } from "../../protocol/run_result.ts";
 import { type CliCommand, type CliInvocation, EXIT, exitStatusOf, type OutputFlags } from "../command.ts";
@@ -22,6 +23,8 @@ type AddJobFlags = AcceptFlags & RunFlags & Pick<jobs.JobRequest, "name" | "catc
 
 export const WHEN_HELP = 'cron, "every 15m", a date and time, or a phrase such as "weekdays at 07:30"';
 export const ZONE_HELP = "a time zone such as Europe/Berlin (default: this machine's)";
+/** After a whole schedule such as `daily`, these words may still belong to it. */
+const CONTINUES_SCHEDULE = /^(at|on|\d+([:.]\d\d|[ap]m)+|morning|afternoon|evening|night)$/i;
 
 export function defineScheduleAdd(group: CliCommand): void {
   const storeKeys = ["--store-keys", "copy keys that only this shell has to agentcore's .env"] as const;
@@ -50,6 +53,7 @@ export function defineScheduleAdd(group: CliCommand): void {
 
 async function add(invocation: CliInvocation<AddJobFlags>): Promise<number> {
   const { args: [when = "", ...words], flags: { name, tz: zone, catchUp, notify, remind: reminder } } = invocation;
+  checkWordOrder(when, words);
   const service = await invocation.service();
   const run = await readRequest({ ...invocation, args: words }, jobs.JOB_VALUES);
   if (!run.task && !run.plan && run.command === undefined && reminder === undefined) {
@@ -61,6 +65,10 @@ async function add(invocation: CliInvocation<AddJobFlags>): Promise<number> {
 
 async function edit(invocation: CliInvocation<AddJobFlags>): Promise<number> {
   const { args: [job = "", ...words], flags: { when, name, tz: zone, catchUp, notify, remind: reminder } } = invocation;
+  if (when === undefined && isSchedule(words)) {
+    const command = `${jobs.commandFor("edit", { name: job })} --when "${words.join(" ")}"`;
+    throw new InputError(`That would become the job's task. To change its time: ${command}`);
+  }
   const service = await invocation.service();
   // Only what was typed is a change. That leaves out the current folder, and the flags that are on by default.
   const { cwd, workspace, audit, aids, ...typed } = await readRequest({ ...invocation, args: words }, jobs.JOB_VALUES);
@@ -78,6 +86,29 @@ async function edit(invocation: CliInvocation<AddJobFlags>): Promise<number> {
     "The job was not changed. ",
     (watch) => jobs.planChange(service, job, request, watch),
   );
+}
+
+/** Without quotes, `add daily at 9 check the shop` would run "at 9 check the shop" at midnight. */
+function checkWordOrder(when: string, words: string[]): void {
+  if (isSchedule([when]) && !CONTINUES_SCHEDULE.test(words[0] ?? "")) return;
+  const commandOf = (...parts: string[][]): string =>
+    ["agentcore schedule add", ...parts.filter((part) => part.length > 0).map((part) => shellWord(part.join(" ")))]
+      .join(" ");
+  const end = words.findLastIndex((_, index) => isSchedule([when, ...words.slice(0, index + 1)])) + 1;
+  if (end > 0) {
+    throw new InputError(`Put the schedule in quotes: ${commandOf([when, ...words.slice(0, end)], words.slice(end))}`);
+  }
+  if (!isSchedule([when]) && isSchedule(words)) {
+    throw new InputError(`The schedule comes first: ${commandOf(words, [when])}`);
+  }
+}
+
+function isSchedule(words: string[]): boolean {
+  try {
+    return Boolean(jobs.readWhen(words.join(" "), "UTC", Date.now()));
+  } catch {
+    return false;
+  }
 }
 
 /** Prints what the planner does. The plan itself is left out, since the proposal shows it. */

@@ -88,7 +88,7 @@ export async function planChange(
   const flags = withoutGaps(input.run);
   const isNewWork = hasWork(flags);
   if (Object.keys({ ...terms, ...flags }).length === 0 && input.reminder === undefined) {
-    throw new InputError(`Say what to change about job ${job.name}.`);
+    throw new InputError(`Say what to change about job ${job.name}, such as its time or its task.`);
   }
 
   const store = async (work: Partial<JobSettings>, view?: RunView): Promise<Proposal> => {

@@ -9,7 +9,7 @@ import { isSilent } from "../../protocol/plan.ts";
 import { foldRun, type RunView } from "../../protocol/run_view.ts";
 import type { Service } from "../../run/run.ts";
 import { jobsOf } from "../access.ts";
-import { commandFor } from "../describe_job.ts";
+import { commandFor, commandToAllowHosts, withoutHostAdvice } from "../describe_job.ts";
 import { isOutage, outageWaitMs } from "../outage.ts";
 import { repairedPlan } from "../repaired_plan.ts";
 import { type HistoryEntry, type Job, keyOf, retriesLastRun } from "../store.ts";
@@ -60,7 +60,7 @@ export async function settle(service: Service, jobRun: HistoryEntry, run: string
     if (status === "waiting") noticeWaiting(service, job, settled, view);
     else if (status === "done" && stored.status !== "done") recordSuccess(service, job, settled, view, entries);
     else if (isFailure(status) && (!isFailure(stored.status) || retriesLastRun(job))) {
-      recordFailure(service, job, settled, view.stop?.error ?? "");
+      recordFailure(service, job, settled, view.stop?.error ?? "", view.request.allowHost);
     }
     return [jobs.rewrite(settled)];
   }) ?? [];
@@ -82,7 +82,13 @@ function recordSuccess(service: Service, job: Job, jobRun: HistoryEntry, view: R
   if (!offerWasShown && (offers || ranWholePlan)) job.repairedRun = offers ? view.id : undefined;
 }
 
-export function recordFailure(service: Service, job: Job, jobRun: HistoryEntry, error: string): void {
+export function recordFailure(
+  service: Service,
+  job: Job,
+  jobRun: HistoryEntry,
+  error: string,
+  allowedHosts?: string[],
+): void {
   const downMs = job.outage ? service.clock.now() - job.outage.sinceMs : 0;
   const goesOn = job.nextMs !== undefined || (jobRun.run !== undefined && downMs < LAST_RUN_RETRIED_MS);
   if (goesOn && isOutage(error)) return recordOutage(service, job, jobRun, error);
@@ -91,8 +97,23 @@ export function recordFailure(service: Service, job: Job, jobRun: HistoryEntry, 
   const pauses = job.failures >= FAILURES_TO_PAUSE && !job.paused;
   if (pauses) job.paused = `Paused after ${job.failures} failures in a row.`;
   const pause = pauses && `${job.paused} To go on: \`${commandFor("resume", job)}\``;
+  const allow = commandToAllowHosts(job, error, allowedHosts);
+  const text = paragraphs(
+    `**${job.name}** failed.`,
+    verbatim(withoutHostAdvice(error)),
+    allow && `To allow the connection: \`${allow}\``,
+    pause,
+  );
   // A failure is reported under every notify rule. Otherwise it would look the same as no change.
-  addNotice(service, job, jobRun, `failed/${jobRun.seq}`, paragraphs(`**${job.name}** failed.`, error, pause));
+  addNotice(service, job, jobRun, `failed/${jobRun.seq}`, text);
+}
+
+/** An error of several lines holds a program's output. As Markdown it would lose its indents, and `__init__` its name. */
+function verbatim(error: string): string {
+  if (!error.includes("\n")) return error;
+  const longestTicks = (error.match(/`+/g) ?? []).reduce((most, ticks) => Math.max(most, ticks.length), 2);
+  const fence = "`".repeat(longestTicks + 1);
+  return [fence, error, fence].join("\n");
 }
 
 /** An outage never pauses a job. The user is told when it begins, and once a week while it lasts. */
@@ -126,7 +147,7 @@ function noticeDone(
   const hasNews = !silent && (jobRun.changed || job.notify === "always");
   if (!hasNews && !isOwed && !recovered) return;
   const offer = offersPlan &&
-    `It had to be repaired. To see the repaired plan and pin it: \`${commandFor("accept", job)}\``;
+    `It had to be repaired. To see the repaired plan and accept it: \`${commandFor("accept", job)}\``;
   const isSame = silent || (jobRun.changed === false && !isOwed);
   const news = isSame ? "There is nothing new." : changedLines(view) || view.stop?.answer || "Done, with no output.";
   addNotice(
