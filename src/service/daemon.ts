@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import * as z from "zod";
 import type { LiveOutput } from "../protocol/events.ts";
 import type { Service } from "./service.ts";
@@ -29,4 +30,9 @@ export interface Daemon {
   nextChange(): Promise<void>;
   /** Text as the daemon's own runs make it. Returns a function that stops the listening. */
   onOutput(listener: (run: string, output: LiveOutput) => void): () => void;
+}
+
+/** The bot's health while it has no token. */
+export function describeNoToken(home: string): string {
+  return `off, since TELEGRAM_BOT_TOKEN is not set in ${join(home, ".env")}`;
 }

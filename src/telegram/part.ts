@@ -1,6 +1,6 @@
 /** Runs a bot for as long as the settings name it. Without a token, its code is never loaded. */
 import { messageOf } from "../base/errors.ts";
-import type { Daemon } from "../service/daemon.ts";
+import { type Daemon, describeNoToken } from "../service/daemon.ts";
 import type { BotConnection } from "./bot.ts";
 
 const TELEGRAM = "https://api.telegram.org";
@@ -26,7 +26,7 @@ function connectionOf(daemon: Daemon): BotConnection {
 
 async function serve(daemon: Daemon, connection: BotConnection, signal: AbortSignal): Promise<void> {
   const { token, apiRoot } = connection;
-  if (!token) return daemon.report("telegram", { ok: true, detail: "off, since TELEGRAM_BOT_TOKEN is not set" });
+  if (!token) return daemon.report("telegram", { ok: true, detail: describeNoToken(daemon.service().settings.home) });
   if (!/^\d{1,15}:[\w-]+$/.test(token)) {
     throw new Error("TELEGRAM_BOT_TOKEN must look like 123456:ABC-DEF. Paste it again from @BotFather.");
   }

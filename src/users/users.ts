@@ -119,8 +119,9 @@ export async function createPairingCode(service: Service, id: string): Promise<{
 function managedUser(service: Service, id: string): User {
   const users = listUsers(service);
   const user = users.find((user) => user.id === id);
-  if (!user) throw new NotFoundError(`There is no user "${id}".${didYouMean(id, users.map((user) => user.id))}`);
-  return user;
+  if (user) return user;
+  const ids = users.map((user) => user.id);
+  throw new NotFoundError(`There is no user "${id}".${didYouMean(id, ids) || ` The users are: ${ids.join(", ")}.`}`);
 }
 
 async function hashOf(secret: string): Promise<string> {

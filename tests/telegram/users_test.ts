@@ -61,3 +61,18 @@ slow()("a user neither sees nor steers another's run, and is held to their rate"
   await guest.ask("What is 1+3?", /2 runs in the last hour/);
   assert.equal([...Deno.readDirSync(site.home.join("workspaces/guest"))].length, 1);
 });
+
+slow()("a pairing code comes with the reason why the bot would not answer it", async () => {
+  await using site = botSite();
+  const warning = async () => (await site.run("users", "pair")).err;
+  async function warningWithToken(TELEGRAM_BOT_TOKEN, state) {
+    await using daemon = await startDaemon(site, { env: { TELEGRAM_BOT_TOKEN } });
+    await eventually(() => state.test(daemon.health()?.parts.telegram?.detail));
+    return await warning();
+  }
+  assert.match(await warning(), /no daemon is running.*agentcore daemon install/);
+  assert.ok((await warningWithToken("", /^off/)).includes(`is not set in ${site.home.join(".env")}`));
+  assert.match(await warningWithToken("1:wrong", /401/), /not working.*Check TELEGRAM_BOT_TOKEN/);
+  assert.equal(await warningWithToken(site.telegram.env.TELEGRAM_BOT_TOKEN, /@test_bot/), "");
+  assert.match((await site.run("users", "pair", "somebody")).err, /The users are: .*guest/);
+});

@@ -1,6 +1,8 @@
 import { InputError } from "../../base/errors.ts";
 import { formatUsd } from "../../base/text.ts";
+import { runningDaemon } from "../../daemon/instance.ts";
 import { OWNER, USER_ROLES, type UserRole } from "../../protocol/user.ts";
+import { describeNoToken } from "../../service/daemon.ts";
 import { UserId } from "../../service/inputs.ts";
 import { addUser, createPairingCode, createToken, listUsers, removeUser, revokeUser } from "../../service/users.ts";
 import type { CliCommand, CliInvocation } from "../command.ts";
@@ -70,11 +72,22 @@ async function revoke({ terminal: { out }, args: [id = ""], service }: CliInvoca
   out.line(`The tokens, codes and pairings of ${id} no longer work.`);
 }
 
-async function pair({ terminal: { out }, args: [id = OWNER.id], flags, service }: CliInvocation): Promise<void> {
+async function pair({ terminal: { out, err }, args: [id = OWNER.id], flags, service }: CliInvocation): Promise<void> {
   const { code, expiresAtMs } = await createPairingCode(await service(), id);
   if (flags.json) return out.json({ user: id, code, expires_at: new Date(expiresAtMs).toISOString() });
   const who = id === OWNER.id ? "" : `have ${id} `;
   out.lines([`Within ten minutes, ${who}send this to the Telegram bot:`, `/pair ${code}`]);
+  const problem = whyBotIsSilent((await service()).settings.home);
+  if (problem) err.line(toned("warning", problem));
+}
+
+/** The bot ignores a wrong code, so its silence would not tell the user that it is down. */
+function whyBotIsSilent(home: string): string | undefined {
+  const daemon = runningDaemon(home);
+  if (!daemon) return "The bot cannot answer, because no daemon is running. Start it with: agentcore daemon install";
+  const { ok = true, detail } = daemon.health.parts.telegram ?? {};
+  if (detail === describeNoToken(home)) return `The bot is ${detail}`;
+  return ok ? undefined : `The bot is not working. ${detail}`;
 }
 
 async function token(
