@@ -1,5 +1,6 @@
 /** Delivers the outbox, which schedules write. A notice stays pending for as long as Telegram cannot be reached. */
 import { NotFoundError } from "../base/errors.ts";
+import { nextStep } from "../protocol/describe_entry.ts";
 import { viewRun } from "../service/history.ts";
 import { markNotice, type Notice, pendingNotices } from "../service/jobs.ts";
 import { platformIdOf } from "../service/users.ts";
@@ -28,7 +29,8 @@ export async function sendNotices(bot: Bot, chat: number, notices: Notice[]): Pr
     try {
       const view = run === undefined ? undefined : viewRun(service, run);
       const to = { chat, key: `notice/${key}`, run };
-      await sendMarkdown(bot, to, text);
+      // The card that follows has buttons, so the command for a terminal is left out.
+      await sendMarkdown(bot, to, view?.status === "waiting" ? text.replace(`\n\n${nextStep(view)}`, "") : text);
       if (view) await sendMadeFiles(bot, to, view);
       if (view?.status === "waiting" || view?.status === "planned") bot.store.follow(chat, view.id);
       markNotice(service, key, { state: "sent" });

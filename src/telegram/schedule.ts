@@ -3,13 +3,16 @@ import { InputError } from "../base/errors.ts";
 import * as jobs from "../service/jobs.ts";
 import type { UserMessage } from "./user_message.ts";
 
-const ADDING = 'To add or change one, just ask, as in "remind me tomorrow at 9 to call the dentist".';
+const ADDING = 'To add, change or remove one, just ask, as in "remind me tomorrow at 9 to call the dentist".';
 
 export async function schedule(asked: UserMessage, [action = "list", ...name]: string[]): Promise<string> {
   const { service } = asked;
   if (action === "list") {
     const current = jobs.listJobs(service).filter(({ status, reminder }) => status !== "finished" || reminder === null);
     return current.map(describe).join("\n\n") || `There are no jobs. ${ADDING}`;
+  }
+  if (["remove", "delete", "rm"].includes(action) && name.length > 0) {
+    throw new InputError(`To remove it, write: remove the job ${jobs.viewJob(service, name.join(" ")).name}`);
   }
   if (name.length === 0 || !["pause", "resume", "run"].includes(action)) {
     throw new InputError(`Say /schedule, or /schedule with pause, resume or run and a job's name. ${ADDING}`);

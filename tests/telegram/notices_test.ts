@@ -22,9 +22,10 @@ slow()("a job is steered from the chat, and its notices bring cards and files", 
   const pause = /\/schedule_pause_\w+/.exec(await me.ask("/schedule", /leap day \(active\)/))[0];
   await me.ask(pause, /leap day \(paused\)/);
   await me.ask("/schedule resume leap day", /leap day \(active\)/);
+  await me.ask("/schedule remove leap day", /write: remove the job leap day/);
   await me.ask("/schedule run leap day", /is queued/);
 
-  await me.hear(/leap day waits for your approval/);
+  assert.doesNotMatch((await me.hear(/leap day waits for your approval/)).text, /agentcore approve/);
   me.press(await me.hear(/^tidy: Allow this high-risk call/), "allow");
   assert.equal((await me.hear(/^new\.txt$/)).file.text, "new");
   assert.ok(!site.workspace.has("old.txt"));
