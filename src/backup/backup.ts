@@ -24,7 +24,7 @@ export async function backUp(home: string, file: string, signal?: AbortSignal): 
   if (!inspect(join(home, DATABASE_FILE))) {
     throw new InputError(`There is nothing to back up: ${home} has no database.`);
   }
-  if (inspect(file)) throw refusal("it exists already");
+  if (inspect(file)) throw refusal("it exists already. Give another name, such as one with the date");
   const realHome = followLinks(sep, home);
   if (isWithin(followLinks(sep, file), realHome)) {
     throw refusal("it is inside the home folder, and would be lost with it");

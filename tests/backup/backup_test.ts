@@ -76,7 +76,7 @@ Deno.test("a backup that is made while runs are writing restores whole", async (
   assert.ok(service.store.runs.list({ limit: 9 }).every(({ status }) => status !== "running"));
   assert.deepEqual((await undoRun(service, first.id, {})).files.map(({ path }) => path), ["0.txt"]);
   await assert.rejects(restore(home, file, YES), /Another agentcore process/);
-  await assert.rejects(backUp(site.home.path, file), /exists already/);
+  await assert.rejects(backUp(site.home.path, file), /exists already. Give another name/);
   await assert.rejects(backUp(site.home.path, site.home.join("inside.tgz")), /inside the home/);
 });
 

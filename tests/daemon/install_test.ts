@@ -5,6 +5,7 @@ import { pathToFileURL } from "node:url";
 import { parseDotenv } from "../../src/config/dotenv.ts";
 import { launchdPlist, launchOf, ownCommand, systemdUnit } from "../../src/daemon/service_files.ts";
 import { DIST, installation, LAUNCHER } from "../support/agentcore.ts";
+import { startDaemon } from "../support/daemon.ts";
 import { slow, testNeeding, works } from "../support/needs.ts";
 import { tempFolder } from "../support/temp.ts";
 
@@ -117,4 +118,19 @@ slow()("install waits for launchd to let go of the old job, and leaves no file i
   assert.deepEqual(site.calls().map((call) => call.split(" ")[0]), ["bootout", "enable", "bootstrap", "bootstrap"]);
   assert.deepEqual([refused.code, refusing.user.has(plist)], [1, false]);
   assert.match(refused.err, /Could not find domain/);
+});
+
+slow()("whoever must stop or start the daemon is told how", async () => {
+  using site = withManagers();
+  const errorOf = async (...args) => (await site.run(...args)).err;
+  await using daemon = await startDaemon(site);
+  const kill = new RegExp(`Stop it first.*kill ${daemon.child.pid}`);
+  assert.match(await errorOf("daemon", "install", "--manager", "systemd"), kill);
+  assert.match(await errorOf("restore", "backup.tar.gz"), kill);
+  await daemon.stop();
+
+  await site.run("daemon", "install", "--manager", "systemd");
+  assert.match((await site.run("daemon", "status")).out, /To start it: agentcore daemon install/);
+  await using _ = await startDaemon(site);
+  assert.match(await errorOf("restore", "backup.tar.gz"), /agentcore daemon uninstall.*daemon install/);
 });

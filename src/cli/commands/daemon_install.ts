@@ -22,7 +22,7 @@ type InstallFlags = {
 };
 
 export function defineDaemonInstall(group: CliCommand): void {
-  group.subcommand("install", "start the daemon now and at every login", "").handle(install).jsonFlag()
+  group.subcommand("install", "start or restart the daemon, and start it at every login", "").handle(install).jsonFlag()
     .choiceFlag("--manager <name>", "default: this system's", ["launchd", "systemd"])
     .option("--print", "print the service file, and install nothing")
     .option("--store-keys", "copy keys that only this shell has to the home folder's .env")
@@ -45,7 +45,7 @@ async function install({ terminal, flags, result, service: open }: CliInvocation
   }
 
   const byHand = !managers.installedManager(env) && runningDaemon(home);
-  if (byHand) throw new InputError(`A daemon that you started is running (process ${byHand.pid}). Stop it first.`);
+  if (byHand) throw new InputError(`A daemon that you started is running. Stop it first: kill ${byHand.pid}`);
   const stored = await offerToStoreKeys(terminal, service, flags);
   await managers.install(manager, launch);
   const next = "See how it is doing with: agentcore daemon status";
@@ -96,5 +96,6 @@ async function status({ terminal: { env, out }, flags, service }: CliInvocation)
   }
   out.line(manager ? `Installed: ${manager.path}` : "Not installed. To start it at login: agentcore daemon install");
   out.line(`Log: ${log}`);
+  if (manager && !instance) out.line("To start it: agentcore daemon install");
   return exitStatus;
 }

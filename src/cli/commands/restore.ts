@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import { InputError } from "../../base/errors.ts";
 import { dayOf, timeOfDay } from "../../base/time.ts";
 import { runningDaemon } from "../../daemon/instance.ts";
+import { installedManager } from "../../daemon/managers.ts";
 import { restore } from "../../service/backup.ts";
 import { findHome } from "../../service/home.ts";
 import { type CliCommand, type CliInvocation, EXIT } from "../command.ts";
@@ -16,7 +17,12 @@ async function restoreHome(invocation: CliInvocation<{ json?: boolean; yes?: boo
   const { terminal, args: [file = ""], flags, result } = invocation;
   const home = findHome(terminal.env);
   const daemon = runningDaemon(home);
-  if (daemon) throw new InputError(`A daemon is running for ${home} (process ${daemon.pid}). Stop it first.`);
+  if (daemon) {
+    const how = installedManager(terminal.env)
+      ? "`agentcore daemon uninstall`, and run `agentcore daemon install` afterwards"
+      : `\`kill ${daemon.pid}\``;
+    throw new InputError(`A daemon is running for ${home} (process ${daemon.pid}). Stop it first with ${how}.`);
+  }
   using stop = interruption();
 
   async function approveReplacing({ at }: { at: string }): Promise<void> {
