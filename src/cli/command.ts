@@ -44,6 +44,10 @@ const OTHER_NAMES = new Map([
   ["forget", ["rm", "del", "delete", "remove"]],
   ["list", ["ls"]],
   ["add", ["new", "create"]],
+  ["install", ["start", "restart"]],
+  ["uninstall", ["stop"]],
+  ["pause", ["stop", "disable"]],
+  ["history", ["log", "logs"]],
 ]);
 
 /** A commander command that also has examples, and whose file is loaded only when it is needed. */

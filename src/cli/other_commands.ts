@@ -3,6 +3,7 @@ import { shellWord } from "../base/text.ts";
 
 const SETTINGS = "Settings are in config.yaml, which `agentcore init` writes.";
 const MODELS = "`agentcore doctor` shows the models, and `agentcore run --model` chooses one.";
+const TELEGRAM = "The daemon runs the bot, and `agentcore users pair` pairs you with it.";
 
 const HINTS = new Map([
   ["version", "Use `agentcore --version`."],
@@ -11,6 +12,8 @@ const HINTS = new Map([
   ["model", MODELS],
   ["models", MODELS],
   ["status", "`agentcore runs` lists the runs, and `agentcore show last` shows one."],
+  ["telegram", TELEGRAM],
+  ["pair", TELEGRAM],
   ["login", "Keys go in the .env file, which `agentcore init` writes."],
 ]);
 

@@ -43,6 +43,9 @@ export const ENV_TEMPLATE = `## Keys and addresses. The environment beats this f
 
 ## Web search.
 # BRAVE_API_KEY=
+
+## The daemon's Telegram bot, from @BotFather.
+# TELEGRAM_BOT_TOKEN=
 `;
 
 export const PROJECTS_TEMPLATE = example.replace(/^.*\n/, "").replace(/^(?=.)/gm, "# ")

@@ -10,6 +10,8 @@ Deno.test("a mistyped subcommand of any group gets a suggestion", () => {
   }
   assert.throws(() => parse("agentcore schedule rm news"), /Did you mean "remove"/);
   assert.throws(() => parse("agentcore memory delete 3"), /Did you mean "forget"/);
+  assert.throws(() => parse("agentcore daemon stop"), /Did you mean "uninstall"/);
+  assert.throws(() => parse("agentcore schedule stop news"), /Did you mean "pause"/);
   assert.throws(() => parse("agentcore users xyzzy"), /It has list, add/);
   assert.equal(parse("agentcore eval runs --limit 1").reached, "agentcore eval run");
 });

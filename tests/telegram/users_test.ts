@@ -76,3 +76,14 @@ slow()("a pairing code comes with the reason why the bot would not answer it", a
   assert.equal(await warningWithToken(site.telegram.env.TELEGRAM_BOT_TOKEN, /@test_bot/), "");
   assert.match((await site.run("users", "pair", "somebody")).err, /The users are: .*guest/);
 });
+
+slow()("doctor says that no daemon runs, and then that Telegram refuses its token", async () => {
+  await using site = botSite();
+  const daemonRow = async () => (await site.json("doctor")).checks.find(({ name }) => name === "daemon");
+  assert.match((await daemonRow()).detail, /not running.*agentcore daemon install/);
+  await using daemon = await startDaemon(site, { env: { TELEGRAM_BOT_TOKEN: "1:wrong" } });
+  await eventually(() => /401/.test(daemon.health()?.parts.telegram?.detail));
+  const { status, detail } = await daemonRow();
+  assert.equal(status, "warning");
+  assert.match(detail, /^telegram: .*Check TELEGRAM_BOT_TOKEN/);
+});

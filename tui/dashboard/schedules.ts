@@ -14,7 +14,7 @@ import { type Pane, type PaneHost, WIDE } from "./pane.ts";
 const HISTORY_ROWS = 100;
 /** A daemon that starts or stops may write nothing to the database. */
 const DAEMON_EVERY_MS = 2000;
-const NO_SCHEDULER = "Nothing is there to run jobs. Start a daemon: agentcore daemon install";
+const NO_SCHEDULER = "Jobs will not run, because no daemon is running. Start it: agentcore daemon install";
 
 type SlotRow = HistoryRow & { id: string };
 

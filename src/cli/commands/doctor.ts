@@ -1,6 +1,8 @@
 import { InputError } from "../../base/errors.ts";
 import { VERSION } from "../../base/version.ts";
+import { runningDaemon } from "../../daemon/instance.ts";
 import { checkHealth, type Finding, FINDING_LOOKS } from "../../service/health.ts";
+import type { Service } from "../../service/service.ts";
 import { type CliCommand, type CliInvocation, EXIT } from "../command.ts";
 import { toned } from "../output.ts";
 
@@ -10,7 +12,7 @@ export default function define(command: CliCommand): void {
 
 async function doctor({ terminal: { out }, flags, service }: CliInvocation): Promise<number> {
   let status: number = EXIT.failed;
-  const findings = await service().then(checkHealth, (error): Finding[] => {
+  const findings = await service().then(checkAll, (error): Finding[] => {
     if (!(error instanceof InputError)) throw error;
     status = EXIT.badInput;
     return [{ name: "settings", status: "problem", detail: error.message }];
@@ -26,4 +28,23 @@ async function doctor({ terminal: { out }, flags, service }: CliInvocation): Pro
     );
   }
   return ok ? EXIT.done : status;
+}
+
+async function checkAll(service: Service): Promise<Finding[]> {
+  return [...await checkHealth(service), checkDaemon(service)];
+}
+
+function checkDaemon({ settings: { home, env } }: Service): Finding {
+  const name = "daemon";
+  const daemon = runningDaemon(home);
+  if (!daemon) {
+    const detail = "not running. Jobs and Telegram need it: agentcore daemon install";
+    return { name, status: env.TELEGRAM_BOT_TOKEN ? "warning" : "note", detail };
+  }
+  const faults = Object.entries(daemon.health.parts).flatMap(([part, { ok, detail }]) =>
+    ok ? [] : `${part}: ${detail}`
+  );
+  return faults.length > 0
+    ? { name, status: "warning", detail: faults.join("; ") }
+    : { name, status: "ok", detail: `running as process ${daemon.pid}` };
 }

@@ -117,7 +117,7 @@ async function run(invocation: CliInvocation<OutputFlags>): Promise<number> {
   const service = await invocation.service();
   const job = jobs.viewJob(service, invocation.args[0] ?? "");
   const view = await present(invocation, (watch) => jobs.runJobHere(service, job.id, watch));
-  const exitStatus = printOutcome(invocation, view);
+  const exitStatus = await printOutcome(invocation, view);
   const allow = jobs.commandToAllowHosts(job, view.stop?.error ?? "", view.request.allowHost);
   if (allow) invocation.terminal.err.line(`To allow the connection in every job run: ${allow}`);
   return exitStatus;
