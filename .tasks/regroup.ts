@@ -29,12 +29,11 @@ const DEFERRED = "\0deferred:";
 
 /**
  * `start.js` runs the product. So does `main.js`, which also names every chunk, for `deno compile` to find and for
- * Deno to read ahead. `binary.js` is the entry of a compiled binary. `from` must be a real path, as those are that the bundler gives.
+ * Deno to read ahead. `from` must be a real path, as those are that the bundler gives.
  */
 export async function regroup(from: string, to: string): Promise<void> {
   const entry = join(from, "main.js");
-  const ofEveryCommand = withImports([entry]);
-  const ofARun = withImports(chunksNamed(from, "run"));
+  const ofARun = withImports([entry, ...chunksNamed(from, "run")]);
 
   await using build = await rolldown({
     input: { start: entry },
@@ -42,14 +41,11 @@ export async function regroup(from: string, to: string): Promise<void> {
     external: (id) => id.startsWith("node:") && !SLOW_BUILT_INS.includes(id),
     resolve: { alias: await locate(OWN_BUILDS), mainFields: ["main"] },
     transform: { define: { "process.env.NODE_ENV": '"production"' } },
-    plugins: [deferBuiltIns(ofEveryCommand.union(ofARun))],
+    plugins: [deferBuiltIns(ofARun)],
     preserveEntrySignatures: false,
   });
   // All other chunks stay as they are.
-  const groups = [
-    { name: "base", test: (id: string) => id !== entry && ofEveryCommand.has(id) },
-    { name: "pipeline", test: (id: string) => ofARun.has(id) },
-  ];
+  const groups = [{ name: "base", test: (id: string) => id !== entry && ofARun.has(id) }];
   // Names and spaces are minified, but not the syntax. Text that is all ASCII takes V8 half the memory.
   const { output } = await build.generate({
     minify: { compress: false, codegen: { asciiOnly: true } },
@@ -68,9 +64,6 @@ export async function regroup(from: string, to: string): Promise<void> {
 
   const lazily = chunks.map(({ fileName }) => `  () => import("./${fileName}"),\n`).join("");
   await Deno.writeTextFile(join(to, "main.js"), `import "./start.js";\n\nexport const chunks = [\n${lazily}];\n`);
-  // A compiled binary caches the code of only those modules that its entry imports eagerly.
-  const pipeline = chunks.find(({ name }) => name === "pipeline")!.fileName;
-  await Deno.writeTextFile(join(to, "binary.js"), `import "./${pipeline}";\nimport "./main.js";\n`);
 }
 
 /** Where Deno's cache holds that place of each npm package. */

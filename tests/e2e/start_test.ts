@@ -13,7 +13,7 @@ const read = (name) => Deno.readTextFileSync(join(DIST, name));
 const found = (text, pattern) => [...text.matchAll(pattern)].map(([, name]) => name);
 
 Deno.test("only main.js shows Deno the lazy chunks, and it shows all", () => {
-  const chunks = scripts().filter((name) => !["main.js", "binary.js"].includes(name));
+  const chunks = scripts().filter((name) => name !== "main.js");
   const lazyImports = (name) => found(read(name), /import\(["`]\.\/([^"`]+)["`]\)/g).filter((n) => chunks.includes(n));
   assert.match(read("agentcore"), /\*\) entry=start\.js/);
   assert.deepEqual(chunks.flatMap(lazyImports), []);
@@ -21,10 +21,10 @@ Deno.test("only main.js shows Deno the lazy chunks, and it shows all", () => {
 });
 
 Deno.test("a run starts with only the quick ones of Node's modules", () => {
-  const first = scripts().filter((name) => /^(start\.js|base-|pipeline-)/.test(name));
+  const first = scripts().filter((name) => /^(start\.js|base-)/.test(name));
   // The sandbox's guest scripts are in there as text, with their spaces. A real import is minified.
   const builtIns = first.flatMap((name) => found(read(name), /(?:from|import)"node:([\w/]+)"/g));
-  assert.deepEqual([...new Set(builtIns)].sort(), ["buffer", "events", "path", "sqlite", "util"]);
+  assert.deepEqual([...new Set(builtIns)].sort(), ["buffer", "events", "path", "sqlite"]);
 });
 
 slow()("a chat goes on after an upgrade has taken its files away", async () => {
