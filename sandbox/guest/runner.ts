@@ -20,6 +20,8 @@ export async function serveCommands(): Promise<never> {
   send = sender(Deno.stdout.writable);
   const mounts = processes.listMounts();
   const shell = await Deno.stat("/bin/bash").then(() => "/bin/bash", () => "/bin/sh");
+  // Deno loads these when they are first named, which the first command need not wait for.
+  void [Deno.Command, Deno.listen];
   send({ type: "ready", path: Deno.env.get("PATH") ?? "", shell });
   try {
     for await (const message of messages(Deno.stdin.readable)) {

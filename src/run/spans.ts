@@ -13,7 +13,7 @@ import type { CopyProgress } from "../workspace/snapshots/record.ts";
 import type { WriteSpan } from "../workspace/snapshots/store.ts";
 import type { Taken } from "../workspace/snapshots/take.ts";
 import type { Unprotected } from "../workspace/snapshots/unprotected.ts";
-import { isLocalToLinux } from "../workspace/snapshots/watcher.ts";
+import { prepareWatching } from "../workspace/snapshots/watcher.ts";
 import type { Steps } from "./steps.ts";
 
 const LEASE_POLL_MS = 100;
@@ -100,7 +100,7 @@ export class Spans {
   /** Does ahead of time what the first snapshot would begin with, which is mostly loading code. It copies nothing. */
   warmUp(): void {
     this.snapshots();
-    isLocalToLinux(this.steps.view.workspace);
+    prepareWatching(this.steps.view.workspace);
   }
 
   /** Returns once all that the call could overwrite has a copy. Calls that overlap share a span. */

@@ -6,6 +6,7 @@
  */
 
 import { statfsSync } from "node:fs";
+import { lazy } from "../../base/lazy.ts";
 
 const INOTIFY = {
   inotify_init1: { parameters: ["i32"], result: "i32" },
@@ -23,8 +24,15 @@ const QUEUE_OVERFLOWED = -1;
 /** ext4, XFS, Btrfs, tmpfs, F2FS, ZFS and overlayfs. On a network or FUSE mount, changes can come with no event. */
 const LOCAL_FILE_SYSTEMS = [0xef53, 0x58465342, 0x9123683e, 0x1021994, 0xf2f52010, 0x2fc12fc1, 0x794c7630];
 
+const libc = lazy(() => Deno.dlopen("libc.so.6", INOTIFY).symbols);
+
 export function isLocalToLinux(folder: string): boolean {
   return Deno.build.os === "linux" && LOCAL_FILE_SYSTEMS.includes(statfsSync(folder).type >>> 0);
+}
+
+/** Loads what watching this folder will need. */
+export function prepareWatching(folder: string): void {
+  if (isLocalToLinux(folder)) libc();
 }
 
 export class Watcher implements Disposable {
@@ -32,7 +40,6 @@ export class Watcher implements Disposable {
   readonly #buffer = new Uint8Array(2 ** 16);
 
   private constructor(
-    private readonly libc: Deno.DynamicLibrary<typeof INOTIFY>,
     private readonly queue: number,
     private readonly root: string,
     private readonly device: number,
@@ -41,17 +48,15 @@ export class Watcher implements Disposable {
   /** Undefined where changes cannot be followed reliably. */
   static open(root: string): Watcher | undefined {
     if (!isLocalToLinux(root)) return undefined;
-    const libc = Deno.dlopen("libc.so.6", INOTIFY);
-    const queue = libc.symbols.inotify_init1(NONBLOCK_AND_CLOEXEC);
-    if (queue >= 0) return new Watcher(libc, queue, root, Deno.statSync(root).dev);
-    libc.close();
+    const queue = libc().inotify_init1(NONBLOCK_AND_CLOEXEC);
+    return queue < 0 ? undefined : new Watcher(queue, root, Deno.statSync(root).dev);
   }
 
   /** Call it before the folder is read. False for another file system, and past the system's limit on watches. */
   watch(path: string): boolean {
     const absolute = `${this.root}/${path}`;
     if (Deno.lstatSync(absolute).dev !== this.device) return false;
-    const id = this.libc.symbols.inotify_add_watch(this.queue, new TextEncoder().encode(`${absolute}\0`), EVENTS);
+    const id = libc().inotify_add_watch(this.queue, new TextEncoder().encode(`${absolute}\0`), EVENTS);
     if (id >= 0) this.#paths.set(id, path);
     return id >= 0;
   }
@@ -60,7 +65,7 @@ export class Watcher implements Disposable {
   changed(): Set<string> | undefined {
     const events = new DataView(this.#buffer.buffer);
     const ids = new Set<number>();
-    for (let size; (size = this.libc.symbols.read(this.queue, this.#buffer, BigInt(this.#buffer.length))) > 0;) {
+    for (let size; (size = libc().read(this.queue, this.#buffer, BigInt(this.#buffer.length))) > 0;) {
       for (let at = 0; at < size; at += EVENT_HEADER_BYTES + events.getUint32(at + 12, true)) {
         ids.add(events.getInt32(at, true));
       }
@@ -69,7 +74,6 @@ export class Watcher implements Disposable {
   }
 
   [Symbol.dispose](): void {
-    this.libc.symbols.close(this.queue);
-    this.libc.close();
+    libc().close(this.queue);
   }
 }
