@@ -38,3 +38,6 @@ export function parseJson(text: string): unknown {
 export function exactObject(properties: JsonObject): JsonObject {
   return { type: "object", properties, required: Object.keys(properties), additionalProperties: false };
 }
+
+/** Has zod check a value without first compiling the schema, which costs more than a few checks save. */
+export const JITLESS = { jitless: true };

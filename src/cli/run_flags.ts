@@ -2,6 +2,7 @@
 import { InvalidArgumentError, Option } from "commander";
 import { resolve } from "node:path";
 import { InputError } from "../base/errors.ts";
+import { JITLESS } from "../base/json.ts";
 import { readText } from "../base/text_file.ts";
 import { RunRequest } from "../protocol/request.ts";
 import { parseHostPattern, readPlan } from "../service/runs.ts";
@@ -97,7 +98,5 @@ export async function readRequest(invocation: CliInvocation<RunFlags>, values?: 
 export function requestOf({ terminal, flags }: CliInvocation<RunFlags>): RunRequest {
   const files = flags.file?.map((file) => resolve(terminal.cwd, file));
   if ("workspace" in flags && flags.workspace === "") throw new InputError("--workspace needs a folder.");
-  return RunRequest.parse({ ...flags, plan: undefined, cwd: terminal.cwd, files, params: flags.param }, {
-    jitless: true,
-  });
+  return RunRequest.parse({ ...flags, plan: undefined, cwd: terminal.cwd, files, params: flags.param }, JITLESS);
 }

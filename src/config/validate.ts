@@ -1,7 +1,7 @@
 /** Checks an input against a schema, and explains the first fault to its author. Values are never shown. */
 
 import type * as z from "zod";
-import { isObject } from "../base/json.ts";
+import { isObject, JITLESS } from "../base/json.ts";
 import { didYouMean } from "../base/suggest.ts";
 import { formatPath, type Input, type Path, quote, refuse, valueAt } from "./input.ts";
 
@@ -19,8 +19,7 @@ const TYPE_NAMES: Record<string, string> = {
   record: "a map of keys and values",
 };
 
-/** A schema is used only once here, so compiling it would cost more than it saves. */
-const PARSING = { error: explain, jitless: true };
+const PARSING = { error: explain, ...JITLESS };
 
 export function validate<T>(schema: z.ZodType<T>, input: Input): T {
   const result = parse(schema, conform(schema, input.data ?? {}, [], input), input);

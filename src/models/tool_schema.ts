@@ -1,6 +1,6 @@
 /** Rewrites a tool's parameters so that every provider takes them. It only loosens them: the tool still validates. */
 import * as z from "zod";
-import { isObject, type JsonObject } from "../base/json.ts";
+import { isObject, JITLESS, type JsonObject } from "../base/json.ts";
 import { objectSchema } from "./schema.ts";
 
 /** Claude's rule for the name of a property, which is the strictest. */
@@ -61,7 +61,7 @@ function rewrite(schema: unknown, plainNames: Map<string, string>, note?: string
   return withoutAbsent({
     type: types.length > 1 ? types : types[0],
     description: sentences.join(" ").toWellFormed() || undefined,
-    ...Keywords.parse(schema, { jitless: true }),
+    ...Keywords.parse(schema, JITLESS),
     ...Object.fromEntries(unions),
     items: types.includes("array") ? child(itemsOf(schema)) : undefined,
     properties: isObject(schema.properties)

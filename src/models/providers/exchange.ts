@@ -3,6 +3,9 @@ import { errorText, MAX_REPLY_BYTES, tooLongReply, watchBody } from "./bounded.t
 import type { Endpoint } from "./endpoint.ts";
 import { connectionFailure, silenceFailure, statusFailure, streamFailure } from "./failures.ts";
 
+/** An abort with no reason makes an exception with a stack trace, and a timer is aborted for every chunk. */
+const CALLED_OFF = "called off";
+
 /**
  * Runs one request and its reply. `talk` must use the `fetch` that it gets, which gives every provider the same
  * headers, limits, aborts and errors. Throws only `ModelError` or the signal's reason.
@@ -18,7 +21,7 @@ export async function exchange<T>(
   let timer = new AbortController();
 
   function allowSilence(ms: number): void {
-    timer.abort();
+    timer.abort(CALLED_OFF);
     if (stopped.aborted) return;
     timer = new AbortController();
     endpoint.clock.sleep(ms, timer.signal).then(() => stop.abort(silenceFailure(endpoint, ms)), () => {});
@@ -54,7 +57,7 @@ export async function exchange<T>(
     stopped.throwIfAborted();
     throw error instanceof ModelError ? error : streamFailure(endpoint, error);
   } finally {
-    timer.abort();
+    timer.abort(CALLED_OFF);
     stop.abort();
   }
 }

@@ -2,7 +2,7 @@
 import type * as z from "zod";
 import { CERTIFICATE_REMEDY } from "../../base/certificates.ts";
 import { messageOf } from "../../base/errors.ts";
-import { isObject, parseJson } from "../../base/json.ts";
+import { isObject, JITLESS, parseJson } from "../../base/json.ts";
 import { ModelError, type ModelErrorOptions, type ModelFailure } from "../model.ts";
 import { type Endpoint, showUrl } from "./endpoint.ts";
 
@@ -89,7 +89,7 @@ export function streamFailure(endpoint: Endpoint, error: unknown): ModelError {
 
 /** Throws if a part of a reply is not in the form of its API, since a guess could pass for the answer. */
 export function readAs<T>(shape: z.ZodType<T>, data: unknown, name: string): T {
-  const parsed = shape.safeParse(data);
+  const parsed = shape.safeParse(data, JITLESS);
   if (parsed.success) return parsed.data;
   const place = parsed.error.issues[0]?.path.join(".") || "its outline";
   throw new ModelError(

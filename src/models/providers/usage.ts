@@ -1,5 +1,6 @@
 /** Converts each API's token counts to `Usage`. A count that makes no sense is taken as missing. */
 import * as z from "zod";
+import { JITLESS } from "../../base/json.ts";
 import type { Usage } from "../../protocol/cost.ts";
 import type { ReportedUsage } from "../model.ts";
 
@@ -32,7 +33,7 @@ const Charged = z.object({
 
 /** Counts are running totals, and an event leaves out those that it does not change. */
 export function anthropicUsage(reported: unknown, earlier?: Usage): ReportedUsage {
-  const counts = AnthropicCounts.safeParse(reported).data;
+  const counts = AnthropicCounts.safeParse(reported, JITLESS).data;
   return {
     input: counts?.input_tokens ?? earlier?.input ?? 0,
     output: counts?.output_tokens ?? earlier?.output ?? 0,
@@ -44,7 +45,7 @@ export function anthropicUsage(reported: unknown, earlier?: Usage): ReportedUsag
 
 /** The prompt's count includes its cached tokens here, and must not in ours. */
 export function openAiUsage(reported: unknown): ReportedUsage | undefined {
-  const counts = reported ? OpenAiCounts.safeParse(reported).data : undefined;
+  const counts = reported ? OpenAiCounts.safeParse(reported, JITLESS).data : undefined;
   if (!counts) return undefined;
   const cacheRead = counts.prompt_tokens_details?.cached_tokens ?? counts.prompt_cache_hit_tokens ?? 0;
   const cacheWrite = counts.prompt_tokens_details?.cache_write_tokens ?? 0;
@@ -55,7 +56,7 @@ export function openAiUsage(reported: unknown): ReportedUsage | undefined {
 }
 
 function chargeIn(reported: unknown): { usd: number } | undefined {
-  const { cost, cost_in_usd_ticks: ticks, is_byok, cost_details } = Charged.safeParse(reported).data ?? {};
+  const { cost, cost_in_usd_ticks: ticks, is_byok, cost_details } = Charged.safeParse(reported, JITLESS).data ?? {};
   if (ticks !== undefined) return { usd: ticks / XAI_TICKS_PER_USD };
   if (cost === undefined) return undefined;
   if (!is_byok) return { usd: cost };
