@@ -1,6 +1,6 @@
 /** The text of PDF, Word, Excel and mail files. They are parsed in a process of their own, which can be killed. */
 import { Buffer } from "node:buffer";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { DOCUMENT_LIMITS, DocumentError, READER_ARGUMENT, type ReaderReply } from "./limits.ts";
 import { containerOf, HEAD_BYTES } from "./container.ts";
 
@@ -46,10 +46,17 @@ export async function readStart(path: string, bytes: number): Promise<Uint8Array
 async function askReader(bytes: Uint8Array, name: string, signal?: AbortSignal): Promise<ReaderReply> {
   // Deno needs these to find its cache. The reader gets no other variable, and so no key.
   const inherited = Object.entries(Deno.env.toObject()).filter(([key]) => /^(HOME|DENO_DIR|XDG_CACHE_HOME)$/.test(key));
-  const reader = new Deno.Command(Deno.execPath(), {
-    args: [...ownProgram(), READER_ARGUMENT, name],
+  const [program, ...args] = ownProgram();
+  const reader = new Deno.Command(program, {
+    args: [...args, READER_ARGUMENT, name],
     clearEnv: true,
-    env: { ...Object.fromEntries(inherited), DENO_NO_UPDATE_CHECK: "1", DENO_NO_PACKAGE_JSON: "1", TZ: "UTC" },
+    env: {
+      ...Object.fromEntries(inherited),
+      PATH: dirname(Deno.execPath()),
+      DENO_NO_UPDATE_CHECK: "1",
+      DENO_NO_PACKAGE_JSON: "1",
+      TZ: "UTC",
+    },
     stdin: "piped",
     stdout: "piped",
     stderr: "null",
@@ -66,11 +73,12 @@ async function askReader(bytes: Uint8Array, name: string, signal?: AbortSignal):
   }
 }
 
-/** What Deno must be told to start agentcore again: as one binary, from source, or from the bundle. */
-function ownProgram(): string[] {
-  if (Deno.build.standalone) return [];
+/** Starts agentcore again: as one binary, from the bundle, or from source. */
+function ownProgram(): [program: string, ...args: string[]] {
+  if (Deno.build.standalone) return [Deno.execPath()];
   const here = import.meta.dirname!;
-  if (!import.meta.url.endsWith(".ts")) return ["run", "-A", "--no-config", "--no-lock", join(here, "start.js")];
+  // With other flags than the launcher's, the reader would replace what Deno has cached for the next start.
+  if (!import.meta.url.endsWith(".ts")) return [join(here, "agentcore")];
   const root = join(here, "../../..");
-  return ["run", "-A", "--config", join(root, "deno.json"), join(root, "main.ts")];
+  return [Deno.execPath(), "run", "-A", "--config", join(root, "deno.json"), join(root, "main.ts")];
 }
