@@ -19,15 +19,10 @@ const bundled = await Deno.realPath(await Deno.makeTempDir());
 const externals = Object.keys(OWN_BUILDS).flatMap((name) => [`--external=${name}`, `--external=${name}/*`]);
 const args = ["bundle", "--quiet", "--code-splitting", ...externals, "--outdir", bundled, "main.ts"];
 const { code } = await new Deno.Command(Deno.execPath(), { args, stdout: "inherit", stderr: "inherit" }).output();
-if (code === 0) await regroup(bundled, out);
+// The dashboard's files go in afterwards, since the bundler would rewrite parts of a script that it was given as text.
+if (code === 0) await regroup(bundled, out, `export const loadAssets = async () => (${JSON.stringify(assets)});\n`);
 await Deno.remove(bundled, { recursive: true });
 if (code !== 0) Deno.exit(code);
-
-// The dashboard's files go in afterwards, in place of the module that builds them, since the bundler would rewrite
-// parts of a script that it was given as text.
-const [chunk, another] = [...Deno.readDirSync(out)].filter(({ name }) => /^assets-[\w-]+\.js$/.test(name));
-if (!chunk || another) throw new Error("src/web/assets.ts must be the only lazily imported module of that name.");
-await Deno.writeTextFile(join(out, chunk.name), `export const loadAssets = async () => (${JSON.stringify(assets)});\n`);
 
 await Deno.copyFile(join(import.meta.dirname!, "launcher.sh"), join(out, "agentcore"));
 // npm packs no links, so a package holds no path of the machine that built it.

@@ -1,15 +1,14 @@
-// The build puts this at the top of start.js. It gives the URL of each chunk that is loaded lazily. An upgrade
-// deletes the chunks of a run that is under way. So a copy of them all is held open, and is unpacked if that happens.
+// The build puts this at the top of start.js. It gives the URL of each chunk that is loaded lazily. An upgrade deletes
+// the chunks of a process that is running. So a copy of them all is held open, and each is unpacked when it is needed.
 const beside = (name) => new URL(name, import.meta.url);
-const requested = new Map([["start.js", import.meta.url]]);
 const copy = Deno.build.standalone ? undefined : Deno.openSync(beside("chunks.json"));
-let restored;
+/** A chunk keeps its URL, or it would be loaded a second time. */
+const urls = new Map([["start.js", import.meta.url]]);
 
-globalThis[Symbol.for("agentcore.chunk")] = (name) =>
-  requested.getOrInsertComputed(name, () => {
-    if (copy && !restored && !isInstalled()) restored = restore();
-    return (restored?.get(name) ?? beside(name)).href;
-  });
+globalThis[Symbol.for("agentcore.chunk")] = (name) => {
+  if (!urls.has(name) && copy && !isInstalled()) unpack(name);
+  return urls.getOrInsertComputed(name, () => beside(name).href);
+};
 
 /** Whether the files are still those of the build that is running. */
 function isInstalled() {
@@ -20,21 +19,34 @@ function isInstalled() {
   }
 }
 
-/** Returns where each chunk is now. One that is loaded already keeps its URL, or it would be loaded a second time. */
-function restore() {
-  const bytes = new Uint8Array(copy.statSync().size);
-  for (let at = 0, count; (count = copy.readSync(bytes.subarray(at)));) at += count;
-  const chunks = JSON.parse(new TextDecoder().decode(bytes));
-  const loaded = new Set(requested.keys());
-  for (const name of loaded) for (const imported of chunks[name]?.imports ?? []) loaded.add(imported);
+/** Writes out the chunk, and those of its imports that have not been loaded. */
+function unpack(wanted) {
+  const chunks = readCopy();
+  for (const [name] of urls) {
+    for (const imported of chunks[name].imports) urls.getOrInsert(imported, beside(imported).href);
+  }
+  if (urls.has(wanted)) return;
 
   const folder = Deno.makeTempDirSync({ prefix: "agentcore-" });
-  addEventListener("unload", () => Deno.removeSync(folder, { recursive: true }));
-  const missing = Object.keys(chunks).filter((name) => !loaded.has(name));
-  const urls = new Map(missing.map((name) => [name, new URL(`file://${folder}/${name}`)]));
-  for (const [name, url] of urls) {
-    const relink = (text, imported) => loaded.has(imported) ? JSON.stringify(beside(imported)) : text;
-    Deno.writeTextFileSync(url, chunks[name].code.replace(/"\.\/([\w.-]+\.js)"/g, relink));
+  // The system may have cleared it away by the time that a daemon ends.
+  addEventListener(
+    "unload",
+    () => process.getBuiltinModule("node:fs").rmSync(folder, { recursive: true, force: true }),
+  );
+  const missing = new Set([wanted]);
+  for (const name of missing) {
+    urls.set(name, `file://${folder}/${name}`);
+    for (const imported of chunks[name].imports) if (!urls.has(imported)) missing.add(imported);
   }
-  return urls;
+  const relink = (text, imported) => urls.has(imported) ? JSON.stringify(urls.get(imported)) : text;
+  for (const name of missing) {
+    Deno.writeTextFileSync(`${folder}/${name}`, chunks[name].code.replace(/"\.\/([\w.-]+\.js)"/g, relink));
+  }
+}
+
+function readCopy() {
+  const bytes = new Uint8Array(copy.statSync().size);
+  copy.seekSync(0, Deno.SeekMode.Start);
+  for (let at = 0, count; (count = copy.readSync(bytes.subarray(at)));) at += count;
+  return JSON.parse(new TextDecoder().decode(bytes));
 }

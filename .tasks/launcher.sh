@@ -7,15 +7,12 @@ while [ -L "$self" ]; do
 done
 here=${self%/*}
 
-# What stays up for long reads all of its code first, so that an upgrade leaves it whole.
-case $1 in "" | agent | chat | daemon | dashboard | mcp) entry=main.js ;; *) entry=start.js ;; esac
-
 # With --no-lazy, Deno's code cache holds every function, so that a start compiles none. The heap's sizes spare a run
 # a full collection that would find almost nothing, and keep the young heap from growing as the code loads.
 v8=--no-lazy,--initial-old-space-size=64,--min-semi-space-size=2,--max-semi-space-size=2
 launch() {
   DENO_NO_UPDATE_CHECK=1 DENO_NO_PACKAGE_JSON=1 \
-    exec "$deno" run -A --no-config --no-lock --v8-flags="$v8" "$here/$entry" "$@"
+    exec "$deno" run -A --no-config --no-lock --v8-flags="$v8" "$here/start.js" "$@"
 }
 
 # The Deno that built it, else the one that npm installed inside the package or beside it, else any.

@@ -28,10 +28,10 @@ export const OWN_BUILDS = { "react": "", "react-reconciler": "", "scheduler": ""
 const DEFERRED = "\0deferred:";
 
 /**
- * `start.js` runs the product. So does `main.js`, which also names every chunk, for `deno compile` to find and for
- * Deno to read ahead. `from` must be a real path, as those are that the bundler gives.
+ * `start.js` runs the product. So does `main.js`, which also names every chunk, for `deno compile` to find. `from` must
+ * be a real path, as those are that the bundler gives. `assets` takes the place of the module that builds the dashboard.
  */
-export async function regroup(from: string, to: string): Promise<void> {
+export async function regroup(from: string, to: string, assets: string): Promise<void> {
   const entry = join(from, "main.js");
   const ofARun = withImports([entry, ...chunksNamed(from, "run")]);
 
@@ -53,11 +53,15 @@ export async function regroup(from: string, to: string): Promise<void> {
   });
   const chunks = output.filter((file): file is OutputChunk => file.type === "chunk");
 
+  const [builder, another] = chunks.filter(({ fileName }) => fileName.startsWith("assets-"));
+  if (!builder || another) throw new Error("src/web/assets.ts must be the only lazily imported module of that name.");
+
   await Deno.mkdir(to, { recursive: true });
   const loader = await Deno.readTextFile(join(import.meta.dirname!, "chunk_loader.js"));
   const copy = Object.fromEntries(chunks.map((chunk) => {
+    if (chunk === builder) return [chunk.fileName, { code: assets, imports: [] }];
     const code = (chunk.isEntry ? `{${loader}}\n` : "") + withHiddenImports(chunk);
-    return [chunk.fileName, { code, imports: chunk.imports }];
+    return [chunk.fileName, { code, imports: chunk.imports.filter((name) => !name.startsWith("node:")) }];
   }));
   for (const [name, { code }] of Object.entries(copy)) await Deno.writeTextFile(join(to, name), code);
   await Deno.writeTextFile(join(to, "chunks.json"), JSON.stringify(copy));

@@ -15,7 +15,7 @@ const found = (text, pattern) => [...text.matchAll(pattern)].map(([, name]) => n
 Deno.test("only main.js shows Deno the lazy chunks, and it shows all", () => {
   const chunks = scripts().filter((name) => name !== "main.js");
   const lazyImports = (name) => found(read(name), /import\(["`]\.\/([^"`]+)["`]\)/g).filter((n) => chunks.includes(n));
-  assert.match(read("agentcore"), /\*\) entry=start\.js/);
+  assert.match(read("agentcore"), /\$here\/start\.js/);
   assert.deepEqual(chunks.flatMap(lazyImports), []);
   assert.deepEqual(lazyImports("main.js").sort(), chunks.sort());
 });
@@ -44,7 +44,7 @@ slow()("a chat goes on after an upgrade has taken its files away", async () => {
   await input.write(new TextEncoder().encode("6*7\n"));
   assert.match((await output.next()).value, /42/);
 
-  for (const name of scripts()) Deno.removeSync(copy.join(name));
+  for (const name of [...scripts(), "chunks.json"]) Deno.removeSync(copy.join(name));
   await input.write(new TextEncoder().encode("convert 2 km to m\n"));
   await input.close();
   assert.match((await Array.fromAsync(output)).join(""), /2,?000/);
