@@ -1,14 +1,26 @@
-// The build puts this at the top of start.js. It gives the URL of each chunk that is loaded lazily. An upgrade deletes
+// The build puts this at the top of start.js. It imports each chunk that is loaded lazily. An upgrade deletes
 // the chunks of a process that is running. So a copy of them all is held open, and each is unpacked when it is needed.
 const beside = (name) => new URL(name, import.meta.url);
 const copy = Deno.build.standalone ? undefined : Deno.openSync(beside("chunks.json"));
 /** A chunk keeps its URL, or it would be loaded a second time. */
 const urls = new Map([["start.js", import.meta.url]]);
+const loads = new Map();
 
-globalThis[Symbol.for("agentcore.chunk")] = (name) => {
-  if (!urls.has(name) && copy && !isInstalled()) unpack(name);
-  return urls.getOrInsertComputed(name, () => beside(name).href);
-};
+globalThis[Symbol.for("agentcore.import")] = (name) => loads.getOrInsertComputed(name, load);
+
+async function load(name) {
+  if (!copy || isInstalled()) {
+    try {
+      return await import(urls.getOrInsert(name, beside(name).href));
+    } catch (error) {
+      // An upgrade that is under way has removed only some of the files.
+      if (!copy || error.code !== "ERR_MODULE_NOT_FOUND") throw error;
+      urls.delete(name);
+    }
+  }
+  unpack(name);
+  return await import(urls.get(name));
+}
 
 /** Whether the files are still those of the build that is running. */
 function isInstalled() {

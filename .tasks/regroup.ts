@@ -98,12 +98,11 @@ function withImports(files: string[]): Set<string> {
   return found;
 }
 
-/** Deno looks ahead only through imports whose argument is a literal. chunk_loader.js gives the URL instead. */
+/** Deno looks ahead only through imports whose argument is a literal. So chunk_loader.js does the importing. */
 function withHiddenImports({ code, dynamicImports }: OutputChunk): string {
   return code.replace(
     /import\(["`]\.\/([\w.-]+)["`]\)/g,
-    (call, name) =>
-      dynamicImports.includes(name) ? `import(globalThis[Symbol.for("agentcore.chunk")]("${name}"))` : call,
+    (call, name) => dynamicImports.includes(name) ? `globalThis[Symbol.for("agentcore.import")]("${name}")` : call,
   );
 }
 
