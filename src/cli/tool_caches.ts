@@ -14,6 +14,7 @@ export function withCachesFolded(files: FileChange[]): FileChange[] {
 
 export function withoutCacheDiffs(patch: string): string {
   const isCache = (diff: string): boolean =>
-    toolCacheOf(diff.slice(0, diff.indexOf("\n"))) !== undefined && !diff.includes("\nrename from ");
+    diff.startsWith("diff --git ") && toolCacheOf(diff.slice(0, diff.indexOf("\n"))) !== undefined &&
+    !diff.includes("\nrename from ");
   return patch.split(/(?<=\n)(?=diff --git )/).filter((diff) => !isCache(diff)).join("");
 }

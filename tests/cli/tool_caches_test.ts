@@ -14,3 +14,8 @@ Deno.test("a tool's cache is one line among the changed files, and only a diff f
   assert.deepEqual(filesIn(piped), paths);
   assert.deepEqual(filesIn(withoutCacheDiffs(piped)), ["my.pytest_cache/fix.py"]);
 });
+
+Deno.test("the notes on folders stay, even if the first is about a cache", () => {
+  const notes = "Empty folder app/.ruff_cache/0.5 added\nFolder keep changed mode from 755 to 777\n";
+  assert.equal(withoutCacheDiffs(notes), notes);
+});

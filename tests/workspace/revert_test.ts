@@ -35,7 +35,7 @@ Deno.test("running the tests again, which rewrites their cache, does not stand i
   shell(bench.root.path, "printf 2 > .pytest_cache/v/nodeids; printf 2 > .pytest_cache/v/lastfailed");
   await bench.snapshots.revert([span]);
   assert.equal(bench.root.read("app.py"), "bug");
-  assert.equal(bench.root.read(".pytest_cache/v/lastfailed"), "2");
+  assert.deepEqual([".pytest_cache/v/nodeids", ".pytest_cache/v/lastfailed"].map(bench.root.read), ["2", "2"]);
 });
 
 Deno.test("what changes between spans is the user's", async () => {

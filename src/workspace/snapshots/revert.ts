@@ -93,8 +93,15 @@ export async function revert(
   const current = new Tree(store, before.root);
   const { history, withheld } = await restorable(store, { all, wanted }, current, force);
   const earlier = starts[0] && new Tree(store, starts[0].root);
-  const { steps, unrestorable, ...plan } = planRestore(history, current, earlier);
-  const conflicts = plan.conflicts.filter((path) => !isRewrittenByTools(path, git));
+  const { steps, unrestorable, ...plan } = planRestore(
+    history.filter((edit) => !isRenewedCache(edit, current)),
+    current,
+    earlier,
+  );
+  // Git rewrites its index even for `git status`, so a change there is no sign of the user's work.
+  const conflicts = plan.conflicts.filter((path) =>
+    !(isUnder(path, git) && /(^|\/)index$/.test(path) && !/\brefs\//.test(path))
+  );
   if (conflicts.length > 0 && !force) {
     throw new ConflictError(conflicts, conflicts.some((path) => interleaved.has(path)));
   }
@@ -124,10 +131,9 @@ export async function revert(
   };
 }
 
-/** Git rewrites its index even for `git status`, and pytest its cache, so a change there is no sign of the user's work. */
-function isRewrittenByTools(path: string, git: string): boolean {
-  const isIndex = isUnder(path, git) && /(^|\/)index$/.test(path) && !/\brefs\//.test(path);
-  return isIndex || toolCacheOf(path) !== undefined;
+/** Running the tests again rewrites their cache. Such a file stays as it is, and does not hold up the rest. */
+function isRenewedCache({ path, to, stretches }: NetEdit, current: Tree): boolean {
+  return toolCacheOf(path) !== undefined && (stretches.length > 1 || !sameState(current.at(path), to));
 }
 
 /** The objects that a run added to a repository do no harm, and the user's later commits may need them. */
