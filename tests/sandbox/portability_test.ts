@@ -24,8 +24,9 @@ for (const [backend, test] of Object.entries(testOn)) {
     const policy = policyIn(root, backend);
     let [deno, user] = [Deno.execPath(), {}];
     if (Deno.uid() === 0) {
-      // Root's own deno may lie where no one else can reach it.
-      Deno.copyFileSync(deno, deno = root.join("deno"));
+      // Root's own deno may lie where no one else can reach it. If this process wrote the copy, a parallel test's child could
+      // inherit it while it is open for writing, and then it could not be run.
+      await outputOf("cp", { args: [deno, deno = root.join("deno")] });
       await outputOf("chown", { args: ["-R", String(NOBODY), root.path] });
       user = { uid: NOBODY, gid: backend === "docker" ? Deno.statSync(new URL(dockerHost).pathname).gid : NOBODY };
     }
