@@ -27,6 +27,11 @@ export function shellWord(text: string): string {
   return `'${text.replaceAll("'", `'\\''`)}'`;
 }
 
+/** The same, for a command that a person will read: quotes are added only where they are needed. */
+export function plainShellWord(text: string): string {
+  return /^[\w./:-]+$/.test(text) ? text : shellWord(text);
+}
+
 export function withoutLastNewline(text: string): string {
   return text.replace(/\r?\n$/, "");
 }

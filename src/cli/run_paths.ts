@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { NotFoundError } from "../base/errors.ts";
 import { isWithin } from "../base/paths.ts";
-import { shellWord } from "../base/text.ts";
+import { plainShellWord } from "../base/text.ts";
 import type { RunView } from "../protocol/run_view.ts";
 import { resolveRun } from "../service/history.ts";
 import type { Service } from "../service/service.ts";
@@ -18,10 +18,6 @@ export function resolveRunBeforePaths(service: Service, reference: string, comma
     return resolveRun(service, reference);
   } catch (error) {
     if (!(error instanceof NotFoundError) || reference === "last" || !existsSync(reference)) throw error;
-    throw new NotFoundError(`Name the run before the path: agentcore ${command} last ${quotedPath(reference)}`);
+    throw new NotFoundError(`Name the run before the path: agentcore ${command} last ${plainShellWord(reference)}`);
   }
-}
-
-export function quotedPath(path: string): string {
-  return /^[\w./-]+$/.test(path) ? path : shellWord(path);
 }

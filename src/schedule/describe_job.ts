@@ -1,6 +1,6 @@
 /** Jobs and their history in words, the same for every front end. */
 import { type Line, STATUS_LOOKS } from "../protocol/describe_entry.ts";
-import { count, oneLine, shellWord } from "../base/text.ts";
+import { count, oneLine, plainShellWord } from "../base/text.ts";
 import { spellDuration } from "./when/duration.ts";
 import { describeSlot } from "./when/describe_when.ts";
 import type { NotifyRule, SentNotice } from "./store.ts";
@@ -72,9 +72,7 @@ export function describeOutcome({ outcome, status, slots, reason, changed }: His
 export function commandToAllowHosts(job: { name: string }, error: string, allowed: string[] = []): string | undefined {
   const refused = [...error.matchAll(HOST_ADVICE)].map(([, host = ""]) => host);
   if (refused.length === 0) return undefined;
-  const flags = [...new Set([...allowed, ...refused])].map((host) =>
-    `--allow-host ${/^[\w.:-]+$/.test(host) ? host : shellWord(host)}`
-  );
+  const flags = [...new Set([...allowed, ...refused])].map((host) => `--allow-host ${plainShellWord(host)}`);
   return [commandFor("edit", job), ...flags].join(" ");
 }
 

@@ -151,6 +151,18 @@ slow()("a schedule in the wrong place is not taken for the task", async () => {
   assert.match(await unquoted("every day at 9 check"), /in quotes: .* add 'every day at 9' 'check'/);
   assert.match(await refusalOf("add", "check", "daily at 9"), /comes first: .* add 'daily at 9' 'check'/);
   assert.match(await refusalOf("edit", "shop", "daily at 8"), /schedule edit shop --when "daily at 8"/);
+  assert.match(await unquoted("mondays and fridays check the shop"), / add 'mondays and fridays' 'check the shop'/);
+  assert.match(await unquoted("daily 9 am check the shop"), / add 'daily 9 am' 'check the shop'/);
+  assert.match(await refusalOf("add", "daily", "at 9 check the shop"), / add 'daily at 9' 'check the shop'/);
+});
+
+slow()("a task may begin with a word of time, if it or the schedule is in quotes", async () => {
+  using site = installation();
+  const lines = [["weekdays at 07:30", "morning", "briefing"], ["in 2h", "at", "home"], ["daily", "3 jokes, please"]];
+  for (const [when, ...task] of [...lines, ["tomorrow", "on", "reflection"]]) {
+    const { code, err } = await site.run("schedule", "add", when, ...task, "--mock", "--mode", "direct", "--dry-run");
+    assert.equal(code, 0, err);
+  }
 });
 
 slow()("the list says how to see a job run that waits for approval", async () => {

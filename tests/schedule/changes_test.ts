@@ -137,3 +137,12 @@ slow()("a project's jobs follow it to another path, and doctor names a job whose
   const findings = (await checkHealth(site.service)).filter(({ name }) => name.startsWith("job "));
   assert.deepEqual(findings.map(({ name, status }) => [name, status]), [["job inside", "problem"]]);
 });
+
+Deno.test("a job for every other week keeps its weeks in another time zone", async () => {
+  using site = await withJobs();
+  // It is 06:00 in London and 07:00 in Berlin, so today's slot has passed only there.
+  await site.add(SUM, { when: "every other monday at 6:30", zone: "Europe/London" });
+  site.setClock("2027-01-05T00:00Z");
+  await change(site, { zone: "Europe/Berlin" });
+  assert.equal(jobsOf(site.service).all()[0].nextMs, Date.parse("2027-01-18T05:30Z"));
+});

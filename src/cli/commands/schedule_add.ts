@@ -23,8 +23,6 @@ type AddJobFlags = AcceptFlags & RunFlags & Pick<jobs.JobRequest, "name" | "catc
 
 export const WHEN_HELP = 'cron, "every 15m", a date and time, or a phrase such as "weekdays at 07:30"';
 export const ZONE_HELP = "a time zone such as Europe/Berlin (default: this machine's)";
-/** After a whole schedule such as `daily`, these words may still belong to it. */
-const CONTINUES_SCHEDULE = /^(at|on|\d+([:.]\d\d|[ap]m)+|morning|afternoon|evening|night)$/i;
 
 export function defineScheduleAdd(group: CliCommand): void {
   const storeKeys = ["--store-keys", "copy keys that only this shell has to agentcore's .env"] as const;
@@ -89,17 +87,22 @@ async function edit(invocation: CliInvocation<AddJobFlags>): Promise<number> {
 }
 
 /** Without quotes, `add daily at 9 check the shop` would run "at 9 check the shop" at midnight. */
-function checkWordOrder(when: string, words: string[]): void {
-  if (isSchedule([when]) && !CONTINUES_SCHEDULE.test(words[0] ?? "")) return;
+function checkWordOrder(when: string, task: string[]): void {
+  if (when.includes(" ") && isSchedule([when])) return;
   const commandOf = (...parts: string[][]): string =>
     ["agentcore schedule add", ...parts.filter((part) => part.length > 0).map((part) => shellWord(part.join(" ")))]
       .join(" ");
-  const end = words.findLastIndex((_, index) => isSchedule([when, ...words.slice(0, index + 1)])) + 1;
+  // The quotes may also have been put around the time and the task together.
+  const words = /^at \d/.test(task[0] ?? "") ? task.flatMap((part) => part.split(" ")) : task;
+  const end = 1 +
+    words.findLastIndex((word, index) =>
+      !/^(at|on|in)$/i.test(word) && isSchedule([when, ...words.slice(0, index + 1)])
+    );
   if (end > 0) {
     throw new InputError(`Put the schedule in quotes: ${commandOf([when, ...words.slice(0, end)], words.slice(end))}`);
   }
-  if (!isSchedule([when]) && isSchedule(words)) {
-    throw new InputError(`The schedule comes first: ${commandOf(words, [when])}`);
+  if (!isSchedule([when]) && isSchedule(task)) {
+    throw new InputError(`The schedule comes first: ${commandOf(task, [when])}`);
   }
 }
 

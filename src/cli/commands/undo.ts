@@ -1,13 +1,13 @@
 import { Option } from "commander";
 import { isWithin } from "../../base/paths.ts";
-import { count } from "../../base/text.ts";
+import { count, plainShellWord } from "../../base/text.ts";
 import { describeChanges } from "../../protocol/describe_entry.ts";
 import { viewRun } from "../../service/history.ts";
 import { undoRun } from "../../service/undo.ts";
 import { type CliCommand, type CliInvocation, EXIT } from "../command.ts";
 import { toned } from "../output.ts";
 import { SHOWN_FILES } from "../report.ts";
-import { pathsAsMeant, quotedPath, resolveRunBeforePaths } from "../run_paths.ts";
+import { pathsAsMeant, resolveRunBeforePaths } from "../run_paths.ts";
 import { withCachesFolded } from "../tool_caches.ts";
 
 export default function define(command: CliCommand): void {
@@ -30,7 +30,7 @@ export async function undo(invocation: CliInvocation<{ json?: boolean; force?: b
   }
 
   const but = unrestorable.length > 0 ? `, but for ${count(unrestorable.length, "path")}` : "";
-  const again = ["agentcore undo", id, ...given.map(quotedPath)].join(" ");
+  const again = ["agentcore undo", id, ...given.map(plainShellWord)].join(" ");
   const summary = undone
     ? `Undone${but}. To bring it back: ${again}`
     : `The changes of run ${id}${given.length > 0 ? " to these paths" : ""} are back${but}.`;

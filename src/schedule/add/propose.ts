@@ -11,7 +11,7 @@ import { requireRole } from "../../users/roles.ts";
 import { actingFor, findJob, jobsOf, roleProblemOf, whenOf } from "../access.ts";
 import { jobRunRequest, valuesAt } from "../job_runs/request.ts";
 import type { Job, JobSettings, NotifyRule } from "../store.ts";
-import { readWhen, readZone } from "../when/when.ts";
+import { inZone, readWhen, readZone } from "../when/when.ts";
 import { closeProposal, dryRun } from "./dry_run.ts";
 import { type Proposal, proposalOf } from "./proposal.ts";
 import * as valid from "./validate.ts";
@@ -176,7 +176,11 @@ function changedTiming(service: Service, job: Job, input: { when?: string; zone?
   if (zone === job.zone) return {};
   // The words are not read again, since "tomorrow" has become another day.
   const when = whenOf(job);
-  return { when: job.when, zone, atMs: when.kind === "once" ? when.atMs : undefined };
+  // "every other monday" counts from the first Monday after `createdAt`, which must stay the same Monday.
+  const createdAt = when.kind === "cron"
+    ? inZone(job.createdAt, job.zone).toPlainDateTime().toZonedDateTime(zone).epochMilliseconds
+    : job.createdAt;
+  return { when: job.when, zone, createdAt, atMs: when.kind === "once" ? when.atMs : undefined };
 }
 
 function withoutGaps<Fields extends object>(fields: Fields): Partial<Fields> {

@@ -17,6 +17,7 @@ export function monthFieldsOf(text: string): string | undefined {
   const step = period.includes("quarter") ? 3 : Number(/\d+/.exec(period.replace("other", "2"))?.[0] ?? 1);
   // "The last day of every quarter" is not in the quarter's first month, which is the one that cron would take.
   if (step > 1 && !PERIOD_FIRST.test(text) || step === 3 && /last|end/.test(days ?? "")) return undefined;
+  if (step > 12) throw new Error("A schedule by months must repeat within a year");
   if (12 % step !== 0) throw new Error('A year cannot be divided like that. Name the months in cron: "0 9 1 1,6,11 *"');
   const months = step === 1 ? "*" : `*/${step}`;
 

@@ -20,13 +20,24 @@ const MAX_CHARS = 500;
 const EXAMPLES = '"weekdays at 07:30", "every 15m", "30 7 * * 1-5", "next monday at 9" or "in 2h"';
 
 /** Words that the readers would take in one sense, though people mean either. */
-const AMBIGUOUS: [RegExp, string][] = [
+const AMBIGUOUS: [Pick<RegExp, "test">, string][] = [
+  [{ test: hasFallingHours }, 'The later hour could be in the morning or after noon. Say it like "at 9am and 5pm"'],
+  [
+    /\b(month|monthly) on (the )?\d\d?(st|nd|rd|th)?, \d\d?$/,
+    'The last number could be a day or an hour. Say it like "on the 1st and 15th" or "on the 1st at 15:00"',
+  ],
   [/\bend of (the )?month\b/, 'It could mean once or every month. Say "end of this month" or "end of every month"'],
   [
     /^(on )?(the )?last (?!.*\b(of|in|month|monthly)\b)/,
     'It could be in the past. For every month, say it like "last friday of the month"',
   ],
 ];
+
+/** As in "at 9 and 5". */
+function hasFallingHours(text: string): boolean {
+  const hours = /\bat (\d\d?(?:(?:,? and (?:at )?|, )\d\d?)+)$/.exec(text)?.[1]?.match(/\d+/g)?.map(Number) ?? [];
+  return hours.every((hour) => hour <= 12) && hours.some((hour, index) => hour < (hours[index - 1] ?? 0));
+}
 
 /** What to say in place of some words that cannot be read. */
 const ADVICE: [RegExp, string][] = [
@@ -38,6 +49,7 @@ const ADVICE: [RegExp, string][] = [
     /^(hourly|every [\d ]*(m|mins?|minutes?|h|hours?)) (on|from|between|during) /,
     'For a part of the day or week, use cron. "*/30 9-17 * * 1-5" is every 30 minutes from 9:00 to 17:30 on weekdays.',
   ],
+  [/^every (2nd|second) [a-z]*day\b/, 'Say "every other", or "second monday of the month".'],
   [/^(on |every )?(the )?\d\d?(st|nd|rd|th)\b/, 'Say which month, like "15 March" or "the 15th of every month".'],
 ];
 
