@@ -1,7 +1,7 @@
 /** Reads a file of the workspace or a granted URL, and checks its type and size. */
 import { Buffer } from "node:buffer";
 import { ToolError } from "../base/errors.ts";
-import { readStart } from "../tools/documents/document_text.ts";
+import { readStart } from "../base/bytes.ts";
 import { requireFile, withTarget } from "../tools/files/target.ts";
 import type { ToolContext } from "../tools/tool.ts";
 import { type Format, formatOf, type MediaKind } from "../base/media_formats.ts";

@@ -11,7 +11,7 @@ import type { Run } from "../run/run.ts";
 import { givenPlan } from "../run/task.ts";
 import type { Tool, ToolOffer } from "../tools/tool.ts";
 import { formatOf, HEAD_BYTES, type MediaKind } from "../base/media_formats.ts";
-import { readStart } from "../tools/documents/document_text.ts";
+import { readStart } from "../base/bytes.ts";
 
 interface MediaFiles {
   kind: MediaKind;

@@ -6,7 +6,7 @@ import type { Image } from "../protocol/conversation.ts";
 import type { ToolResult } from "../protocol/events.ts";
 import type { Run } from "../run/run.ts";
 import { defineRunTool } from "../run/run_tool.ts";
-import { readStart } from "../tools/documents/document_text.ts";
+import { readStart } from "../base/bytes.ts";
 import { readFile } from "../tools/files/read.ts";
 import { requireFile, withTarget } from "../tools/files/target.ts";
 import type { ToolContext } from "../tools/tool.ts";

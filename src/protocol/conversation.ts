@@ -3,7 +3,7 @@ import * as z from "zod";
 export const Args = z.record(z.string(), z.unknown());
 export type Args = z.infer<typeof Args>;
 
-/** The arguments with a person's changes. Null removes one. */
+/** A change to null removes the argument. */
 export function editArgs(args: Args, changes: Args = {}): Args {
   return Object.fromEntries(Object.entries({ ...args, ...changes }).filter(([name]) => changes[name] !== null));
 }

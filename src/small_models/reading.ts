@@ -33,7 +33,8 @@ async function readFor(run: Run, assignment: Assignment, kind: TaskKind): Promis
   // Talk that names a new file is to be saved there.
   if (absent.length > 0) return { how: "tools" };
 
-  const files = await readWhole(run, assignment, likely) ?? await readWhole(run, assignment, likeliest);
+  const files = await readWhole(run, assignment, likely) ??
+    (likeliest.length < likely.length ? await readWhole(run, assignment, likeliest) : undefined);
   const isWork = kind !== "talk" || named.length > 0;
   if (files) return { how: "answer", text: await withFiles(run, assignment, files), isWork };
   if (kind === "talk" && named.length === 0 && likeliest.length === likely.length) return { how: "answer" };

@@ -1,6 +1,8 @@
 /** The text of PDF, Word, Excel and mail files. They are parsed in a process of their own, which can be killed. */
 import { Buffer } from "node:buffer";
 import { dirname, join } from "node:path";
+import { readStart } from "../../base/bytes.ts";
+import { inspect } from "../../workspace/paths.ts";
 import { DOCUMENT_LIMITS, DocumentError, READER_ARGUMENT, type ReaderReply } from "./limits.ts";
 import { containerOf, HEAD_BYTES } from "./container.ts";
 
@@ -37,16 +39,11 @@ export async function documentText(
   return text;
 }
 
-export async function readStart(path: string, bytes: number): Promise<Uint8Array> {
-  const buffer = new Uint8Array(bytes);
-  using file = await Deno.open(path);
-  return buffer.subarray(0, await file.read(buffer) ?? 0);
-}
-
 async function askReader(bytes: Uint8Array, name: string, signal?: AbortSignal): Promise<ReaderReply> {
   // Deno needs these to find its cache. The reader gets no other variable, and so no key.
   const inherited = Object.entries(Deno.env.toObject()).filter(([key]) => /^(HOME|DENO_DIR|XDG_CACHE_HOME)$/.test(key));
   const [program, ...args] = ownProgram();
+  if (!inspect(program)) throw new DocumentError("agentcore was moved or removed while it ran. Start it again");
   const reader = new Deno.Command(program, {
     args: [...args, READER_ARGUMENT, name],
     clearEnv: true,

@@ -2,7 +2,7 @@ import { Buffer } from "node:buffer";
 import { relative } from "node:path";
 import * as z from "zod";
 import { decode } from "../../base/decode.ts";
-import { readStart } from "../documents/document_text.ts";
+import { readStart } from "../../base/bytes.ts";
 import { defineTool } from "../tool.ts";
 import { encodeFile, encodingParameter } from "./encoding.ts";
 import { findLookAlike, spelt, UNSEEN_CHARACTER } from "./names.ts";
