@@ -4,7 +4,7 @@ import type { SandboxPolicy } from "./sandbox.ts";
 
 /** In a cloned repository, .venv could be a link to any folder. */
 export const isVenv = (folder: string): boolean =>
-  ["pyvenv.cfg", "conda-meta"].some((name) => entryAt(join(folder, name)));
+  entryAt(folder) !== undefined && ["pyvenv.cfg", "conda-meta"].some((name) => entryAt(join(folder, name)));
 
 /** The virtual environment that a command gets now: the project's, else one that the workspace has or was just given. */
 export function venvOf({ venv, workspace, userEnvironment }: SandboxPolicy): string | undefined {

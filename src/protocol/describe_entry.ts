@@ -160,7 +160,8 @@ export function briefArgs(args: Args): string {
 /** A short diff of the changed lines and the few around them, or nothing if the call is not an edit. */
 export function describeEdit(args: Args): Line[] {
   const edit = editIn(args);
-  const diff = edit ? diffOfEdit(edit) : [];
+  if (!edit) return [];
+  const diff = diffOfEdit(edit);
   const isShown = (index: number): boolean =>
     diff.slice(Math.max(0, index - EDIT.context), index + EDIT.context + 1).some((line) => line[0] !== " ");
   const lines = diff.flatMap((line, index): Line[] => {

@@ -76,6 +76,7 @@ export class Run {
   readonly retries: Retries;
   readonly spans: Spans;
   readonly #request: RunRequest;
+  readonly #policies = new Map<Origin | undefined, Policy>();
   readonly #routers = new Map<string, Router>();
   readonly #workspaces = new Map<boolean, Promise<Workspace>>();
   readonly #kept = new Map<string, Promise<AsyncDisposable>>();
@@ -98,7 +99,7 @@ export class Run {
 
   /** The policy that the run would have with a plan of this origin. */
   policyFor(origin: Origin | undefined): Policy {
-    return policyOf(this.#request, origin);
+    return this.#policies.getOrInsertComputed(origin, () => policyOf(this.#request, origin));
   }
 
   /** The plan and its grant, with nothing redacted. Only the stages after the plan may ask. */

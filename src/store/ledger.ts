@@ -118,7 +118,7 @@ export class Ledger {
       [
         { name: "Today's budget", setting: "per_day", since: today, capUsd: dayUsd },
         { name: "This month's budget", setting: "per_month", since: today.slice(0, 7), capUsd: monthUsd },
-      ].map(({ name, setting, since, capUsd }) => ({
+      ].filter(({ capUsd }) => capUsd < Infinity).map(({ name, setting, since, capUsd }) => ({
         name: of ? `${name} for ${of}` : name,
         remedy: () => `Raise ${of ? "that user's " : ""}budget.${setting} or wait${thenResume}.`,
         capUsd,

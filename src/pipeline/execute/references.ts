@@ -4,7 +4,6 @@ import { DeniedError, ToolError } from "../../base/errors.ts";
 import { withoutLastNewline } from "../../base/text.ts";
 import type { Args } from "../../protocol/conversation.ts";
 import type { NodeResult } from "../../protocol/events.ts";
-import { referencesIn } from "../../protocol/graph.ts";
 import { REFERENCE } from "../../protocol/plan.ts";
 import type { Run } from "../../run/run.ts";
 import { markUntrusted } from "../../run/untrusted.ts";
@@ -20,13 +19,12 @@ const MAX_FILLED_MB = 16;
 
 /** Data between tool nodes is never altered: not cut, not redacted, and in a shell command never run. */
 export function fillArgs(run: Run, results: NodeResults, args: Args, tool?: Tool): Args {
-  const partial = referencesIn(args).map((id) => results.get(id)).find((result) => result?.incomplete);
-  if (partial) {
-    throw new DeniedError(
-      `The output of ${partial.node} ${partial.incomplete}, so it is not passed on. Rewind to that node.`,
-    );
-  }
-  const valueOf = lookUp(run, results, (result) => textOfWhole(run, result), wholeSize);
+  const wholeValueOf = lookUp(run, results, (result) => textOfWhole(run, result), wholeSize);
+  const valueOf: ValueOfMatch = (match) => {
+    const { node, incomplete } = results.get(match[1] ?? "") ?? {};
+    if (!incomplete) return wholeValueOf(match);
+    throw new DeniedError(`The output of ${node} ${incomplete}, so it is not passed on. Rewind to that node.`);
+  };
   const fill = (value: unknown): unknown => {
     if (typeof value === "string") return replace(value, valueOf);
     if (Array.isArray(value)) return value.map(fill);
