@@ -39,7 +39,7 @@ it.user.write(
     const [heapMb, residentMb] = [Deno.memoryUsage().heapUsed, rss].map((bytes) => Math.round(bytes / 2 ** 20));
     Deno.writeTextFileSync("${it.user.join("memory")}", heapMb + "/" + residentMb);
   });
-  await import("${join(DIST, "main.js")}");`,
+  await import("${join(DIST, "start.js")}");`,
 );
 const launch = (args) =>
   terminal.run(`${Deno.execPath()} run -A --no-config --v8-flags=--expose-gc ${it.user.join("main.js")} ${args}`);
