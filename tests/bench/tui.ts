@@ -42,7 +42,9 @@ it.user.write(
   await import("${join(DIST, "start.js")}");`,
 );
 const launch = (args) =>
-  terminal.run(`${Deno.execPath()} run -A --no-config --v8-flags=--expose-gc ${it.user.join("main.js")} ${args}`);
+  terminal.run(
+    `${Deno.execPath()} run -A --quiet --no-config --v8-flags=--expose-gc ${it.user.join("main.js")} ${args}`,
+  );
 
 await launch(`run --plan ${plan} --yes`);
 await terminal.sees("noisy tool");
