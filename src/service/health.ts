@@ -126,7 +126,9 @@ async function checkRole({ settings, clock }: Service, role: Role): Promise<{ fi
     if (!info) {
       const remedy =
         `\`ollama pull ${RECOMMENDED_MODEL}\`, or put ANTHROPIC_API_KEY, OPENAI_API_KEY or OPENAI_BASE_URL`;
-      return { finding: finding(name, "warning", `none; ${remedy} in ${join(settings.home, ".env")}`) };
+      // The remedy is long, so it is given once.
+      const detail = role === "worker" ? `none; ${remedy} in ${join(settings.home, ".env")}` : "none";
+      return { finding: finding(name, "warning", detail) };
     }
     const remark = info.tiny ? "; tiny, so only for simple tasks" : "";
     return { finding: finding(name, "ok", describeModel(info, remark)), info };
