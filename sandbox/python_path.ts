@@ -1,5 +1,6 @@
 /** Python finds installed packages through PYTHONPATH, which a command such as `PYTHONPATH=src pytest` replaces. */
 import { join } from "node:path";
+import { shellWord } from "../src/base/text.ts";
 import type { SandboxParts } from "./backends/driver.ts";
 import type { Folders } from "./layout.ts";
 import { entriesOf, entryAt } from "./paths.ts";
@@ -11,8 +12,6 @@ const WRITE_PTH = `import os, site, sys
 os.makedirs(site.getusersitepackages(), exist_ok=True)
 with open(site.getusersitepackages() + "/installed.pth", "w") as file: file.write(sys.argv[1])`;
 
-const quote = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
-
 export function isInstalled(module: string, { packages }: Folders): boolean {
   return [module, `${module}.py`].some((name) => entryAt(join(packages, "python", name)));
 }
@@ -23,13 +22,15 @@ export function keepingPackages(program: Program, folder: string, { policy, fold
   if (program.language !== "shell" || entriesOf(packages).length === 0) return program;
   const written = '"$HOME/.installed-pth"';
   const lines = [
-    `[ -e ${written} ] || { python3 -I -c ${quote(WRITE_PTH)} ${quote(packages)} && : >${written}; } 2>/dev/null`,
+    `[ -e ${written} ] || { python3 -I -c ${shellWord(WRITE_PTH)} ${
+      shellWord(packages)
+    } && : >${written}; } 2>/dev/null`,
   ];
   const venv = venvOf(policy);
-  if (venv) lines.push(`PATH=${quote(wrapPrograms(join(venv, "bin"), packages, folder))}:$PATH`);
+  if (venv) lines.push(`PATH=${shellWord(wrapPrograms(join(venv, "bin"), packages, folder))}:$PATH`);
   Deno.writeTextFileSync(join(folder, "packages.sh"), lines.join("\n"));
   // On the same line, so that the command's lines keep their numbers.
-  return { ...program, code: `. ${quote(join(folder, "packages.sh"))}; ${program.code}` };
+  return { ...program, code: `. ${shellWord(join(folder, "packages.sh"))}; ${program.code}` };
 }
 
 /**
@@ -40,9 +41,9 @@ function wrapPrograms(bin: string, packages: string, folder: string): string {
   const [script, wrappers] = [join(folder, "wrapper.sh"), join(folder, "bin")];
   // The program is looked up again, since Docker's image may lack the interpreter that the environment links to.
   const code = `#!/bin/sh
-all=$PATH:${quote(bin)} own=${quote(wrappers)}:
+all=$PATH:${shellWord(bin)} own=${shellWord(wrappers)}:
 PATH=\${all%%"$own"*}\${all#*"$own"}
-PYTHONPATH=\${PYTHONPATH:+$PYTHONPATH:}${quote(packages)} exec "\${0##*/}" "$@"
+PYTHONPATH=\${PYTHONPATH:+$PYTHONPATH:}${shellWord(packages)} exec "\${0##*/}" "$@"
 `;
   Deno.writeTextFileSync(script, code, { mode: 0o700 });
   Deno.mkdirSync(wrappers);

@@ -3,7 +3,7 @@ import type { ToolCall, ToolCallContent, ToolKind } from "@agentclientprotocol/s
 import { parsePatch } from "diff";
 import { resolve } from "node:path";
 import { printable } from "../base/terminal_text.ts";
-import { excerpt, oneLine } from "../base/text.ts";
+import { excerpt, fenced, oneLine } from "../base/text.ts";
 import type { Args } from "../protocol/conversation.ts";
 import { briefArgs } from "../protocol/describe_entry.ts";
 
@@ -80,7 +80,5 @@ export function verbatimContent(text: string): ToolCallContent {
 
 /** Editors read text as Markdown, in which a command could hide a part of itself or load a picture. */
 export function verbatim(text: string): string {
-  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
-  const fence = "`".repeat(longest + 1);
-  return `${fence}\n${text.trimEnd()}\n${fence}`;
+  return fenced(text.trimEnd());
 }

@@ -32,6 +32,13 @@ export function plainShellWord(text: string): string {
   return /^[\w./:-]+$/.test(text) ? text : shellWord(text);
 }
 
+/** A block of Markdown that shows the text as it is. No backticks in the text can end it early. */
+export function fenced(text: string): string {
+  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = "`".repeat(longest + 1);
+  return `${fence}\n${text}\n${fence}`;
+}
+
 export function withoutLastNewline(text: string): string {
   return text.replace(/\r?\n$/, "");
 }

@@ -3,11 +3,9 @@ import * as z from "zod";
 import type { Clock } from "../base/wait.ts";
 import type { Settings } from "../config/settings.ts";
 import type { ModelInfo } from "./model.ts";
-import { exchange } from "./providers/exchange.ts";
-import { openAiTarget } from "./providers/openai.ts";
+import { fetchListing, openAiTarget } from "./providers/openai.ts";
 import { parseSpec } from "./spec.ts";
 
-const LISTING_MS = 5_000;
 const Listed = z.object({ data: z.array(z.object({ id: z.string() })) });
 
 export function isOnCompatibleServer({ spec, provider }: ModelInfo): boolean {
@@ -21,10 +19,6 @@ export async function modelsBeside({ spec, provider }: ModelInfo, settings: Sett
   )?.base_url;
   const { endpoint } = openAiTarget(parseSpec(spec).id, { model: spec, base_url }, settings, clock, "models");
   const remedies = { ...endpoint.remedies, missing: "Check the address, unless this server never lists its models." };
-  const listed = await exchange(
-    { ...endpoint, remedies, firstByteMs: LISTING_MS, idleMs: undefined },
-    new AbortController().signal,
-    async (fetch) => (await fetch(endpoint.url)).json(),
-  );
+  const listed = await fetchListing({ ...endpoint, remedies });
   return Listed.safeParse(listed).data?.data.map(({ id }) => `openai/${id}`) ?? [];
 }

@@ -1,4 +1,4 @@
-/** The events of a run. Building these schemas takes time, so what a run loads imports only their types. */
+/** The events of a run. Building these schemas takes time, so the core of a run imports only their types. */
 import * as z from "zod";
 import { Aids, Inspection } from "./aids.ts";
 import { Answer, Card, Omission } from "./approval.ts";

@@ -89,9 +89,7 @@ export async function mayRetry(
 ): Promise<boolean> {
   // A repair names no node, since it may do the work of any.
   const isRetried = (actor?: string): boolean => node === undefined ? actor !== undefined : actor === node;
-  const acted = run.steps.entries.some((entry) =>
-    entry.type === "tool.started" && entry.sideEffect && isRetried(entry.node)
-  );
+  const acted = run.steps.ofType("tool.started").some((entry) => entry.sideEffect && isRetried(entry.node));
   const refused = standingAnswers(run.steps).some(({ kind, decision }) =>
     decision === "skip" && !REFUSES_NO_ACTION.includes(kind)
   );

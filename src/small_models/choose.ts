@@ -69,8 +69,8 @@ export async function mayFallBack(run: Run, assignment: Assignment, failure: Att
   if (steps.replaying || !failure.failedAt || steps.resumedAfter(failure.failedAt, "failed")) return false;
   // Another method gets round neither the user's limits and refusals, nor a server's failure.
   const isLimited = (limits.steps ?? limits.modelCalls ?? limits.toolCalls) !== undefined;
-  const wasRefused = steps.entries.some((entry) =>
-    entry.type === "tool.finished" && entry.node === node.id && ["skipped", "denied"].includes(entry.outcome)
+  const wasRefused = steps.ofType("tool.finished").some((entry) =>
+    entry.node === node.id && ["skipped", "denied"].includes(entry.outcome)
   );
   const asked = steps.taken(failure.failedAt as ModelKey);
   if (failure.final || isLimited || wasRefused || asked?.error) return false;

@@ -168,10 +168,9 @@ export class Ledger {
 function budgetError({ name, remedy, run, capUsd, spentUsd, heldUsd }: BudgetBalance, minUsd: number): BudgetError {
   const held = heldUsd > 0 ? `, ${formatUsd(heldUsd)} is held back for the audit` : "";
   const enoughUsd = Math.ceil(2 * (spentUsd + heldUsd + minUsd) * 100) / 100;
+  const state = spentUsd > 0 ? "reached" : "too small";
   return new BudgetError(
-    `${name} of ${formatUsd(capUsd)} is ${spentUsd > 0 ? "reached" : "too small"}: ${
-      formatUsd(spentUsd)
-    } is spent${held}, ` +
+    `${name} of ${formatUsd(capUsd)} is ${state}: ${formatUsd(spentUsd)} is spent${held}, ` +
       `and the next call could cost ${formatUsd(minUsd)}. ${remedy(enoughUsd)}`,
     run,
   );

@@ -33,15 +33,17 @@ export async function openAiModel(id: string, choice: ModelChoice, settings: Set
  */
 async function onlyModelAt({ endpoint }: OpenAiTarget): Promise<string | undefined> {
   if (!isLoopback(endpoint.url) || Object.keys(endpoint.headers).length > 0) return undefined;
-  const listing = { ...endpoint, firstByteMs: LISTING_MS, idleMs: undefined };
-  const listed = await unlessFailing(
-    exchange(
-      listing,
-      new AbortController().signal,
-      async (fetch) => (await fetch(new URL("../models", endpoint.url))).json(),
-    ),
-  );
+  const listed = await unlessFailing(fetchListing({ ...endpoint, url: new URL("../models", endpoint.url) }));
   return OneModel.safeParse(listed).data?.data[0].id;
+}
+
+/** The server's list of models, which is at the endpoint's address. It waits only briefly. Throws `ModelError`. */
+export function fetchListing(endpoint: Endpoint): Promise<unknown> {
+  return exchange(
+    { ...endpoint, firstByteMs: LISTING_MS, idleMs: undefined },
+    new AbortController().signal,
+    async (fetch) => (await fetch(endpoint.url)).json(),
+  );
 }
 
 /** `route` is the part of the path after the version. */

@@ -20,7 +20,7 @@ const AMPLE_CHARS = 60_000;
 export function needsAudit({ policy, steps, planned }: Run): boolean {
   if (policy.audit === "none") return false;
   return policy.auditsTalk || planned.plan.nodes.some(({ checks }) => checks.length > 0) ||
-    steps.entries.some((entry) => entry.type === "tool.finished" || entry.type === "files.read" && entry.isWork);
+    steps.ofType("tool.finished").length > 0 || steps.ofType("files.read").some(({ isWork }) => isWork);
 }
 
 export async function audit(run: Run, round: number, executed: Executed): Promise<Audit> {

@@ -33,9 +33,7 @@ type Hearing = Audit | { key: ModelKey; error: string };
 export async function findAuditors(run: Run): Promise<(Auditor & { model: Model })[]> {
   const { auditModel, verify } = run.options;
   const isAskedFor = Boolean(verify || auditModel || run.service.settings.models.auditor);
-  const workers = run.steps.entries.flatMap((entry) =>
-    entry.type === "model.finished" && entry.node ? entry.model : []
-  );
+  const workers = run.steps.ofType("model.finished").flatMap(({ node, model }) => node ? model : []);
   const found: (Auditor & { model: Model })[] = [];
   for (const role of workers.length > 0 ? ["auditor", "worker", "cheap"] as const : ["auditor"] as const) {
     const model = await modelIfUp(run, role);

@@ -82,8 +82,8 @@ export function networkFor(run: Run, call: Call, plainUrl?: string): CallNetwork
  */
 function isGivenUrl({ planned, task, steps, service }: Run, url: string): boolean {
   if (!planned.grant.web) return false;
-  const results = steps.entries.flatMap((entry) =>
-    entry.type === "tool.finished" && service.tools.get(entry.tool)?.givesUrls ? [entry.output] : []
+  const results = steps.ofType("tool.finished").flatMap(({ tool, output }) =>
+    service.tools.get(tool)?.givesUrls ? [output] : []
   );
   return [task.text ?? "", JSON.stringify(givenPlan(task) ?? ""), ...results].some((text) =>
     urlsIn(text).includes(url)

@@ -1,6 +1,6 @@
 /** Records the outcome of a job run. It is read from the journal, so it does not matter which process did the work. */
 import { diffLines } from "diff";
-import { oneLine, paragraphs } from "../../base/text.ts";
+import { fenced, oneLine, paragraphs } from "../../base/text.ts";
 import { DAY_MS } from "../../base/time.ts";
 import { describeCard } from "../../protocol/describe_card.ts";
 import { nextStep } from "../../protocol/describe_entry.ts";
@@ -110,10 +110,7 @@ export function recordFailure(
 
 /** An error of several lines holds a program's output. As Markdown it would lose its indents, and `__init__` its name. */
 function verbatim(error: string): string {
-  if (!error.includes("\n")) return error;
-  const longestTicks = (error.match(/`+/g) ?? []).reduce((most, ticks) => Math.max(most, ticks.length), 2);
-  const fence = "`".repeat(longestTicks + 1);
-  return [fence, error, fence].join("\n");
+  return error.includes("\n") ? fenced(error) : error;
 }
 
 /** An outage never pauses a job. The user is told when it begins, and once a week while it lasts. */
